@@ -1,0 +1,25 @@
+"""The one family of expected failures."""
+
+
+class LifeError(Exception):
+    """An expected failure, with a message meant for the user."""
+
+
+class InputError(LifeError, ValueError):
+    """A file, rule or argument that can't be used."""
+
+
+class LimitError(InputError):
+    """Input past one of the stated limits."""
+
+
+class ResourceError(LifeError):
+    """The machine can't do a valid job: too little memory, or a full disk."""
+
+
+def missing_extra(extra: str, feature: str) -> LifeError:
+    """The error for a feature whose optional packages are not installed."""
+    return LifeError(
+        f"{feature} needs the '{extra}' extra; in lifeplane's folder, run: "
+        f'pip install ".[{extra}]"'
+    )
