@@ -1,0 +1,1 @@
+"""Pictures and viewers: image files, the terminal, the browser and the notebook."""

@@ -1,0 +1,241 @@
+"""Playing a pattern for a viewer, whatever the viewer is drawn with.
+
+Controls only say where the pattern should be; one background thread takes it there. So no
+control blocks, and a newer wish interrupts an older one. The thread never waits for the viewer,
+which draws the latest `Status` and skips the rest.
+"""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Self
+
+from lifeplane.errors import InputError, LifeError
+from lifeplane.pattern import Pattern
+from lifeplane.simulation import Simulation
+from lifeplane.view.speeds import Speed, nearest_speed
+
+# A step that ends sooner than this shows no progress, which would only flicker.
+_PATIENCE = 0.25
+
+
+@dataclass(frozen=True)
+class Status:
+    """The player at one moment."""
+
+    # The starting pattern and then each edited one, by rising generation. An edit can't be
+    # reached by evolving, so going back must set out from the last one before the target.
+    edits: tuple[Pattern, ...]
+    pattern: Pattern
+    speed: Speed
+    playing: bool = False
+    target: int | None = None
+    progress: float | None = None
+    engine: str | None = None
+    error: str | None = None
+
+    @property
+    def busy(self) -> bool:
+        return self.target is not None
+
+    @property
+    def start(self) -> int:
+        return self.edits[0].generation
+
+
+class _Interrupted(Exception):
+    """Raised through the engine to end a step that is no longer wanted."""
+
+
+class Player:
+    """Plays, steps and rewinds a pattern. `on_change` is called from any thread."""
+
+    def __init__(
+        self,
+        pattern: Pattern,
+        on_change: Callable[[], None] | None = None,
+        *,
+        engine: str = "auto",
+        threads: int | None = None,
+        memory: int | str | None = None,
+    ) -> None:
+        self.status = Status((pattern,), pattern, Speed())
+        self._on_change = on_change or (lambda: None)
+        self._simulate = lambda p: Simulation(p, engine=engine, threads=threads, memory=memory)
+        self._simulation: Simulation | None = None
+        self._simulated_edit: Pattern | None = None
+        self._changed = threading.Condition()
+        self._interruptions = 0
+        self._last_frame = 0.0
+        self._thread: threading.Thread | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def play(self) -> None:
+        with self._control():
+            self.status = replace(self.status, playing=True, target=None)
+
+    def pause(self) -> None:
+        """Stop playing, and give up any step under way. The pattern stays as last shown."""
+        with self._control():
+            self.status = replace(self.status, playing=False, target=None)
+
+    cancel = pause
+
+    def toggle(self) -> None:
+        if self.status.playing or self.status.busy:
+            self.pause()
+        else:
+            self.play()
+
+    def step(self, n: int = 1) -> None:
+        """Pause, and go on by `n` generations. Quick presses add up."""
+        with self._control():
+            status = self.status
+            heading = status.pattern.generation if status.target is None else status.target
+            self.status = replace(status, playing=False, target=max(heading + n, status.start))
+
+    def back(self, n: int = 1) -> None:
+        self.step(-n)
+
+    def go_to(self, generation: int) -> None:
+        if generation < self.status.start:
+            raise InputError(f"this pattern starts at generation {self.status.start:,}")
+        with self._control():
+            self.status = replace(self.status, playing=False, target=generation)
+
+    def reset(self) -> None:
+        self.load(self.status.edits[0])
+
+    def set_speed(self, level: int) -> None:
+        # Slowing down is how one escapes from a frame that takes too long.
+        with self._control(interrupt=self.status.playing):
+            self.status = replace(self.status, speed=nearest_speed(level))
+
+    def faster(self) -> None:
+        self.set_speed(self.status.speed.level + 1)
+
+    def slower(self) -> None:
+        self.set_speed(self.status.speed.level - 1)
+
+    def load(self, pattern: Pattern) -> None:
+        """Start afresh from `pattern`, paused."""
+        self.restore(Status((pattern,), pattern, self.status.speed))
+
+    def restore(self, earlier: Status) -> None:
+        """Return to the pattern and the past of an earlier status, paused."""
+        with self._control():
+            self.status = Status(earlier.edits, earlier.pattern, self.status.speed)
+
+    def edit(self, pattern: Pattern) -> None:
+        """Carry on from a changed pattern. The generations before it can still be visited."""
+        with self._control():
+            past = [edit for edit in self.status.edits if edit.generation < pattern.generation]
+            self.status = replace(self.status, edits=(*past, pattern), pattern=pattern, target=None)
+
+    def wait(self, timeout: float | None = None) -> bool:
+        """Wait for a step to end, and say whether it has."""
+        with self._changed:
+            return self._changed.wait_for(lambda: not self.status.busy, timeout)
+
+    def close(self) -> None:
+        thread = self._thread
+        self.pause()
+        if thread is not None:
+            thread.join(timeout=1)
+
+    @contextmanager
+    def _control(self, interrupt: bool = True) -> Iterator[None]:
+        with self._changed:
+            yield
+            if interrupt:
+                self._interruptions += 1
+                self.status = replace(self.status, progress=None, error=None)
+            if self._thread is None and (self.status.playing or self.status.busy):
+                self._thread = threading.Thread(target=self._work, name="player", daemon=True)
+                self._thread.start()
+            self._changed.notify_all()
+        self._on_change()
+
+    def _work(self) -> None:
+        while job := self._next_job():
+            self._run(*job)
+
+    def _next_job(self) -> tuple[Status, int, int] | None:
+        """Wait until a step is due. The thread ends when none will be."""
+        with self._changed:
+            while True:
+                status = self.status
+                if status.target is not None:
+                    return status, status.target, self._interruptions
+                if not status.playing:
+                    self._thread = None
+                    return None
+                interval = 1 / status.speed.frames_a_second
+                now, due = time.monotonic(), self._last_frame + interval
+                if now >= due:
+                    # Keep the beat through small delays, but never hurry to catch up.
+                    self._last_frame = due if now < due + interval else now
+                    target = status.pattern.generation + status.speed.generations
+                    return status, target, self._interruptions
+                self._changed.wait(due - now)
+
+    def _run(self, status: Status, target: int, ticket: int) -> None:
+        began = time.monotonic()
+
+        def report(fraction: float) -> None:
+            if ticket != self._interruptions:
+                raise _Interrupted
+            if time.monotonic() - began > _PATIENCE:
+                self._publish(ticket, lambda now: replace(now, progress=fraction))
+
+        edits = tuple(edit for edit in status.edits if edit.generation <= target)
+        try:
+            simulation = self._travel(edits[-1], status.pattern, target, report)
+            pattern, engine = simulation.pattern, simulation.engine
+        except _Interrupted:
+            return
+        except Exception as error:
+            self._simulation = None
+            cause = str(error) if isinstance(error, LifeError) else repr(error)
+            self._publish(
+                ticket,
+                lambda now: replace(now, playing=False, target=None, progress=None, error=cause),
+            )
+            return
+        self._publish(
+            ticket,
+            lambda now: replace(
+                now, edits=edits, pattern=pattern, engine=engine, target=None, progress=None
+            ),
+        )
+
+    def _travel(
+        self, edit: Pattern, shown: Pattern, target: int, report: Callable[[float], None]
+    ) -> Simulation:
+        """Bring a simulation of what follows from `edit` to the target generation."""
+        simulation = self._simulation
+        if simulation is None or self._simulated_edit is not edit:
+            simulation = self._simulation = self._simulate(edit)
+            self._simulated_edit = edit
+        if target < simulation.generation:
+            simulation.rewind(simulation.generation - target, progress=report)
+        else:
+            simulation.step(target - simulation.generation, progress=report)
+        return simulation
+
+    def _publish(self, ticket: int, change: Callable[[Status], Status]) -> None:
+        with self._changed:
+            if ticket != self._interruptions:
+                return
+            self.status = change(self.status)
+            self._changed.notify_all()
+        self._on_change()
