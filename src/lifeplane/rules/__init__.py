@@ -1,0 +1,8 @@
+"""Rules: their spellings, the boards that they run on, and the circuits that compute them."""
+
+from lifeplane.rules.circuit import Circuit
+from lifeplane.rules.parsing import LIFE, parse_rule
+from lifeplane.rules.rule import Rule, apply_boundary
+from lifeplane.rules.topology import Topology
+
+__all__ = ["LIFE", "Circuit", "Rule", "Topology", "apply_boundary", "parse_rule"]

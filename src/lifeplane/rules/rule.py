@@ -1,0 +1,104 @@
+"""What every family of rules has in common."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+from lifeplane.errors import InputError, LimitError
+from lifeplane.rules.circuit import Circuit
+from lifeplane.rules.topology import KINDS, PLANE, Topology
+
+MAX_STATES = 256
+
+Colour = tuple[int, int, int]
+
+_BOUNDARIES = {"infinite": "", "dead": "P", "torus": "T"}
+
+
+@dataclass(frozen=True, repr=False)
+class Rule(ABC):
+    """How cells change, and on what board. `str(rule)` is Golly's canonical spelling."""
+
+    spelling: str
+    states: int
+    topology: Topology = field(default=PLANE, kw_only=True)
+
+    def __str__(self) -> str:
+        return f"{self.spelling}{self.topology}"
+
+    def __repr__(self) -> str:
+        return f"Rule({str(self)!r})"
+
+    @property
+    def planes(self) -> int:
+        """The bits in a state's number."""
+        return (self.states - 1).bit_length()
+
+    @property
+    def reach(self) -> int:
+        """How far a cell sees."""
+        return 1
+
+    @property
+    def colours(self) -> Mapping[int, Colour]:
+        """The colours that the rule asks for, by state."""
+        return {}
+
+    @property
+    @abstractmethod
+    def symmetries(self) -> frozenset[str]:
+        """The names of the transforms that leave the rule as it is, whatever its board."""
+
+    def with_topology(self, topology: Topology) -> Self:
+        return replace(self, topology=PLANE if topology.is_plane else topology)
+
+    def background(self, generation: int) -> int:
+        """1 where births on no neighbours have filled the plane; otherwise 0."""
+        return 0
+
+    def circuits(self, true_states: bool = False) -> tuple[Circuit, ...]:
+        """The circuits that generations use in turn; none if the rule needs a byte a cell.
+
+        They act on the cells that differ from the background, so empty space stays empty.
+        With `true_states` there is one, which acts on the states themselves.
+        """
+        return ()
+
+
+def check_states(states: int) -> int:
+    if states > MAX_STATES:
+        raise LimitError(f"a rule is limited to {MAX_STATES} states")
+    if states < 2:
+        raise InputError("a rule needs at least 2 states")
+    return states
+
+
+def apply_boundary(
+    rule: Rule, boundary: str | None, size: tuple[int, int] | None, *, default: str
+) -> Rule:
+    """The rule on the board that `boundary` names, `size` being its width and height.
+
+    A rule with a suffix keeps it, and `boundary` must agree. With neither, `default` applies.
+    """
+    name = default if boundary is None else boundary
+    if not isinstance(name, str) or name not in _BOUNDARIES:
+        raise InputError(f"unknown boundary {name!r}; choose from {', '.join(_BOUNDARIES)}")
+    kind = _BOUNDARIES[name]
+    if not rule.topology.is_plane:
+        if boundary is not None and kind != rule.topology.kind:
+            raise InputError(
+                f"boundary {boundary!r} disagrees with the rule {rule}, whose suffix asks for a "
+                f"{KINDS[rule.topology.kind]}; give only one of them"
+            )
+        return rule
+    if not kind:
+        return rule
+    if size is None or min(size) < 1:
+        raise InputError(
+            f"boundary {name!r} needs a board with a size; "
+            f"give one in the rule, as in '{rule}:{kind}100,100'"
+        )
+    return rule.with_topology(Topology(kind, int(size[0]), int(size[1])))
