@@ -1,0 +1,89 @@
+"""apgcodes, Catagolue's names for objects, such as `xq4_153` for the glider.
+
+After the prefix, the cells come in strips five rows high. Each of `0-9a-v` is one column with
+its low bit on top, `w`, `x` and `y?` are runs of blank columns, and `z` starts the next strip.
+"""
+
+from __future__ import annotations
+
+import re
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lifeplane.errors import InputError, LimitError
+from lifeplane.storage import Blocks
+
+MAX_LENGTH = 1_000_000
+
+_DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
+_STRIP_HEIGHT = 5
+_LONGEST_GAP = 39
+_COLUMN_LETTERS = bytes.maketrans(bytes(range(32)), _DIGITS[:32].encode())
+_GAP_LETTERS = ["", "0", "w", "x", *("y" + digit for digit in _DIGITS)]
+_GAP_WIDTHS = {letters: width for width, letters in enumerate(_GAP_LETTERS)}
+
+SHAPE = re.compile(r"(?:x[spq]\d+|yl\d+|ov|zz)_\w*", re.IGNORECASE | re.ASCII)
+"""Matches what is meant as an apgcode, whether or not it holds cells."""
+
+
+def decode(code: str) -> Blocks:
+    """The cells of an `xs`, `xp` or `xq` code, with its first column and row at (0, 0)."""
+    if len(code) > MAX_LENGTH:
+        raise LimitError(f"this apgcode is longer than the limit of {MAX_LENGTH:,} characters")
+    if not SHAPE.fullmatch(code):
+        raise InputError(f"{code[:40]!r} is not an apgcode")
+    prefix, _, body = code.lower().partition("_")
+    if not prefix.startswith("x"):
+        raise InputError(
+            f"a {prefix[:2]} apgcode does not encode cells; only xs, xp and xq codes do"
+        )
+    if "_" in body:
+        raise InputError("this apgcode has several layers; only two-state apgcodes can be read")
+    if not body:
+        raise InputError("this apgcode has no cells after its prefix")
+
+    cells = _cells_of(body)
+    if prefix.startswith("xs") and prefix[2:] != str(len(cells)):
+        raise InputError(
+            f"this apgcode's prefix promises {prefix[2:22]} cells, but it holds {len(cells)}"
+        )
+    return Blocks.from_coordinates(np.array(cells, np.int64).reshape(-1, 2))
+
+
+def _cells_of(body: str) -> list[tuple[int, int]]:
+    cells: list[tuple[int, int]] = []
+    x = top = 0
+    for token in re.findall("y?.", body):
+        if token in _GAP_WIDTHS:
+            x += _GAP_WIDTHS[token]
+        elif token == "z":
+            x, top = 0, top + _STRIP_HEIGHT
+        elif token == "y":
+            raise InputError("this apgcode is cut off: its last 'y' needs a character after it")
+        else:
+            column = _DIGITS.index(token)
+            cells += [(x, top + row) for row in range(_STRIP_HEIGHT) if column >> row & 1]
+            x += 1
+    return cells
+
+
+def encode_body(array: ArrayLike) -> str:
+    """What follows the prefix, for one phase in one orientation. Blank margins are ignored."""
+    alive = np.asarray(array) != 0
+    rows, columns = np.flatnonzero(alive.any(axis=1)), np.flatnonzero(alive.any(axis=0))
+    if not len(rows):
+        return "0"
+    alive = alive[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+
+    strips = np.zeros((-(-len(alive) // _STRIP_HEIGHT), alive.shape[1]), np.uint8)
+    for row in range(_STRIP_HEIGHT):
+        bits = alive[row::_STRIP_HEIGHT].view(np.uint8)
+        strips[: len(bits)] |= bits << row
+    spelled = (strip.tobytes().rstrip(b"\0").translate(_COLUMN_LETTERS) for strip in strips)
+    return re.sub("00+", _spell_gap, b"z".join(spelled).decode())
+
+
+def _spell_gap(zeros: re.Match[str]) -> str:
+    longest, rest = divmod(len(zeros[0]), _LONGEST_GAP)
+    return _GAP_LETTERS[_LONGEST_GAP] * longest + _GAP_LETTERS[rest]

@@ -1,0 +1,23 @@
+"""What a pattern file holds."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from lifeplane.rules import Rule
+    from lifeplane.storage import Cells
+
+
+@dataclass(frozen=True)
+class Document:
+    """Cells, their rule, and what was said about them. `format` is the one they were read from."""
+
+    cells: Cells
+    rule: Rule
+    generation: int = 0
+    name: str | None = None
+    author: str | None = None
+    comments: tuple[str, ...] = ()
+    format: str | None = None
