@@ -1,0 +1,102 @@
+"""Machine code from Python, made on first use and cached on disk.
+
+There are two ways to write it, and this package alone knows Numba and LLVM.
+
+**Kernels** are loops and bookkeeping, in plain Python::
+
+    class Tally(Record):
+        cells: I64
+
+    @kernel
+    def count_cells(rows: Span[U32], tallies: Span[Tally]) -> None:
+        for index in range(len(rows)):
+            tallies[index >> 5].cells += popcount(rows[index])
+
+    count_cells(rows, Tally.zeros(blocks))
+
+- An argument is an int, a `Span` (any C-contiguous array of that type, seen as flat), or a
+  NamedTuple of them. The result is an int or None. Helpers are `@compiled` or `@inlined`.
+- Every number is a signed 64-bit integer: loads widen to it and stores cut it down. So `>>` keeps
+  the sign (see `shift_right`), and overflow needs `wrapping_add` or `wrapping_multiply`.
+- A span has `len`, `span[i]` and `span[start:stop]`; nothing counts from the end.
+- A kernel allocates nothing, raises nothing, never recurses, and runs without the GIL. It returns
+  a status instead, and returns often enough for Ctrl-C to work.
+- Indices are checked only under `LIFEPLANE_BOUNDSCHECK=1`, where a bad one aborts the process.
+
+**Routines** are vector code, written out by a Python function that runs at compile time::
+
+    @routine
+    def invert(code: Code) -> None:
+        start, size = code.arguments(2)
+        for offset in code.range(0, size, 8 * code.lanes):
+            code.store(start + offset, ~code.load(start + offset, 64, code.lanes))
+
+A routine's other parameters, such as a circuit, specialise it. A kernel gets `invert().address` as
+an int and runs it with `call(address, address_of(span, 0), size)`. One kernel can call another
+in the same way, through `other.address` and the address of `other.pack(*arguments)`.
+"""
+
+from lifeplane.jit.cache import compile_seconds, on_compile
+from lifeplane.jit.kernels import compiled, inlined, kernel
+from lifeplane.jit.primitives import (
+    address_of,
+    atomic_add,
+    atomic_load,
+    atomic_store,
+    call,
+    leading_zeros,
+    popcount,
+    prefetch,
+    scratch,
+    shift_right,
+    span_at,
+    trailing_zeros,
+    wrapping_add,
+    wrapping_multiply,
+)
+from lifeplane.jit.routines import Routine, routine
+from lifeplane.jit.spans import I8, I32, I64, U8, U16, U32, U64, Record, Span, aligned_zeros, signed
+from lifeplane.jit.target import vector_lanes
+from lifeplane.jit.threads import run_parallel, thread_count, yield_address
+from lifeplane.jit.vector import Code, Value
+
+__all__ = [
+    "I8",
+    "I32",
+    "I64",
+    "U8",
+    "U16",
+    "U32",
+    "U64",
+    "Code",
+    "Record",
+    "Routine",
+    "Span",
+    "Value",
+    "address_of",
+    "aligned_zeros",
+    "atomic_add",
+    "atomic_load",
+    "atomic_store",
+    "call",
+    "compile_seconds",
+    "compiled",
+    "inlined",
+    "kernel",
+    "leading_zeros",
+    "on_compile",
+    "popcount",
+    "prefetch",
+    "routine",
+    "run_parallel",
+    "scratch",
+    "shift_right",
+    "signed",
+    "span_at",
+    "thread_count",
+    "trailing_zeros",
+    "vector_lanes",
+    "wrapping_add",
+    "wrapping_multiply",
+    "yield_address",
+]

@@ -1,0 +1,82 @@
+"""Have Numba turn a kernel into LLVM's IR. Only a run with a cold cache imports this."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import count
+from typing import Any
+
+import numba
+from numba import types
+from numba.extending import intrinsic, register_jitable
+
+from lifeplane.jit.lowering import WORD, SpanType, make_span
+from lifeplane.jit.spans import Bundle
+
+# No reference counts, and division by zero is the kernel's to avoid.
+_OPTIONS = {"_nrt": False, "error_model": "numpy"}
+
+_registered: set[Callable[..., Any]] = set()
+
+
+def translate(
+    function: Callable[..., Any],
+    layouts: Sequence[Any],
+    helpers: Sequence[tuple[Callable[..., Any], bool]],
+) -> tuple[str, str]:
+    """The IR of `int64 entry(int64 *slots)`, and that function's name."""
+    with _jit_enabled():
+        for helper, inline in (*helpers, (function, True)):
+            if helper not in _registered:
+                register_jitable(forceinline=inline, no_cfunc_wrapper=True, **_OPTIONS)(helper)
+                _registered.add(helper)
+        unpack = _unpacker(types.Tuple([_numba_type(layout) for layout in layouts]))
+
+        def entry(slots: Any) -> Any:
+            return _as_result(function(*unpack(slots)))
+
+        made = numba.cfunc(types.int64(types.CPointer(types.int64)), **_OPTIONS)(entry)
+    return made.inspect_llvm(), made.native_name
+
+
+@contextmanager
+def _jit_enabled() -> Iterator[None]:
+    """`NUMBA_DISABLE_JIT` is for debugging the user's own code; ours can't run uncompiled."""
+    before, numba.config.DISABLE_JIT = numba.config.DISABLE_JIT, False
+    try:
+        yield
+    finally:
+        numba.config.DISABLE_JIT = before
+
+
+def _numba_type(layout: Any) -> Any:
+    if layout is int:
+        return types.int64
+    if isinstance(layout, Bundle):
+        return types.BaseTuple.from_types([_numba_type(f) for f in layout.fields], layout.kind)
+    return SpanType(layout)
+
+
+def _unpacker(arguments: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        slots = (builder.load(builder.gep(values[0], [WORD(index)])) for index in count())
+
+        def take(kind: Any) -> Any:
+            if isinstance(kind, SpanType):
+                return make_span(builder, next(slots), next(slots))
+            if isinstance(kind, types.BaseTuple):
+                return context.make_tuple(builder, kind, [take(field) for field in kind])
+            return next(slots)
+
+        return take(arguments)
+
+    return intrinsic(lambda _, slots: (arguments(slots), emit))
+
+
+@intrinsic
+def _as_result(_: Any, value: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        if value == types.none:
+            return WORD(0)
+        return context.cast(builder, values[0], value, types.int64)
+
+    return types.int64(value), emit

@@ -1,0 +1,92 @@
+"""Our own thread pool. Compiled code runs without the GIL, so plain threads use every core."""
+
+import ctypes
+import os
+import sys
+import threading
+from collections.abc import Callable
+from functools import cache
+from queue import SimpleQueue
+from typing import Any, TypeVar
+
+from lifeplane.counts import whole_number
+
+Result = TypeVar("Result")
+
+MOST_THREADS = 256
+
+_idle: list["_Worker"] = []
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_idle.clear)  # Threads don't survive a fork.
+
+
+def thread_count(threads: int | None) -> int:
+    """Check a caller's `threads`; None means every core that this process may use."""
+    if threads is not None:
+        return min(whole_number(threads, "threads", least=1), MOST_THREADS)
+    if hasattr(os, "sched_getaffinity"):
+        return min(len(os.sched_getaffinity(0)), MOST_THREADS)
+    return min(os.cpu_count() or 1, MOST_THREADS)
+
+
+@cache
+def yield_address() -> int:
+    """The system's call to let another thread run, for kernels that wait on one."""
+    if sys.platform == "win32":
+        function = ctypes.windll.kernel32.SwitchToThread
+    else:
+        function = ctypes.CDLL(None).sched_yield
+    return ctypes.cast(function, ctypes.c_void_p).value or 0
+
+
+class _Worker:
+    def __init__(self) -> None:
+        self.jobs: SimpleQueue[Callable[[], None]] = SimpleQueue()
+        threading.Thread(target=self._serve, name="lifeplane", daemon=True).start()
+
+    def _serve(self) -> None:
+        while True:
+            self.jobs.get()()
+
+
+class _Job:
+    """One task on a pooled thread."""
+
+    def __init__(self, task: Callable[[int], Any], index: int) -> None:
+        self._task, self._index = task, index
+        self.result: Any = None
+        self.error: BaseException | None = None
+        self.done = threading.Event()
+        try:
+            self._worker = _idle.pop()
+        except IndexError:
+            self._worker = _Worker()
+        self._worker.jobs.put(self._run)
+
+    def _run(self) -> None:
+        try:
+            self.result = self._task(self._index)
+        except BaseException as error:
+            self.error = error
+        _idle.append(self._worker)
+        self.done.set()
+
+
+def run_parallel(task: Callable[[int], Result], count: int) -> list[Result]:
+    """Run `task(0)` on this thread and `task(1)` to `task(count - 1)` beside it.
+
+    It waits for all of them, even on Ctrl-C, so keep each task short.
+    """
+    jobs: list[_Job] = []
+    try:
+        for index in range(1, count):
+            jobs.append(_Job(task, index))
+        first = task(0)
+    finally:
+        for job in jobs:
+            job.done.wait()
+    for job in jobs:
+        if job.error is not None:
+            raise job.error
+    return [first, *(job.result for job in jobs)]
