@@ -2,21 +2,30 @@
 
 from __future__ import annotations
 
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 
 from lifeplane.errors import InputError, LimitError
-from lifeplane.rules import names
 from lifeplane.rules.lifelike import LIFE_TABLE, LifelikeRule
 from lifeplane.rules.rule import Rule
-from lifeplane.rules.topology import PLANE, parse_topology
+from lifeplane.rules.topology import parse_topology
 
 MAX_RULE_LENGTH = 10_000
 
 LIFE: Rule = LifelikeRule("B3/S23", 2, LIFE_TABLE)
 
+# Golly keeps these as tables. Ours give the same cells much sooner, so its files don't hide them.
+_BUILT_IN_NAMES = ("Life", "LifeHistory", "WireWorld")
+_VON_NEUMANN_MACHINES = ("JvN29", "Nobili32", "Hutton32")
 
-def parse_rule(text: str | Rule, *, folder: Path | None = None, paths: bool = True) -> Rule:
+
+def parse_rule(
+    text: str | os.PathLike[str] | Rule, *, folder: Path | None = None, paths: bool = True
+) -> Rule:
     """The rule that `text` spells or names, with the board that its suffix gives.
 
     `folder` is where the pattern file lies: `.rule` files are looked for there first. Text that
@@ -24,31 +33,111 @@ def parse_rule(text: str | Rule, *, folder: Path | None = None, paths: bool = Tr
     """
     if isinstance(text, Rule):
         return text
+    if isinstance(text, os.PathLike):
+        text = os.fspath(text)
     if not isinstance(text, str):
         raise InputError(f"a rule is text such as 'B3/S23', not {type(text).__name__}")
     if len(text) > MAX_RULE_LENGTH:
         raise LimitError(f"a rule is limited to {MAX_RULE_LENGTH:,} characters")
     text = text.strip()
-    rule = _spelt(text)
+    if paths and (path := re.fullmatch(r"(.*\.rule)(?::([^/\\]*))?", text, re.IGNORECASE)):
+        rule, suffix = _from_path(Path(path[1])), path[2]
+    else:
+        body, _, suffix = text.partition(":")
+        rule = _from_spelling_or_name(body.strip(), folder)
+    if not suffix:
+        return rule
+    with _quoting(text):
+        return rule.with_suffix(parse_topology(suffix))
+
+
+@contextmanager
+def _quoting(text: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"rule {_shortened(text)!r}: {error}") from None
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= 120 else f"{text[:100]}..."
+
+
+def _from_spelling_or_name(text: str, folder: Path | None) -> Rule:
+    if text == LIFE.spelling:
+        return LIFE
+    try:
+        rule = _from_spelling(text)
+    except InputError:
+        # A file's name may look like a faulty spelling, as 'W31' and 'B9_S' do.
+        if (rule := _from_file_named(text, folder)) is None:
+            raise
+    rule = rule or _from_file_named(text, folder) or _from_name(text)
     if rule is None:
-        name = text.partition(":")[0]
-        guess = names.nearest(name, names.NAMED_RULES)
-        advice = f"did you mean {guess!r}?" if guess else "write one like 'B3/S23' or 'HighLife'"
-        raise InputError(f"unknown rule {name!r}; {advice}")
+        raise _unknown(text, folder)
     return rule
 
 
 @lru_cache(maxsize=256)
-def _spelt(text: str) -> Rule | None:
-    body, colon, suffix = text.partition(":")
-    try:
-        topology = parse_topology(suffix) if colon else PLANE
-        if body == LIFE.spelling:
-            return LIFE.with_topology(topology)
+def _from_spelling(text: str) -> Rule | None:
+    with _quoting(text):
+        if "," in text:
+            from lifeplane.rules.larger import parse_larger
+
+            return parse_larger(text)
         from lifeplane.rules.notation import parse_lifelike
 
-        name = names.matching(body, names.NAMED_RULES)
-        rule = parse_lifelike(names.NAMED_RULES[name] if name else body)
-        return rule.with_topology(topology) if rule else None
-    except InputError as error:
-        raise type(error)(f"rule {text!r}: {error}") from None
+        return parse_lifelike(text)
+
+
+def _from_name(text: str) -> Rule | None:
+    from lifeplane.rules import names
+
+    if name := names.matching(text, names.NAMED_RULES):
+        return _from_spelling(names.NAMED_RULES[name])
+    from lifeplane.rules.builtin import BUILT_IN
+
+    name = names.matching(text, BUILT_IN)
+    return BUILT_IN[name] if name else None
+
+
+def _from_file_named(name: str, folder: Path | None) -> Rule | None:
+    from lifeplane.rules import search
+
+    folders = [] if folder is None else [folder]
+    if name not in _BUILT_IN_NAMES:
+        folders += search.library_folders(folder)
+    path = search.find_rule_file(name, folders)
+    return _from_path(path) if path else None
+
+
+def _from_path(path: Path) -> Rule:
+    from lifeplane.rules import search, tables
+
+    if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file can raise)
+        raise InputError(f"{_shortened(str(path))}: there is no such rule file")
+    if not search.is_file_name(path.stem):
+        raise InputError(f"{path}: name the file with letters, digits, '-' and '_'")
+    return tables.read_rule_file(path)
+
+
+def _unknown(name: str, folder: Path | None) -> InputError:
+    from lifeplane.rules import names, search
+
+    if machine := names.matching(name, _VON_NEUMANN_MACHINES):
+        return InputError(
+            f"the rule {machine} is built into Golly and is not supported here; "
+            f"a table for it would run, as {machine}.rule beside the pattern"
+        )
+    folders = [*([] if folder is None else [folder]), *search.library_folders(folder)]
+    if guess := names.nearest(
+        name, [*search.names_in(folders), *names.NAMED_RULES, *_BUILT_IN_NAMES]
+    ):
+        advice = f"did you mean {guess!r}?"
+    elif name.lower().endswith(".rule"):
+        advice = "here a rule file is given by its name alone, never by a path"
+    else:
+        advice = "write one like 'B3/S23' or 'HighLife'"
+    if search.is_file_name(name) and not name.lower().endswith(".rule"):
+        advice += f" (there is no {name}.rule beside the pattern or in LIFEPLANE_RULES)"
+    return InputError(f"unknown rule {_shortened(name)!r}; {advice}")

@@ -52,8 +52,20 @@ class Rule(ABC):
     def symmetries(self) -> frozenset[str]:
         """The names of the transforms that leave the rule as it is, whatever its board."""
 
+    @property
+    def fills_empty_space(self) -> bool:
+        """Whether cells appear from nothing, with no background to stand for them.
+
+        Such a rule can run only on a finite board that is held whole.
+        """
+        return False
+
     def with_topology(self, topology: Topology) -> Self:
         return replace(self, topology=PLANE if topology.is_plane else topology)
+
+    def with_suffix(self, topology: Topology) -> Self:
+        """The rule on the board that a written suffix stands for."""
+        return self.with_topology(topology)
 
     def background(self, generation: int) -> int:
         """1 where births on no neighbours have filled the plane; otherwise 0."""

@@ -159,7 +159,7 @@ def parse_topology(suffix: str) -> Topology:
         shift_x = int(bool(shift_x) and width % 2 == 0)
         shift_y = int(bool(shift_y) and height % 2 == 0)
         return Topology(kind, width, height, shift_x, shift_y, bool(twist_x))
-    return PLANE if board.is_plane else board
+    return board
 
 
 def _reduce_shift(text: str | None, size: int) -> int:

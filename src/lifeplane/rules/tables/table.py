@@ -1,0 +1,147 @@
+"""The @TABLE section: transitions with variables and symmetries, of which the first match wins."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import re
+from collections.abc import Iterator
+
+from lifeplane.errors import InputError, LimitError
+from lifeplane.rules.rule import check_states
+from lifeplane.rules.tables.diagram import Diagram
+from lifeplane.rules.tables.lines import Section, check_state, is_number, number
+from lifeplane.rules.tables.matching import Transition, diagram_of
+
+MAX_TRANSITIONS = 1_000_000
+
+# Each lists the neighbours clockwise, as a transition does after the centre.
+_NEIGHBOURS = {
+    "vonNeumann": ((0, -1), (1, 0), (0, 1), (-1, 0)),
+    "Moore": ((0, -1), (1, -1), (1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1)),
+    "hexagonal": ((0, -1), (1, 0), (1, 1), (0, 1), (-1, 0), (-1, -1)),
+    "oneDimensional": ((-1, 0), (1, 0)),
+}
+_SQUARE_SYMMETRIES = ("none", "rotate4", "rotate4reflect", "reflect_horizontal", "permute")
+_SYMMETRIES = {
+    "vonNeumann": _SQUARE_SYMMETRIES,
+    "Moore": (*_SQUARE_SYMMETRIES, "rotate8", "rotate8reflect"),
+    "hexagonal": ("none", "rotate2", "rotate3", "rotate6", "rotate6reflect", "permute"),
+    "oneDimensional": ("none", "reflect", "permute"),
+}
+_SETTINGS = ("n_states", "neighborhood", "symmetries")
+
+
+def read_table(section: Section) -> Diagram:
+    lines = iter(section)
+    table = _Table(*_read_settings(lines))
+    for line in lines:
+        if line.partition(":")[0].strip() in _SETTINGS:
+            raise InputError(f"{line.partition(':')[0]} can be set only once")
+        if re.match(r"var\s", line):
+            table.define_variable(line)
+        else:
+            table.add_transition(line)
+    cells = ((0, 0), *table.neighbours)
+    return diagram_of(table.transitions, table.states, cells, any_order=table.any_order)
+
+
+def _read_settings(lines: Iterator[str]) -> tuple[int, str, str]:
+    settings: dict[str, str] = {}
+    states = 0
+    while missing := [name for name in _SETTINGS if name not in settings]:
+        name, _, value = (part.strip() for part in next(lines, "").partition(":"))
+        if name not in missing:
+            raise InputError(f"expected '{missing[0]}:' before the variables and transitions")
+        if name == "n_states":
+            states = check_states(number(value, name))
+        settings[name] = value
+        if "neighborhood" in settings:
+            neighbourhood = _choose(settings["neighborhood"], tuple(_NEIGHBOURS), "neighborhood")
+            symmetry = settings.get("symmetries", "none")
+            symmetry = _choose(symmetry, _SYMMETRIES[neighbourhood], "symmetries")
+    return states, neighbourhood, symmetry
+
+
+def _choose(value: str, choices: tuple[str, ...], setting: str) -> str:
+    for choice in choices:
+        if choice.lower() == value.lower():
+            return choice
+    raise InputError(f"{setting} can't be {value[:40]!r}; choose from {', '.join(choices)}")
+
+
+def _arrangements(symmetry: str, neighbours: int) -> list[list[int]]:
+    """The orders of the neighbours that a transition also stands for."""
+    if symmetry == "reflect":
+        return [[0, 1], [1, 0]]
+    turns = int(symmetry[len("rotate")]) if symmetry.startswith("rotate") else 1
+    return [
+        [(start + direction * place) % neighbours for place in range(neighbours)]
+        for start in range(0, neighbours, neighbours // turns)
+        for direction in ((1, -1) if "reflect" in symmetry else (1,))
+    ]
+
+
+class _Table:
+    """The variables so far, and the transitions with bound variables and symmetries spelt out."""
+
+    def __init__(self, states: int, neighbourhood: str, symmetry: str) -> None:
+        self.states = states
+        self.neighbours = _NEIGHBOURS[neighbourhood]
+        self.any_order = symmetry == "permute"
+        self.arrangements = _arrangements(symmetry, len(self.neighbours))
+        self.variables: dict[str, list[int]] = {}
+        self.transitions: list[Transition] = []
+
+    def values(self, word: str) -> list[int]:
+        if word in self.variables:
+            return self.variables[word]
+        if not is_number(word):
+            raise InputError(f"{word[:40]!r} is neither a state nor a variable defined above")
+        return [check_state(int(word), self.states)]
+
+    def define_variable(self, line: str) -> None:
+        words = re.findall(r"[^\s={},]+", line)
+        if len(words) < 3 or "=" not in line:
+            raise InputError("a variable is defined like 'var a={0,1,2}'")
+        states = (state for word in dict.fromkeys(words[2:]) for state in self.values(word))
+        self.variables[words[1]] = list(dict.fromkeys(states))
+
+    def add_transition(self, line: str) -> None:
+        words = self.entries(line)
+        *inputs, output = words
+        # A variable that appears twice has the same value each time. Where two choices of values
+        # match the same cells the earlier wins, and Golly varies the first name fastest.
+        bound = sorted({w for w in words if w in self.variables and words.count(w) > 1})[::-1]
+        if output not in bound and len(self.values(output)) > 1:
+            raise InputError(f"the result {output[:40]!r} must also be one of the inputs")
+        choices = [self.variables[name] for name in bound]
+        added = math.prod(map(len, choices)) * len(self.arrangements)
+        if len(self.transitions) + added > MAX_TRANSITIONS:
+            raise LimitError(
+                f"a table is limited to {MAX_TRANSITIONS:,} transitions, "
+                "counting each symmetry and each value of a repeated variable"
+            )
+        masks = {word: sum(1 << state for state in self.values(word)) for word in words}
+        for choice in itertools.product(*choices):
+            masks.update((name, 1 << state) for name, state in zip(bound, choice, strict=True))
+            centre, *around = (masks[word] for word in inputs)
+            result = masks[output].bit_length() - 1
+            for order in self.arrangements:
+                self.transitions.append(((centre, *(around[place] for place in order)), result))
+
+    def entries(self, line: str) -> list[str]:
+        """A transition's centre, neighbours and result. Golly ignores any words after them."""
+        wanted = len(self.neighbours) + 2
+        words = line.replace(",", " ").split()
+        if "," not in line and len(words) < wanted and self.states <= 10 and words[0].isdigit():
+            words = list(words[0])
+            surplus = len(words) > wanted
+        else:
+            surplus = line.rstrip(", \t").count(",") >= wanted and is_number(words[-1])
+        if len(words) < wanted or surplus:
+            raise InputError(
+                f"this transition has {len(words)} entries, but needs {wanted}: "
+                f"the centre, {wanted - 2} neighbours and the result"
+            )
+        return words[:wanted]
