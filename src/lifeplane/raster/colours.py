@@ -96,7 +96,7 @@ def _gradient(
 ) -> NDArray[np.uint8]:
     places = np.linspace(0, 1, len(stops))
     channels = [np.interp(positions, places, channel) for channel in zip(*stops, strict=True)]
-    return np.rint(np.stack(channels, axis=1)).astype(np.uint8)
+    return np.stack(channels, axis=1).round().astype(np.uint8)
 
 
 def _legible(colour: Colour, theme: Theme) -> Colour:

@@ -61,10 +61,10 @@ def _overlay(grid: NDArray[np.intp], parts: Shares) -> Shares:
     rows, columns = grid.shape
     side = len(parts) - 1
     picture = np.zeros((rows * side + 1, columns * side + 1), np.float32)
-    for row, column in product(range(side + 1), repeat=2):
-        part = parts[row, column]
-        if len(part) > grid.size or part.any():
-            picture[row::side, column::side][:rows, :columns] += part.take(grid)
+    for row in range(side + 1):
+        lines = picture[row::side][:rows]
+        lines[:, :-1] += parts[row, :side].T.take(grid, axis=0).reshape(rows, -1)
+        lines[:, side::side] += parts[row, side].take(grid)
     return picture
 
 
