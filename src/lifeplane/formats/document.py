@@ -21,3 +21,7 @@ class Document:
     author: str | None = None
     comments: tuple[str, ...] = ()
     format: str | None = None
+
+
+class LossWarning(UserWarning):
+    """A pattern was written in a format that has no room for its rule or its topology."""

@@ -1,0 +1,218 @@
+"""Grids of 0 and 1: bare digits, separated values and nested lists. A grid is a whole board."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from lifeplane.formats.boards import board_document, board_to_write
+from lifeplane.formats.document import Document
+from lifeplane.formats.grid_rows import Row, nested_rows, split_row
+from lifeplane.formats.locating import NESTED_LIST
+from lifeplane.formats.notes import Notes
+from lifeplane.formats.placing import choose_rule, state_fault
+from lifeplane.formats.rows import spell_rows, strips
+from lifeplane.formats.source import Source, is_prose, quoted
+from lifeplane.rules import Rule
+
+_SIZE_LINE = (
+    r"(?i)(?:(?:n|rows)\s*[=:]\s*)?([0-9]{1,10})"
+    r"(?:[\s,;x×]+(?:(?:m|cols|columns)\s*[=:]\s*)?([0-9]{1,10}))?[\s,;]*"
+)
+
+
+class _Size(NamedTuple):
+    rows: int
+    columns: int
+    at: int
+
+
+def read(source: Source, start: int) -> Document:
+    notes, places = Notes(), []
+    for at, line in source.lines(0, start):
+        if line[0] in "#!":
+            notes.comments.append(line[1:].strip())
+            places.append(at)
+    notes.take_labels(source, places)
+    rule = choose_rule(source, notes)
+
+    if bracket := _first_bracket(source, start):
+        rows, format = nested_rows(source, bracket - 1), "json"
+    else:
+        rows = _table_rows(source, rule.states)
+        format = {"": "grid", " ": "spaced", "\t": "tsv"}.get(rows[0].separator, "csv")
+    _check_cells(source, rows, rule)
+    states = np.frombuffer(b"".join(bytes(row.values) for row in rows), np.uint8)
+    return board_document(source, notes, rule, states.reshape(len(rows), -1), format)
+
+
+def _first_bracket(source: Source, start: int) -> int:
+    """One more than the offset of a nested list that starts here or under a size line; or 0."""
+    for at in (start, *(at for at, _ in source.lines(start, source.line_end(start) + 1000))):
+        if found := re.compile(NESTED_LIST).match(source.text, at):
+            return found.start(1) + 1
+        if at > start:
+            break
+    return 0
+
+
+def _table_rows(source: Source, states: int) -> list[Row]:
+    """The rows of cells, without the titles, labels and prose around them."""
+    lines = [(at, line) for at, line in source.lines() if line[0] not in "#!"]
+    if lines and re.fullmatch("[01]+(?:/[01]+)+", lines[-1][1]):
+        lines[-1:] = [(lines[-1][0], row) for row in lines[-1][1].split("/")]
+    rows = [split_row(source, at, line) for at, line in lines if line.strip(',;"\t ')]
+    of_cells = [index for index, row in enumerate(rows) if row.is_numeric]
+    if not of_cells:
+        _check_numeric(source, next((row for row in rows if not is_prose(row.text)), rows[0]))
+    above, body = rows[: of_cells[0]], rows[of_cells[0] : of_cells[-1] + 1]
+    # A first or last row with a slip in it must not pass for words.
+    for row in (*above, *rows[of_cells[-1] + 1 :]):
+        if row.resembles(body[-1]):
+            _check_numeric(source, row)
+
+    size = next(filter(None, (_size_in(row) for row in reversed(above) if _is_labelled(row))), None)
+    while len(body) > 1 and not (body[0].fits(body[-1], states) or _is_header(body[0], states)):
+        size = _size_in(body[0])
+        # What could be a row is a size only if it is the right one.
+        if not size or (max(body[0].values) < states and not _has_size(body[1:], size)):
+            size = None
+            break
+        body = body[1:]
+        while not body[0].is_numeric and not body[0].resembles(body[-1]):
+            above.append(body.pop(0))
+        break
+    body = _without_labels(above, body, states)
+    for row in body:
+        if not row.is_numeric and is_prose(row.text) and not row.resembles(body[-1]):
+            raise source.error(
+                f"{quoted(row.text)} stands between two grids; a file can hold only one", row.at
+            )
+        _check_numeric(source, row)
+    if size:
+        return _sized(source, body, size)
+    _check_one_board(source, body)
+    return body
+
+
+def _is_labelled(row: Row) -> bool:
+    return bool(re.match(r"(?i)(?:n|rows)\s*[=:].*[=:]", row.text))
+
+
+def _size_in(row: Row) -> _Size | None:
+    if found := re.fullmatch(_SIZE_LINE, row.text):
+        return _Size(int(found[1]), int(found[2] or found[1]), row.at)
+    return None
+
+
+def _has_size(rows: list[Row], size: _Size) -> bool:
+    return (len(rows), len(rows[-1].values)) == size[:2]
+
+
+def _sized(source: Source, rows: list[Row], size: _Size) -> list[Row]:
+    if len(rows) == 1 and size.columns and len(rows[0].values) == size.rows * size.columns:
+        starts = range(0, len(rows[0].values), size.columns)
+        return [rows[0]._replace(values=rows[0].values[x : x + size.columns]) for x in starts]
+    if not _has_size(rows, size) and len({len(row.values) for row in rows}) == 1:
+        raise source.error(
+            f"this line promises {size.rows} rows of {size.columns} cells, "
+            f"but {len(rows)} rows of {len(rows[0].values)} follow",
+            size.at,
+        )
+    return rows
+
+
+def _counts_up(values: Sequence[int]) -> bool:
+    return values[0] in (0, 1) and all(b == a + 1 for a, b in pairwise(values))
+
+
+def _is_header(row: Row, states: int) -> bool:
+    """Whether a row numbers the columns, as pandas does."""
+    return bool(row.separator) and row.values[-1] >= states and _counts_up(row.values)
+
+
+def _without_labels(above: list[Row], body: list[Row], states: int) -> list[Row]:
+    if len(body) > 1 and (
+        _is_header(body[0], states)
+        or (body[0].margin > body[1].margin and _counts_up(body[0].values))
+    ):
+        above, body = [body[0]], body[1:]
+    if above and all(row.is_numeric and row.separator and len(row.values) > 1 for row in body):
+        first_column = [row.values[0] for row in body]
+        is_index = first_column[-1] >= states or above[-1].margin > body[0].margin
+        if is_index and _counts_up(first_column):
+            return [row._replace(values=row.values[1:]) for row in body]
+    return body
+
+
+def _check_numeric(source: Source, row: Row) -> None:
+    if row.fault == "":
+        raise source.error("this row has an empty cell; write 0 for a dead one", row.at)
+    if row.fault is not None:
+        raise source.error(f"a cell is 0 or 1, not {quoted(row.fault)}", row.at)
+
+
+def _check_one_board(source: Source, rows: list[Row]) -> None:
+    """Empty lines mean nothing in a grid, unless they part it into boards of one size."""
+    gaps = [source.text.count("\n", above.at, row.at) for above, row in pairwise(rows)]
+    usual = min(gaps, default=0)
+    starts = [index for index, gap in enumerate(gaps, 1) if gap > usual]
+    heights = {below - above for above, below in pairwise([0, *starts, len(rows)])}
+    if starts and len(heights) == 1 and starts[0] > 1:
+        raise source.error(
+            "a second grid seems to start here, after a gap; a file can hold only one",
+            rows[starts[0]].at,
+        )
+
+
+def _check_cells(source: Source, rows: list[Row], rule: Rule) -> None:
+    width = len(rows[0].values)
+    valid = bytes(range(rule.states))
+    for row in rows:
+        _check_numeric(source, row)
+        if not isinstance(row.values, bytes) or row.values.translate(None, valid):
+            hint = "; name a rule with more states" if source.rule is None else ""
+            if (highest := max(row.values)) >= rule.states:
+                raise source.error(state_fault(highest, rule) + hint, row.at)
+        if len(row.values) != width:
+            raise source.error(
+                f"this row has {len(row.values)} cells, but the rows above have {width}", row.at
+            )
+        if row.margin != rows[0].margin:
+            _check_numeric(source, max(row, rows[0], key=lambda r: r.margin)._replace(fault=""))
+    # A sheet that leaves its dead cells empty has no zeros, and its size can't be known.
+    if all(0 not in row.values for row in rows):
+        for row in rows:
+            _check_numeric(source, row._replace(fault="") if row.has_blanks else row)
+
+
+def _write_table(document: Document, separator: str) -> Iterator[bytes]:
+    box = board_to_write(document, bytes_a_cell=1 + len(separator))
+    if document.rule.states <= 10:
+        yield from spell_rows(document.cells, box, b"0123456789", separator.encode())
+        return
+    separator = separator or " "
+    ending = "\n" if box.width > 1 else ",\n"  # Or "12" would read as two cells.
+    for strip in strips(document.cells, box):
+        yield "".join(separator.join(map(str, row)) + ending for row in strip.tolist()).encode()
+
+
+write_digits = partial(_write_table, separator="")
+write_spaced = partial(_write_table, separator=" ")
+write_csv = partial(_write_table, separator=",")
+write_tsv = partial(_write_table, separator="\t")
+
+
+def write_json(document: Document) -> Iterator[bytes]:
+    box = board_to_write(document, bytes_a_cell=3)
+    opening = b"["
+    for strip in strips(document.cells, box):
+        for row in strip:
+            yield opening + str(row.tolist()).encode()
+            opening = b",\n "
+    yield b"]\n"

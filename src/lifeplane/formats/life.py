@@ -1,0 +1,163 @@
+"""Life 1.05, pictures at `#P` positions; and Life 1.06, a line of `x y` for each live cell."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifeplane.errors import LimitError
+from lifeplane.formats.decoding import MAX_FILE_SIZE
+from lifeplane.formats.document import Document
+from lifeplane.formats.notes import Notes, encoded, labelled_lines, read_position, split_tag
+from lifeplane.formats.placing import choose_rule, make_document
+from lifeplane.formats.rows import check_two_states, spell_rows
+from lifeplane.formats.source import Source
+from lifeplane.geometry import Box
+from lifeplane.rules import LIFE, Rule
+from lifeplane.storage import Blocks, Cells
+
+MAX_SPREAD = 10**18
+"""How far apart the cells of one file may lie."""
+
+_PICTURE_ROW = r"[.*oOxX][.*oOxX \t]*+"
+_PAIR = r"""["(\[]?[-+]?\d++"?(?:[ \t]*+[,;][ \t]*+|[ \t]++)"?[-+]?\d++[")\]]?[,;]?"""
+_COMMENT = re.compile(r"#.*")
+_LINE_LENGTH = 80
+_LINES_AT_ONCE = 1 << 16
+
+
+def read(source: Source, start: int) -> Document:
+    first_line = source.text[start : source.line_end(start)]
+    is_list = bool(re.search(r"(?i)^#\s*life\s*1\.06|^\"?x", first_line))
+    if re.match(r"(?i)#\s*life|\"?x", first_line):
+        start += len(first_line)
+    # Files are known to carry the other version's header, so the cells have the last word.
+    first_row = next((line for _, line in source.lines(start) if line[0] != "#"), "")
+    if re.fullmatch(_PAIR if not is_list else _PICTURE_ROW, first_row):
+        is_list = not is_list
+
+    if is_list:
+        stop = source.rows_end(start, _PAIR, "a line needs two integers, x and y")
+    else:
+        stop = source.rows_end(start, _PICTURE_ROW, "a row is made of '.' and '*'")
+    notes = _read_notes(source, start, stop)
+    rule = choose_rule(source, notes)
+    cells = _listed_cells(source, start, stop) if is_list else _drawn_cells(source, start, stop)
+    return make_document(source, notes, rule, cells, "life106" if is_list else "life105")
+
+
+def _read_notes(source: Source, start: int, stop: int) -> Notes:
+    notes, places = Notes(), []
+    for comment in _COMMENT.finditer(source.text, start, stop):
+        line = comment[0].rstrip()
+        tag, text = split_tag(line)
+        if tag == "R":
+            notes.rule, notes.rule_at = text, comment.start()
+        elif not _position_text(line):
+            notes.add_tagged(line)
+            places += [comment.start()] * (len(notes.comments) - len(places))
+    notes.take_labels(source, places)
+    return notes
+
+
+def _position_text(line: str) -> str | None:
+    if re.match(r"#[Pp](?![A-Za-z])", line):
+        return line[2:].strip() or "0 0"
+    return None
+
+
+def _drawn_cells(source: Source, start: int, stop: int) -> Cells:
+    x = y = 0
+    corners, rows = [], []
+    for at, line in source.lines(start, stop):
+        if line[0] != "#":
+            corners.append((x, y))
+            rows.append("".join(line.split()))
+            y += 1
+        elif position := _position_text(line):
+            x, y = read_position(source, position, at)
+    origin, offsets = _from_corner(source, corners)
+    starts = np.cumsum([0, *map(len, rows)])
+    live = np.flatnonzero(np.frombuffer("".join(rows).encode(), np.uint8) != ord("."))
+    row = np.searchsorted(starts, live, side="right") - 1
+    xy = offsets[row]
+    xy[:, 0] += live - starts[row]
+    return Blocks.from_coordinates(xy, None, *origin)
+
+
+def _listed_cells(source: Source, start: int, stop: int) -> Cells:
+    text = source.text[start:stop]
+    if position := re.search(r"#[Pp][ \t]+[-+]?\d", text):
+        raise source.error("#P has no meaning in a list of cells", start + position.start())
+    text = _COMMENT.sub("", text).translate(str.maketrans('"()[],;', 7 * " ")).strip()
+    if not re.search("[0-9]{18}", text):
+        return Blocks.from_coordinates(np.fromstring(text, np.int64, sep=" ").reshape(-1, 2))
+    numbers = [source.integer(word, start) for word in text.split()]
+    origin, xy = _from_corner(source, list(zip(numbers[::2], numbers[1::2], strict=True)))
+    return Blocks.from_coordinates(xy, None, *origin)
+
+
+def _from_corner(
+    source: Source, points: list[tuple[int, int]]
+) -> tuple[tuple[int, int], NDArray[np.int64]]:
+    """The corner of points that may lie anywhere, and their offsets from it."""
+    left = min((x for x, _ in points), default=0)
+    top = min((y for _, y in points), default=0)
+    offsets = [(x - left, y - top) for x, y in points]
+    if max(map(max, offsets), default=0) > MAX_SPREAD:
+        cause = f"the cells of a Life file are limited to {MAX_SPREAD:,} apart"
+        raise source.error(cause, kind=LimitError)
+    return (left, top), np.array(offsets, np.int64).reshape(-1, 2)
+
+
+def write_pictures(document: Document) -> Iterator[bytes]:
+    box = _checked_box(document, bytes_a_cell=1)
+    cells = document.cells.to_blocks()
+    yield _header(document, "#Life 1.05") + (b"#N\n" if document.rule == LIFE else b"")
+    if box and box.width <= _LINE_LENGTH and box.height <= 1000:
+        yield _picture(box.x, box.y, b"".join(spell_rows(cells, box, b".*")).split())
+        return
+    letters = bytes.maketrans(b"01", b".*")
+    for (column, row), block in zip(cells.keys.tolist(), cells.bits[:, 0], strict=True):
+        used = np.flatnonzero(block)
+        words = block[used[0] : used[-1] + 1].tolist()
+        rows = [f"{word:b}"[::-1].encode().translate(letters) for word in words]
+        yield _picture(cells.x + 32 * column, cells.y + 32 * row + int(used[0]), rows)
+
+
+def _picture(x: int, y: int, rows: list[bytes]) -> bytes:
+    return b"#P %d %d\n" % (x, y) + b"".join((row.rstrip(b".") or b".") + b"\n" for row in rows)
+
+
+def write_list(document: Document) -> Iterator[bytes]:
+    box = _checked_box(document, bytes_a_cell=8) or Box(0, 0, 0, 0)
+    xy, _ = document.cells.translate(-box.x, -box.y).coordinates()
+    yield _header(document, "#Life 1.06")
+    for start in range(0, len(xy), _LINES_AT_ONCE):
+        cells = xy[start : start + _LINES_AT_ONCE].tolist()
+        yield "".join(f"{box.x + x} {box.y + y}\n" for x, y in cells).encode()
+
+
+def _checked_box(document: Document, bytes_a_cell: int) -> Box | None:
+    check_two_states(document)
+    box = document.cells.bounding_box
+    if box and max(box.width, box.height) > MAX_SPREAD - 32:
+        raise LimitError(f"the cells are limited to {MAX_SPREAD:,} apart")
+    if document.cells.population * bytes_a_cell > MAX_FILE_SIZE:
+        raise LimitError(f"a file is limited to {MAX_FILE_SIZE >> 30} GiB")
+    return box
+
+
+def _header(document: Document, signature: str) -> bytes:
+    lines = [signature, *(f"#D {line}".rstrip() for line in labelled_lines(document))]
+    if document.rule != LIFE:
+        lines.append(f"#R {_survival_first(document.rule)}")
+    return encoded(lines)
+
+
+def _survival_first(rule: Rule) -> str:
+    """These formats are older than the B/S notation."""
+    return re.sub(r"^B(\d*)/S(\d*)$", r"\2/\1", str(rule))

@@ -1,0 +1,62 @@
+"""MCell (.mcl), the format of Mirek's Cellebration. It is read, but not written."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+from lifeplane.formats.document import Document
+from lifeplane.formats.notes import Notes
+from lifeplane.formats.placing import choose_rule, make_document
+from lifeplane.formats.runs import Alphabet, read_runs
+from lifeplane.formats.source import Source, is_prose, quoted
+from lifeplane.rules import LIFE
+
+_ALPHABET = Alphabet.with_capitals({".": 0}, prefixes="abcdefghij")
+# In MCell's other games, the same rule text would mean something else.
+_GAMES = ("life", "generations", "larger than life")
+
+
+def read(source: Source, start: int) -> Document:
+    notes, settings = Notes(), dict[str, tuple[str, int]]()
+    for at, line in source.lines(start):
+        if found := re.fullmatch(r"#([A-Za-z]*)\s?(.*)", line):
+            if found[1].upper() == "D":
+                notes.comments.append(found[2])
+            else:
+                settings.setdefault(found[1].upper(), (found[2].strip(), at))
+        elif not is_prose(line):
+            raise source.error(f"a line of MCell starts with '#', but this is {quoted(line)}", at)
+
+    game, game_at = settings.get("GAME", ("Life", 0))
+    if game.lower() not in _GAMES and "GOLLY" not in settings and source.rule is None:
+        raise source.error(
+            f"MCell's game {quoted(game)} is not supported; "
+            "only Life, Generations and Larger than Life are",
+            game_at,
+        )
+    stated, notes.rule_at = settings.get("GOLLY") or settings.get("RULE") or ("", start)
+    notes.rule = (stated or str(LIFE)) + _board_suffix(source, settings)
+    rule = choose_rule(source, notes)
+
+    # Keep only the cells, each on the line that it had.
+    lines = source.text.split("\n")
+    body = "\n".join(line.lstrip()[2:] if re.match(r"\s*#[Ll]\b", line) else "" for line in lines)
+    cells, size = read_runs(replace(source, text=body), 0, len(body), _ALPHABET, rule)
+    board, box = rule.topology, cells.bounding_box
+    if box and board.is_finite:
+        x = board.left + (board.width - box.width) // 2
+        y = board.top + (board.height - box.height) // 2
+        # Golly keeps any blank margin as well, though that can push cells off the board.
+        notes.position = (x, y) if board.encloses(box.moved(x, y)) else (x - box.x, y - box.y)
+    return make_document(source, notes, rule, cells, "mcell", size)
+
+
+def _board_suffix(source: Source, settings: dict[str, tuple[str, int]]) -> str:
+    if "BOARD" not in settings:
+        return ""
+    size, at = settings["BOARD"]
+    if not (sides := re.fullmatch(r"([0-9]+)\s*[xX]\s*([0-9]+)", size)):
+        raise source.error(f"a board's size is like 100x80, not {quoted(size)}", at)
+    wraps = settings.get("WRAP", ("0", at))[0] != "0"
+    return f":{'T' if wraps else 'P'}{sides[1]},{sides[2]}"

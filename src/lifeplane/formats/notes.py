@@ -1,0 +1,131 @@
+"""What a file says about its pattern, in comment lines: reading them and writing them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from lifeplane.formats.document import Document
+from lifeplane.formats.source import Source, quoted
+
+# Golly breaks a line of about 10,000 bytes, and takes what is left of it for cells.
+_LONGEST_COMMENT = 2000
+
+_LABELLED = re.compile(
+    r"\s*(name|author|rule|generation(?=\s*:\s*\d+$)|position(?=\s*:\s*-?\d+ +-?\d+$))\s*:\s*(.*)",
+    re.IGNORECASE | re.ASCII,
+)
+
+
+@dataclass
+class Notes:
+    """Everything but the cells. `rule_at` is where in the text the rule was stated."""
+
+    name: str | None = None
+    author: str | None = None
+    comments: list[str] = field(default_factory=list)
+    rule: str | None = None
+    rule_at: int | None = None
+    generation: int = 0
+    position: tuple[int, int] | None = None
+
+    def add_tagged(self, line: str) -> None:
+        """Take in a line such as `#N name`, `#O author` or `#C comment`."""
+        tag, text = split_tag(line)
+        if tag == "N" and self.name is None:
+            self.name = text.strip() or None
+        elif tag == "O" and self.author is None:
+            self.author = text.strip() or None
+        elif tag in ("C", "D", "N", "O"):
+            self.comments.append(text)
+        else:
+            self.comments.append(line[1:].removeprefix(" "))
+
+    def take_labels(self, source: Source, places: list[int]) -> None:
+        """Read the comments such as `Name: Glider` that open a file in a format without tags.
+
+        `places` holds each comment's offset. An empty comment closes the labels.
+        """
+        taken = 0
+        for at, comment in zip(places, self.comments, strict=False):
+            if not (found := _LABELLED.fullmatch(comment)):
+                taken += not comment
+                break
+            label, value = found[1].lower(), found[2]
+            if label == "name":
+                self.name = value or None
+            elif label == "author":
+                self.author = value or None
+            elif label == "rule":
+                self.rule, self.rule_at = value, at
+            elif label == "generation":
+                self.generation = source.integer(value, at)
+            else:
+                self.position = read_position(source, value, at)
+            taken += 1
+        del self.comments[:taken]
+
+
+def split_tag(line: str) -> tuple[str, str]:
+    """The capital letter and the text of a line like `#C text`; no letter for other comments."""
+    if line[1:2].isalpha() and not line[2:3].strip():
+        return line[1].upper(), line[3:]
+    return "", line[1:]
+
+
+POSITION = re.compile(r"\s*([-+]?\d+)(?:\s*,\s*|\s+)([-+]?\d+)\s*", re.ASCII)
+
+
+def read_position(source: Source, text: str, at: int) -> tuple[int, int]:
+    if not (found := POSITION.fullmatch(text)):
+        raise source.error(f"a position is two integers, not {quoted(text.strip())}", at)
+    return source.integer(found[1], at), source.integer(found[2], at)
+
+
+def read_generation(source: Source, text: str, at: int) -> int:
+    if not re.fullmatch(r"\d+(?:,\d{3})*", text.strip(), re.ASCII):
+        raise source.error(f"a generation is a whole number, not {quoted(text.strip())}", at)
+    return source.integer(text.strip().replace(",", ""), at)
+
+
+def tagged_lines(document: Document) -> Iterator[str]:
+    """The name, author and comments as `#N`, `#O` and `#C` lines."""
+    for tag, text in (("#N", document.name), ("#O", document.author)):
+        if text:
+            yield f"{tag} {_one_line(text)}"
+    for comment in _comment_lines(document.comments):
+        yield f"#C {comment}".rstrip()
+
+
+def labelled_lines(document: Document, **labels: object) -> Iterator[str]:
+    """What `Notes.take_labels` reads, and then the comments; all without their marker."""
+    labels = {
+        "name": document.name,
+        "author": document.author,
+        **labels,
+        "generation": document.generation,
+    }
+    for label, value in labels.items():
+        if value:
+            yield f"{label.title()}: {_one_line(value) if label in ('name', 'author') else value}"
+    comments = list(_comment_lines(document.comments))
+    if comments and (not comments[0] or _LABELLED.fullmatch(comments[0])):
+        yield ""
+    yield from comments
+
+
+def encoded(lines: Iterable[str]) -> bytes:
+    return "".join(f"{line}\n" for line in lines).encode(errors="replace")
+
+
+def _one_line(text: object) -> str:
+    return " ".join(_comment_lines([str(text)]))[:_LONGEST_COMMENT]
+
+
+def _comment_lines(comments: Iterable[str]) -> Iterator[str]:
+    for comment in comments:
+        for line in re.split(r"\r\n|[\r\n]", re.sub("[\0\x1a]", " ", comment)):
+            line = line.rstrip()
+            for start in range(0, len(line) or 1, _LONGEST_COMMENT):
+                yield line[start : start + _LONGEST_COMMENT]

@@ -1,0 +1,69 @@
+"""NumPy's .npy: one two-dimensional array of states. Nothing in it is ever unpickled."""
+
+from __future__ import annotations
+
+import io
+import math
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.lib import format as npy_format
+from numpy.typing import NDArray
+
+from lifeplane.formats.boards import board_document, board_to_write
+from lifeplane.formats.document import Document
+from lifeplane.formats.notes import Notes
+from lifeplane.formats.placing import choose_rule
+from lifeplane.formats.rows import strips
+from lifeplane.formats.source import Source
+
+
+def read(source: Source, data: bytes) -> Document:
+    rule = choose_rule(source, Notes())
+    values = _array(source, data)
+    with np.errstate(invalid="ignore"):
+        states = values.astype(np.uint8)
+        wrong = (states != values) | (states > rule.states - 1)
+    if wrong.any():
+        row, column = map(int, np.unravel_index(wrong.argmax(), wrong.shape))
+        raise source.error(
+            f"row {row}, column {column} holds {values[row, column]}, but the states of the rule "
+            f"{rule.spelling} are 0 to {rule.states - 1}"
+        )
+    return board_document(source, Notes(), rule, states, "npy")
+
+
+def _array(source: Source, data: bytes) -> NDArray[Any]:
+    stream = io.BytesIO(data)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            if npy_format.read_magic(stream) == (1, 0):
+                shape, by_columns, dtype = npy_format.read_array_header_1_0(stream)
+            else:
+                shape, by_columns, dtype = npy_format.read_array_header_2_0(stream)
+    except (
+        Exception
+    ):  # The header is a Python literal, and NumPy passes on all its parser's errors.
+        raise source.error("the header of this .npy file is damaged") from None
+    if dtype.kind not in "biuf":
+        raise source.error(f"a board holds numbers, but this array holds {dtype}")
+    if len(shape) != 2 or not all(0 < side < 2**63 for side in shape):
+        raise source.error(f"a board has rows and columns, but this array's shape is {shape!r:.80}")
+    cells = math.prod(shape)
+    if len(data) - stream.tell() < cells * dtype.itemsize:
+        raise source.error("the array ends early; the file is cut off")
+    values = np.frombuffer(data, dtype, cells, stream.tell())
+    return values.reshape([int(side) for side in shape], order="F" if by_columns else "C")
+
+
+def write(document: Document) -> Iterator[bytes]:
+    box = board_to_write(document, bytes_a_cell=1)
+    header = io.BytesIO()
+    npy_format.write_array_header_1_0(
+        header, {"descr": "|u1", "fortran_order": False, "shape": (box.height, box.width)}
+    )
+    yield header.getvalue()
+    for strip in strips(document.cells, box):
+        yield strip.tobytes()

@@ -1,0 +1,85 @@
+"""Plaintext (.cells): a picture in `.` and `O`, under `!` comments."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+from collections.abc import Iterator
+from dataclasses import replace
+
+from lifeplane.formats.document import Document
+from lifeplane.formats.locating import DEAD_MARKS, HASH_ROW, LIVE_MARKS
+from lifeplane.formats.notes import Notes, encoded, labelled_lines
+from lifeplane.formats.placing import choose_rule, make_document
+from lifeplane.formats.rows import check_area, check_two_states, spell_rows
+from lifeplane.formats.runs import Alphabet, read_runs
+from lifeplane.formats.source import Source, is_prose, quoted
+from lifeplane.geometry import Box
+from lifeplane.rules import LIFE
+
+_ALPHABET = Alphabet({".": 0, "O": 1}, row_end="\n", counted=False)
+_ROW = rf"[{LIVE_MARKS}{DEAD_MARKS}][{LIVE_MARKS}{DEAD_MARKS} \t]*+"
+_EXPECTED = "a row is made of '.' for dead cells and 'O' for live ones"
+
+
+def read(source: Source, start: int) -> Document:
+    if re.search(rf"(?m)^[ \t]*+{HASH_ROW}[ \t]*+$", source.text):
+        source, start = _with_hashes_alive(source, start)
+    start = source.text.rfind("\n", 0, start) + 1
+    _check_nothing_missed(source, start)
+    stop = source.rows_end(start, rf"{_ROW}|!.*+", _EXPECTED)
+
+    notes, places = Notes(), []
+    for comment in re.compile(r"(?m)^[ \t]*+([!#].*)").finditer(source.text, 0, stop):
+        line = comment[1].rstrip()
+        notes.comments.append(line[1:] if line[0] == "!" else line[1:].lstrip())
+        places.append(comment.start())
+    notes.take_labels(source, places)
+    rule = choose_rule(source, notes)
+
+    picture = _tidied(source.text[start:stop])
+    cells, size = read_runs(replace(source, text=picture), 0, len(picture), _ALPHABET, rule)
+    if not cells.population and not all(line[0] in "!#" for _, line in source.lines(0, start)):
+        raise source.error("there is no pattern here, in any known format")
+    return make_document(source, notes, rule, cells, "cells", size)
+
+
+def _with_hashes_alive(source: Source, start: int) -> tuple[Source, int]:
+    """Puzzles draw live cells as `#`, which elsewhere starts a comment."""
+    row = re.compile(r"(?m)^[ \t]*+[.#]++[ \t]*+$")
+    first = row.search(source.text)
+    text = row.sub(lambda found: found[0].replace("#", "O"), source.text)
+    return replace(source, text=text), min(start, first.start()) if first else start
+
+
+def _check_nothing_missed(source: Source, start: int) -> None:
+    """A first row with a slip in it must not pass for a title."""
+    for at, line in source.lines(0, start):
+        marks = sum(map(line.count, LIVE_MARKS + DEAD_MARKS))
+        if line[0] not in "!#" and not is_prose(line) and 2 * marks >= len(line):
+            raise source.error(f"{_EXPECTED}, but this is {quoted(line)}", at)
+
+
+def _tidied(picture: str) -> str:
+    if "!" in picture or "#" in picture:
+        picture = re.sub(r"(?m)^[ \t]*+[!#].*\n?", "", picture)
+    for marks, usual in ((LIVE_MARKS, "O"), (DEAD_MARKS, ".")):
+        for mark in marks:
+            picture = picture.replace(mark, usual)
+    if "." not in picture:  # Then spaces can only be the dead cells.
+        picture = textwrap.dedent(picture.expandtabs()).replace(" ", ".")
+    return picture.rstrip() + "\n"
+
+
+def write(document: Document) -> Iterator[bytes]:
+    check_two_states(document)
+    box = document.cells.bounding_box or Box(0, 0, 1, 1)
+    check_area(box, bytes_a_cell=1)
+    placed = box.x or box.y or not document.rule.topology.is_plane
+    labels = labelled_lines(
+        document,
+        rule=document.rule != LIFE and document.rule,
+        position=placed and f"{box.x} {box.y}",
+    )
+    yield encoded(f"!{line}" for line in labels)
+    yield from spell_rows(document.cells, box, b".O")

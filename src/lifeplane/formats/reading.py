@@ -1,0 +1,91 @@
+"""Reading a pattern in any format."""
+
+from __future__ import annotations
+
+import os
+import re
+from importlib import import_module
+from pathlib import Path
+
+from lifeplane.errors import InputError
+from lifeplane.formats import apgcode
+from lifeplane.formats.atomic import as_path
+from lifeplane.formats.decoding import decode_text, decompress, read_bytes
+from lifeplane.formats.document import Document
+from lifeplane.formats.locating import APGCODE_LINE, locate
+from lifeplane.formats.notes import Notes
+from lifeplane.formats.placing import choose_rule, make_document
+from lifeplane.formats.source import Source
+from lifeplane.rules import Rule
+
+_NPY_MAGIC = b"\x93NUMPY"
+
+
+def read_file(
+    path: str | os.PathLike[str], rule: str | Rule | None = None, boundary: str | None = None
+) -> Document:
+    """Read a pattern file. A `.rule` file that it names may lie beside it."""
+    path = as_path(path)
+    return read(read_bytes(path), str(path), path.parent, rule, boundary)
+
+
+def read(
+    data: bytes | str,
+    source: str = "<text>",
+    folder: Path | None = None,
+    rule: str | Rule | None = None,
+    boundary: str | None = None,
+) -> Document:
+    """Read a pattern, judging its format by its content. `source` names it in messages.
+
+    `rule` replaces the file's rule. Its suffix, or `boundary`, replaces the file's topology.
+    """
+    if not isinstance(data, str | bytes | bytearray | memoryview):
+        raise InputError(f"a pattern is read from text or bytes, not {type(data).__name__}")
+    if not isinstance(data, str):
+        data = decompress(bytes(data), source)
+        if data.startswith(_NPY_MAGIC):
+            from lifeplane.formats import npy
+
+            return npy.read(Source(source, "", folder, rule, boundary), data)
+
+    text = decode_text(data, source)
+    found = locate(text)
+    if found is None:
+        raise InputError(f"{source}: {_why_no_pattern(text)}")
+    located = Source(source, found.text, folder, rule, boundary)
+    if found.reader == "apgcode":
+        return _read_apgcode(located, found.start)
+    document: Document = import_module(f"lifeplane.formats.{found.reader}").read(
+        located, found.start
+    )
+    return document
+
+
+def _read_apgcode(source: Source, start: int) -> Document:
+    """One code, bare or as in Catagolue's addresses, where the rule follows it."""
+    codes = [
+        (at, found)
+        for at, line in source.lines(start)
+        if (found := re.fullmatch(APGCODE_LINE, line))
+    ]
+    if len(codes) > 1:
+        raise source.error("a second apgcode starts here; a file can hold only one", codes[1][0])
+    code, stated = codes[0][1].groups()
+    notes = Notes(rule=(stated or "").rstrip("/"), rule_at=start)
+    with source.blame(start if "\n" in source.text else None):
+        cells = apgcode.decode(code)
+    return make_document(source, notes, choose_rule(source, notes), cells, "apgcode")
+
+
+def _why_no_pattern(text: str) -> str:
+    if not text.strip():
+        return "there is no pattern here: it is empty"
+    if re.search(r"(?i)<(?:html|body|!doctype)\b", text):
+        return "this is a web page with no pattern in it; download the pattern's own file"
+    if text.lstrip().startswith("@RULE"):
+        return "this is a rule file, not a pattern"
+    return (
+        "there is no pattern here in a known format "
+        "(RLE, macrocell, plaintext, Life 1.05 or 1.06, MCell, a 0/1 grid, .npy or an apgcode)"
+    )

@@ -1,0 +1,160 @@
+"""Run-length encoding, with Golly's extensions: `#CXRLE` lines and up to 256 states."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from lifeplane.errors import LimitError
+from lifeplane.formats.document import Document
+from lifeplane.formats.locating import RLE_HEADER
+from lifeplane.formats.notes import (
+    POSITION,
+    Notes,
+    encoded,
+    read_generation,
+    read_position,
+    split_tag,
+    tagged_lines,
+)
+from lifeplane.formats.placing import choose_rule, make_document
+from lifeplane.formats.runs import MAX_BLOCKS, MAX_RUN, Alphabet, read_runs
+from lifeplane.formats.source import Source, quoted
+from lifeplane.geometry import Box
+
+_USUAL = Alphabet.with_capitals({"b": 0, ".": 0, "o": 1}, prefixes="pqrstuvwxy")
+# Two states typed in capitals, or with the x, y and z that old files use for marked live cells.
+_LOOSE = Alphabet({"b": 0, "B": 0, **dict.fromkeys("oOxyz", 1)})
+
+_KEY = re.compile(r"(?<![^\s,;])([a-z]{1,12})\s*+=(?!=)", re.IGNORECASE)
+_HARMLESS_KEYS = {"h", "v", "skip", "fps", "color", "colour"}
+
+
+def read(source: Source, start: int) -> Document:
+    notes = Notes()
+    for at, line in source.lines(0, start):
+        if line.startswith("#"):
+            _read_comment(source, notes, line, at)
+    size = None
+    if RLE_HEADER.match(source.text, start):
+        size, start = _read_header(source, notes, start)
+    source, stop = _take_inner_comments(source, notes, start)
+    _read_trailer(source, notes, stop + 1)
+
+    rule = choose_rule(source, notes)
+    alphabet = _LOOSE if rule.states == 2 and _is_loose(source.text, start, stop) else _USUAL
+    cells, drawn = read_runs(source, start, stop, alphabet, rule)
+    if stop == len(source.text) and size and drawn[1] < size[1]:
+        raise source.error(
+            f"the file ends after {drawn[1]} of its {size[1]} rows, with no '!'; is it cut off?",
+            len(source.text.rstrip()),
+        )
+    return make_document(source, notes, rule, cells, "rle", size or drawn)
+
+
+def _read_comment(source: Source, notes: Notes, line: str, at: int) -> None:
+    tag, text = split_tag(line)
+    if line[:6].upper() == "#CXRLE":
+        for key, value in _fields(line[6:]):
+            if key == "pos":
+                notes.position = read_position(source, value, at)
+            elif key == "gen":
+                notes.generation = read_generation(source, value, at)
+    elif tag in ("P", "R") and POSITION.fullmatch(text):
+        notes.position = notes.position or read_position(source, text, at)
+    elif tag == "R" and (line[1] == "r" or len(text.split()) == 1):
+        if notes.rule is None:
+            notes.rule, notes.rule_at = text, at
+    else:
+        notes.add_tagged(line)
+
+
+def _fields(text: str) -> Iterator[tuple[str, str]]:
+    """The pairs in `key = value, key = value`. A value may hold commas."""
+    parts = _KEY.split(text)
+    for key, value in zip(parts[1::2], parts[2::2], strict=True):
+        yield key.lower(), value.strip(" \t,;\"'")
+
+
+def _read_header(source: Source, notes: Notes, start: int) -> tuple[tuple[int, int], int]:
+    """The stated width and height, and where the cells begin."""
+    end = source.line_end(start)
+    # Pasting can join the lines: then the cells are what follows the last value's first word.
+    if mark := re.compile("[$!]").search(source.text, start, end):
+        last_value = source.text.rfind(" =", start, mark.start())
+        if last_value < 0:
+            last_value = source.text.rfind("=", start, mark.start())
+        value = re.compile(r"\s*=\s*\S+").match(source.text, last_value, end)
+        end = value.end() if value else end
+
+    sides = {"x": 0, "y": 0}
+    for key, text in _fields(source.text[start:end]):
+        if key in sides:
+            if not re.fullmatch("[0-9]+", text):
+                raise source.error(f"{key} must be a whole number, not {quoted(text)}", start)
+            sides[key] = source.integer(text, start)
+        elif key == "rule":
+            if text:
+                notes.rule, notes.rule_at = text, start
+        elif key not in _HARMLESS_KEYS:
+            raise source.error(f"unknown key {key!r} in the header; it takes x, y and rule", start)
+    return (sides["x"], sides["y"]), end
+
+
+def _take_inner_comments(source: Source, notes: Notes, start: int) -> tuple[Source, int]:
+    """The source with the comments among its cells blanked out, and where the cells stop."""
+    text, pieces, done = source.text, [], 0
+    stop = _find(text, "!", start)
+    while (mark := text.find("#", start, stop)) >= 0:
+        start = source.line_end(mark)
+        _read_comment(source, notes, text[mark:start].rstrip(), mark)
+        pieces += [text[done:mark], " " * (start - mark)]
+        done = start
+        if stop < start:
+            stop = _find(text, "!", start)
+    return replace(source, text="".join([*pieces, text[done:]])) if pieces else source, stop
+
+
+def _find(text: str, character: str, start: int) -> int:
+    found = text.find(character, start)
+    return len(text) if found < 0 else found
+
+
+def _read_trailer(source: Source, notes: Notes, start: int) -> None:
+    """All that follows the `!` is comment. It is kept, as far as any second pattern."""
+    second = RLE_HEADER.search(source.text, start)
+    for at, line in source.lines(start, second.start() if second else None):
+        if line[:6].upper() == "#CXRLE":
+            if not second:
+                _read_comment(source, notes, line, at)
+        elif split_tag(line)[0] == "C" or not (second or line.startswith("#")):
+            notes.comments.append(split_tag(line)[1] if line.startswith("#") else line)
+        elif not second:
+            notes.add_tagged(line)
+
+
+def _is_loose(text: str, start: int, stop: int) -> bool:
+    def has(letters: str) -> bool:
+        return any(text.find(letter, start, stop) >= 0 for letter in letters)
+
+    return has("Oxyz") and bool(re.compile(r"[\s\dbBoOxyz$]*+").fullmatch(text, start, stop))
+
+
+def write(document: Document) -> Iterator[bytes]:
+    from lifeplane.formats.spelling import spell_runs
+
+    rule, box = document.rule, document.cells.bounding_box or Box(0, 0, 0, 0)
+    if max(box.width, box.height) > MAX_RUN:
+        raise LimitError(f"a side is limited to {MAX_RUN:,} cells")
+    if document.cells.population > 1024 * MAX_BLOCKS:
+        raise LimitError(f"the population is limited to {1024 * MAX_BLOCKS:,}")
+    blocks = document.cells.to_blocks()
+
+    lines = []
+    if box.x or box.y or document.generation or not rule.topology.is_plane:
+        generation = f" Gen={document.generation}" if document.generation else ""
+        lines.append(f"#CXRLE Pos={box.x},{box.y}{generation}")  # Golly wants this line first.
+    lines += [*tagged_lines(document), f"x = {box.width}, y = {box.height}, rule = {rule}"]
+    yield encoded(lines)
+    yield from spell_runs(blocks, box.x, box.y, rule.states)

@@ -1,0 +1,91 @@
+"""The text being read, and errors that say where in it they arose."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lifeplane.counts import MOST_DIGITS
+from lifeplane.errors import InputError, LimitError
+
+if TYPE_CHECKING:
+    from lifeplane.rules import Rule
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file's text, with the rule and boundary that the caller wants in place of its own.
+
+    A place in the text is an offset. It becomes a line number only when an error needs one.
+    """
+
+    name: str
+    text: str = ""
+    folder: Path | None = None
+    rule: str | Rule | None = None
+    boundary: str | None = None
+
+    def error(
+        self, cause: str, at: int | None = None, kind: type[InputError] = InputError
+    ) -> InputError:
+        if at is None:
+            return kind(f"{self.name}: {cause}")
+        line = self.text.count("\n", 0, at) + 1
+        return kind(f"{self.name}, line {line}: {cause}")
+
+    @contextmanager
+    def blame(self, at: int | None = None) -> Iterator[None]:
+        """Put the file's name and line on errors from code that knows neither."""
+        try:
+            yield
+        except InputError as error:
+            raise self.error(str(error), at, type(error)) from None
+
+    def integer(self, digits: str, at: int) -> int:
+        if len(digits) > MOST_DIGITS + 1:
+            raise self.error(f"a number is limited to {MOST_DIGITS:,} digits", at, LimitError)
+        return int(digits)
+
+    def lines(self, start: int = 0, stop: int | None = None) -> Iterator[tuple[int, str]]:
+        """The offset and text of each line, without its indentation. Blank ones are left out."""
+        for line in _LINE.finditer(self.text, start, len(self.text) if stop is None else stop):
+            yield line.start(), line[0].rstrip()
+
+    def line_end(self, at: int) -> int:
+        end = self.text.find("\n", at)
+        return len(self.text) if end < 0 else end
+
+    def rows_end(self, start: int, row: str, expected: str) -> int:
+        """Where the lines that match `row` stop. Only prose may follow them.
+
+        Blank lines and `#` comments may stand among the rows. `expected` describes a row.
+        """
+        rows = re.compile(rf"(?:[ \t]*+(?:(?:{row})[ \t]*+|#.*+)?(?:\n|\Z))*+", re.ASCII)
+        found = rows.match(self.text, start)
+        end = found.end() if found else start
+        for at, line in self.lines(end):
+            another_row = re.compile(rf"^[ \t]*+(?:{row})[ \t]*+$", re.ASCII | re.MULTILINE)
+            if is_prose(line) and not another_row.search(self.text, at):
+                break
+            raise self.error(f"{expected}, but this is {quoted(line)}", at)
+        return end
+
+
+_LINE = re.compile(r"\S.*")
+
+
+def is_prose(line: str) -> bool:
+    """Whether a line is surely words, and not a row of cells with a slip in it."""
+    line = line[:500]
+    letters = sum(character.isalpha() and character not in "oOxX" for character in line)
+    symbols = sum(character in "0123456789.*$oOxX" for character in line)
+    return letters > max(symbols, 1) or bool(re.fullmatch(r"[-=_~]{2,}", line))
+
+
+def quoted(text: str) -> str:
+    """A short, printable piece of a user's text, for a message."""
+    return repr(text if len(text) <= 40 else text[:37] + "...")

@@ -1,0 +1,102 @@
+"""Writing a pattern in any format."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from importlib import import_module
+
+from lifeplane.errors import InputError, LimitError
+from lifeplane.formats import decoding
+from lifeplane.formats.atomic import as_path, atomic_write
+from lifeplane.formats.document import Document
+
+# Each format's module, and the function there that writes it.
+_WRITERS = {
+    "rle": ("rle", "write"),
+    "mc": ("macrocell", "write"),
+    "cells": ("plaintext", "write"),
+    "life105": ("life", "write_pictures"),
+    "life106": ("life", "write_list"),
+    "grid": ("grid", "write_digits"),
+    "spaced": ("grid", "write_spaced"),
+    "csv": ("grid", "write_csv"),
+    "tsv": ("grid", "write_tsv"),
+    "json": ("grid", "write_json"),
+    "npy": ("npy", "write"),
+}
+_OTHER_NAMES = {
+    "macrocell": "mc",
+    "plaintext": "cells",
+    "lif": "life105",
+    "life": "life105",
+    "txt": "grid",
+}
+
+FORMATS = tuple(_WRITERS)
+
+
+def format_named(name: str) -> str:
+    """The usual name of a format that can be written: `Life 1.06` is `life106`."""
+    if (known := _known_format(name)) is None:
+        raise InputError(f"can't write the format {name!r:.40}; choose from {', '.join(FORMATS)}")
+    return known
+
+
+def format_for(path: str | os.PathLike[str], format: str | None = None) -> str:
+    """The format to write to a file: the one asked for, or else the one that its name implies."""
+    if format is not None:
+        return format_named(format)
+    name = as_path(path).name
+    _, dot, extension = name.lower().removesuffix(".gz").rpartition(".")
+    if not dot or (known := _known_format(extension)) is None:
+        raise InputError(
+            f"can't tell a format from the name {name!r}; "
+            "end it with .rle, .mc, .cells, .lif, .txt, .csv, .tsv, .json or .npy, or name a format"
+        )
+    return known
+
+
+def _known_format(name: object) -> str | None:
+    letters = "".join(filter(str.isalnum, name.lower())) if isinstance(name, str) else ""
+    letters = _OTHER_NAMES.get(letters, letters)
+    return letters if letters in _WRITERS else None
+
+
+def write(document: Document, format: str) -> Iterator[bytes]:
+    """The bytes of a file, piece by piece. What is too large to read back is refused."""
+    format = format_named(format)
+    module, function = _WRITERS[format]
+    size = 0
+    try:
+        for piece in getattr(import_module(f"lifeplane.formats.{module}"), function)(document):
+            size += len(piece)
+            if size > decoding.MAX_FILE_SIZE:
+                raise LimitError(f"a file is limited to {decoding.MAX_FILE_SIZE >> 30} GiB")
+            yield piece
+    except LimitError as error:
+        way_out = "crop it to a box" if format == "mc" else "crop it to a box, or save it as .mc"
+        cause = str(error).partition(";")[0]
+        raise LimitError(f"this pattern is too large for {format}: {cause}; {way_out}") from None
+
+
+def write_file(document: Document, path: str | os.PathLike[str], format: str | None = None) -> None:
+    """Write a file, gzipped if its name ends in `.gz`. On failure, an old file stays as it was."""
+    pieces = write(document, format_for(path, format))
+    if as_path(path).name.lower().endswith(".gz"):
+        pieces = _gzipped(pieces)
+    with atomic_write(path) as file:
+        for piece in pieces:
+            file.write(piece)
+
+
+def _gzipped(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    import zlib
+
+    # Higher levels take several times as long on RLE, and save a few per cent.
+    compressor = zlib.compressobj(level=4, wbits=16 + zlib.MAX_WBITS)
+    at_once = 1 << 20  # Little enough for Ctrl-C to be felt.
+    for piece in pieces:
+        for start in range(0, len(piece), at_once):
+            yield compressor.compress(piece[start : start + at_once])
+    yield compressor.flush()
