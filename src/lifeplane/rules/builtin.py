@@ -37,11 +37,11 @@ def _wireworld(read: Reader) -> list[Wire]:
         return read(dx, dy, 0) & ~read(dx, dy, 1)
 
     # Wire is no head, so the count of all nine cells will do.
-    (ones_a, twos_a), (ones_b, twos_b), (ones_c, twos_c) = (row_sum(head, dy) for dy in (-1, 0, 1))
-    odd = ones_a ^ ones_b ^ ones_c
-    carry = (ones_a & ones_b) | ((ones_a ^ ones_b) & ones_c)
-    first, second = twos_a | twos_b, twos_c | carry
-    four_or_more = (twos_a & twos_b) | (twos_c & carry) | (first & second)
+    above, level, below = (row_sum(head, dy) for dy in (-1, 0, 1))
+    odd = above.ones ^ level.ones ^ below.ones
+    carry = (above.ones & level.ones) | ((above.ones ^ level.ones) & below.ones)
+    first, second = above.twos | level.twos, below.twos | carry
+    four_or_more = (above.twos & level.twos) | (below.twos & carry) | (first & second)
     excited = (odd ^ (first | second)) & ~four_or_more
     low, high = read(0, 0, 0), read(0, 0, 1)
     return [high, (low ^ high) | (low & ~excited)]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from typing import NamedTuple
 
 from lifeplane.geometry import TRANSFORMS
 from lifeplane.rules import truth
@@ -58,29 +59,31 @@ def _circuit(table: int, states: int) -> Circuit:
 
 
 def life(read: Reader) -> Wire:
-    """B3/S23 in 19 gates: five that sum a row, shared by three rows of output, and 14 more."""
-    above_ones, above_twos = row_sum(read, -1)
-    below_ones, below_twos = row_sum(read, 1)
-    beside_ones, beside_twos = side_sum(read, 0)
-    outer_ones = above_ones ^ below_ones
-    odd = outer_ones ^ beside_ones
-    carry = (above_ones & below_ones) | (outer_ones & beside_ones)
-    odd_twos = (above_twos ^ below_twos) ^ (carry ^ beside_twos)
-    not_three_twos = (above_twos | below_twos) ^ (carry | beside_twos)
-    return odd_twos & not_three_twos & (odd | read(0, 0, 0))
+    """B3/S23 in 18 gates: five that sum a row, shared by three rows of output, and 13 more.
+
+    A search found this arrangement. It tests the sum of all nine cells for 3 or 4.
+    """
+    above, level, below = (row_sum(read, dy) for dy in (-1, 0, 1))
+    odd_twos = above.twos ^ level.twos ^ below.twos
+    above_differs, below_differs = above.ones ^ level.ones, below.ones ^ level.ones
+    equal_ones = (odd_twos | level.mixed) & ~above_differs & ~below_differs
+    odd_or_alive = (above_differs ^ below.ones) | read(0, 0, 0)
+    return (equal_ones ^ odd_twos) & odd_or_alive & ~(above.twos & below.twos)
 
 
-def side_sum(read: Reader, dy: int) -> tuple[Wire, Wire]:
-    """The low and high bits of the count of a row's left and right cells."""
-    left, right = read(-1, dy, 0), read(1, dy, 0)
-    return left ^ right, left & right
+class RowSum(NamedTuple):
+    """The two bits of the count of a row's three cells, and whether that count is 1 or 2."""
+
+    ones: Wire
+    twos: Wire
+    mixed: Wire
 
 
-def row_sum(read: Reader, dy: int) -> tuple[Wire, Wire]:
-    """The low and high bits of the count of a row's three cells."""
-    ones, twos = side_sum(read, dy)
-    middle = read(0, dy, 0)
-    return ones ^ middle, twos | (ones & middle)
+def row_sum(read: Reader, dy: int) -> RowSum:
+    left, middle, right = (read(dx, dy, 0) for dx in (-1, 0, 1))
+    ones = left ^ middle ^ right
+    mixed = (left ^ middle) | (middle ^ right)
+    return RowSum(ones, mixed ^ ones, mixed)
 
 
 @lru_cache(maxsize=256)
