@@ -1,0 +1,157 @@
+"""`lifeplane ring`: a one-dimensional ring."""
+
+from __future__ import annotations
+
+import io
+import os
+import re
+import shutil
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from lifeplane.cli import common
+from lifeplane.errors import InputError, LimitError
+
+if TYPE_CHECKING:
+    from lifeplane.rings import Ring
+
+_DIAGRAM_ROWS = 64
+
+
+def command(
+    cells: Annotated[
+        str,
+        typer.Argument(
+            metavar="CELLS", help="Text such as 0010110, a file, or - for standard input."
+        ),
+    ],
+    generations: common.GenerationsOption = 1,
+    rule: Annotated[
+        str, typer.Option("--rule", "-r", metavar="RULE", help="An elementary rule, 0 to 255.")
+    ] = "90",
+    rows: Annotated[
+        int | None,
+        typer.Option(
+            parser=common.count,
+            metavar="R",
+            help=f"The most generations in the diagram; by default {_DIAGRAM_ROWS}.",
+        ),
+    ] = None,
+    limit: Annotated[
+        int | None,
+        typer.Option(
+            parser=common.count,
+            metavar="L",
+            help="The most generations to step in search of a cycle, if the rule is not additive.",
+        ),
+    ] = None,
+    output: Annotated[
+        str | None,
+        typer.Option(
+            "--output", "-o", metavar="FILE", help="Save the cells; - prints them and nothing else."
+        ),
+    ] = None,
+    as_json: common.JsonOption = False,
+) -> None:
+    """Advance a ring of cells under an elementary rule, and say when it stabilises."""
+    from lifeplane.formats.atomic import atomic_write, check_writable
+
+    if output == "-" and as_json:
+        raise InputError("-o - and --json both want standard output; choose one")
+    if output not in (None, "-"):
+        check_writable(output)
+    start = _load(cells, rule)
+    with common.progress_bar("advancing") as progress:
+        end = start.advance(generations, limit=limit, progress=progress)
+    if output == "-":
+        print(end)
+        return
+    if output is not None:
+        with atomic_write(output) as file:
+            file.write(f"{end}\n".encode())
+
+    stabilises, first_stable = _stability(start, limit)
+    if as_json:
+        common.print_json(
+            {
+                "rule": start.rule,
+                "generation": generations,
+                "cells": str(end),
+                "stabilises": stabilises,
+                "first_stable_generation": first_stable,
+            }
+        )
+        return
+    columns = shutil.get_terminal_size((100, 0)).columns - 1
+    _print_diagram(start, generations, _DIAGRAM_ROWS if rows is None else rows, columns)
+    verdicts = {
+        True: f"at generation {first_stable}",
+        False: "never",
+        None: "undecided; --limit searches further",
+    }
+    text = str(end)
+    if len(text) > 10 * columns and (output or sys.stdout.isatty()):
+        text = f"{text[: max(columns - 45, 8)]}... (-o FILE saves them all)"
+    print(f"rule        {start.rule}")
+    print(f"generation  {generations}")
+    print(f"population  {end.population:,} of {len(end):,}")
+    print(f"cells       {text}")
+    print(f"stabilises  {verdicts[stabilises]}")
+
+
+def _load(cells: str, rule: str) -> Ring:
+    import numpy as np
+
+    from lifeplane.formats.decoding import decode_text, read_bytes
+    from lifeplane.rings import Ring
+    from lifeplane.rings.reading import read_cells
+
+    if cells == "-":
+        source, data = "standard input", common.read_standard_input()
+    elif _is_path(cells):
+        source, data = cells, read_bytes(cells)
+    else:
+        return Ring(cells, rule)
+    if not data.startswith(np.lib.format.MAGIC_PREFIX):
+        return Ring(read_cells(decode_text(data, source), source), rule)
+    try:
+        array = np.load(io.BytesIO(data), allow_pickle=False)
+    except Exception as error:  # NumPy passes on whatever its header's parser raises.
+        raise InputError(f"{source}: this .npy file can't be read ({error})") from None
+    return Ring(array, rule)
+
+
+def _is_path(argument: str) -> bool:
+    """Cells come first, so a file named 0110 is ./0110."""
+    if not argument.strip("01"):
+        return False
+    return os.path.lexists(argument) or bool(re.search(r"[/\\]|\.[A-Za-z]|^[^\W\d]{2}", argument))
+
+
+def _stability(ring: Ring, limit: int | None) -> tuple[bool | None, int | None]:
+    try:
+        with common.progress_bar("looking for a cycle") as progress:
+            generation = ring.first_stable_generation(limit=limit, progress=progress)
+    except LimitError:
+        return None, None
+    return generation is not None, generation
+
+
+def _print_diagram(ring: Ring, generations: int, rows: int, columns: int) -> None:
+    """Time runs downward. A ring wider than the terminal is shown by its middle."""
+    rows = min(rows, generations + 1)
+    if not rows:
+        return
+    width = min(len(ring), max(columns, 1))
+    left = (len(ring) - width) // 2
+    dead, alive = "·█" if sys.stdout.isatty() and common.safe_text("·█") == "·█" else ".#"
+    signs = {0: dead, 1: alive}
+    for row in range(rows):
+        ring = ring.advance(1) if row else ring
+        print(ring.to_array()[left : left + width].tobytes().decode().translate(signs))
+    shown = [f"generations 0 to {rows - 1}"] if rows <= generations else []
+    if width < len(ring):
+        shown.append(f"cells {left:,} to {left + width - 1:,}")
+    print(f"(showing {' and '.join(shown)})\n" if shown else "")

@@ -1,0 +1,137 @@
+"""A ring's cells from text, as people type, paste and save it."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifeplane.errors import InputError, LimitError
+
+MAX_CELLS = 10**9
+
+_SEPARATORS = " \t\n,;|[](){}\"'"
+_NO_SEPARATORS = str.maketrans("", "", _SEPARATORS)
+_WORD = re.compile(f"[^{re.escape(_SEPARATORS)}]+")
+# How spreadsheets, NumPy and Python write a cell.
+_SPELLED = re.compile(
+    rf"(?<![^{re.escape(_SEPARATORS)}])(?:([01])(?=[.e])(?:\.0*)?(?:e[+-]?0+)?|(true)|false)"
+    rf"(?![^{re.escape(_SEPARATORS)}])",
+    re.IGNORECASE,
+)
+# A spreadsheet's errors, such as #N/A and #DIV/0!, stand for cells and are no comments.
+_COMMENT = re.compile(r"(?:#(?!N/A|[A-Z/0]+[!?])|//|^[ \t]*(?:!|```))[^\n]*", re.MULTILINE)
+_NOT_A_NUMBER = re.compile(r"nan|inf(?:inity)?|n/?a|null|none", re.I)
+_LINE = re.compile(rf"^[^\n]*?[^{re.escape(_SEPARATORS)}][^\n]*", re.MULTILINE)
+_SIZE = re.compile(r"(?:n|size|length)\s*[=:]\s*([0-9]{1,12})", re.IGNORECASE)
+_EMPTY_FIELD = re.compile(
+    r"""(?:^[,;]|^""\n|[0-9]"? *([,;\t])[" ]*\1)[" ,;\t]*[0-9]""", re.MULTILINE
+)
+_RUN_OF_CELLS = re.compile(r"[01]{4}|\b[01][ ,;\t]+[01]\b|[=:]\s*[01]{2}")
+
+
+class _Heading(NamedTuple):
+    """Where the cells begin, and how many a line above them promises."""
+
+    end: int
+    size: int | None
+
+
+def check_size(size: int) -> None:
+    if size == 0:
+        raise InputError("a ring needs at least one cell")
+    if size > MAX_CELLS:
+        raise LimitError(f"a ring is limited to {MAX_CELLS:,} cells")
+
+
+def read_cells(text: str, source: str | None = None) -> NDArray[np.uint8]:
+    """The cells of a text whose lines end in `\\n`. `source` names the file in messages."""
+    if any(mark in text for mark in "#/!`"):
+        text = _COMMENT.sub("", text)
+    heading = _heading(text)
+    body = text[heading.end :]
+    cells = _cells(body)
+    if cells is None:
+        raise _stray_character(text, heading.end, source)
+    try:
+        _refuse_tables(body)
+        check_size(len(cells))
+        if heading.size not in (None, len(cells)):
+            raise InputError(f"the size given is {heading.size}, but {len(cells)} cells follow")
+    except InputError as error:
+        if source is None:
+            raise
+        raise type(error)(f"{source}: {error}") from None
+    return cells
+
+
+def _cells(body: str) -> NDArray[np.uint8] | None:
+    if any(mark in body for mark in ".eE"):
+        body = _SPELLED.sub(lambda cell: cell[1] or ("1" if cell[2] else "0"), body)
+    digits = body.translate(_NO_SEPARATORS).encode("ascii", "replace")
+    cells = np.frombuffer(digits, np.uint8) - np.uint8(ord("0"))
+    return cells if cells.max(initial=0) <= 1 else None
+
+
+def _heading(text: str) -> _Heading:
+    """Pass over titles and column names, and a line that gives the number of cells."""
+    end, size = 0, None
+    while (line := _LINE.search(text, end)) and _WORD.search(text, line.end()):
+        content = line[0].strip(_SEPARATORS)
+        if stated := _SIZE.fullmatch(content):
+            size = int(stated[1])
+        elif size is None and _is_count(content, text[line.end() :]):
+            size = int(content)
+        elif not _is_title(content) or (end and re.fullmatch(r"\D+ [01]", content)):
+            break
+        end = line.end()
+    return _Heading(end, size)
+
+
+def _is_count(content: str, rest: str) -> bool:
+    """Whether a bare number, as in a contest's input, counts the cells and is not some of them."""
+    if not re.fullmatch("[1-9][0-9]{0,11}", content):
+        return False
+    if content.strip("01"):
+        return True
+    cells = _cells(rest)
+    return content != "1" and cells is not None and len(cells) == int(content)
+
+
+def _is_title(content: str) -> bool:
+    return content[:1].isalpha() and not (
+        _SPELLED.match(content) or _NOT_A_NUMBER.fullmatch(content) or _RUN_OF_CELLS.search(content)
+    )
+
+
+def _refuse_tables(body: str) -> None:
+    """Joining a table's rows would mix an index column or a second ring into the cells."""
+    if re.match(r"\s*\[\s*\[[^\]]*\][\s,]*\[", body):
+        raise InputError("this is a list of lists; a ring is one row or one column of cells")
+    if "[" in body or not any(mark in body for mark in ',;\t"'):
+        return
+    if _EMPTY_FIELD.search(body):
+        raise InputError("a field is empty; write 0 for a dead cell")
+    if ";" in body and re.search("[0-9],[0-9]", body):
+        raise InputError("commas and semicolons both part the cells; write each cell as 0 or 1")
+    first = _LINE.search(body)
+    if first and _WORD.search(body, first.end()):
+        row = first[0].strip()
+        if re.search("[,;\t]", row.strip(",;")) and not row.endswith(","):
+            raise InputError("this table has rows and columns; a ring is one row or one column")
+
+
+def _stray_character(text: str, start: int, source: str | None) -> InputError:
+    """The error for the first thing in `text` that is neither a cell nor a separator."""
+    strays = re.compile(f"[^01{re.escape(_SEPARATORS)}]")
+    lines_before = text.count("\n", 0, start)
+    body = _SPELLED.sub(lambda cell: "0" * len(cell[0]), text[start:])
+    stray = strays.search(body)
+    assert stray is not None
+    line = 1 + lines_before + body.count("\n", 0, stray.start())
+    column = stray.start() - body.rfind("\n", 0, stray.start())
+    place = f"line {line}, column {column}" if source or line > 1 else f"character {column}"
+    prefix = f"{source}, " if source else ""
+    return InputError(f"{prefix}{place}: a ring's cells are 0 and 1, not {stray[0]!r}")

@@ -1,0 +1,178 @@
+"""The ring as users hold it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifeplane.counts import whole_number
+from lifeplane.errors import InputError, LimitError
+from lifeplane.formats.decoding import decode_text
+from lifeplane.rings import orbits, stepping
+from lifeplane.rings.additive import AdditiveRule
+from lifeplane.rings.bits import pack, unpack
+from lifeplane.rings.reading import check_size, read_cells
+
+# Each bound of the default search for a cycle takes about a second.
+SEARCH_GENERATIONS = 10**8
+SEARCH_CELL_UPDATES = 3 * 10**10
+# A generation within this many searches is simply stepped to.
+SEARCHES_TO_A_RUN = 1000
+MAX_DIAGRAM_CELLS = 4 * 10**9
+
+
+class Ring:
+    """An immutable circle of cells under an elementary rule, numbered 0 to 255.
+
+    `cells` is text such as "0010110", or any sequence of 0 and 1.
+    """
+
+    __slots__ = ("_bits", "_rule", "_size")
+
+    def __init__(self, cells: str | bytes | Iterable[int], rule: int | str = 90) -> None:
+        self._rule = _rule_number(rule)
+        array = _cell_array(cells)
+        self._bits, self._size = pack(array), len(array)
+
+    @property
+    def rule(self) -> int:
+        return self._rule
+
+    @property
+    def population(self) -> int:
+        return self._bits.bit_count()
+
+    def advance(
+        self,
+        generations: int = 1,
+        *,
+        limit: int | None = None,
+        progress: Callable[[float], None] | None = None,
+    ) -> Ring:
+        """The ring that many generations later.
+
+        An additive rule jumps there. Any other steps until it arrives or repeats, and raises a
+        `LifeError` if it has done neither after `limit` generations.
+        """
+        generations = whole_number(generations, "generations")
+        most = self._limit(limit)
+        if additive := AdditiveRule.of(self._rule):
+            return self._with(additive.advance(self._bits, self._size, generations, progress))
+        if limit is None and generations <= SEARCHES_TO_A_RUN * most:
+            most = generations
+        orbit = orbits.follow(self._bits, self._size, self._rule, min(generations, most), progress)
+        bits = orbits.extrapolate(orbit, self._size, self._rule, generations)
+        if bits is None:
+            raise self._undecided("so far a generation", most)
+        return self._with(bits)
+
+    def first_stable_generation(
+        self, *, limit: int | None = None, progress: Callable[[float], None] | None = None
+    ) -> int | None:
+        """The first generation that equals the next, this ring being 0; None for never.
+
+        Under an additive rule the answer is always exact. Under any other, a `LifeError` says
+        that it is undecided if the ring has not repeated after `limit` generations.
+        """
+        most = self._limit(limit)
+        if additive := AdditiveRule.of(self._rule):
+            return additive.first_stable_generation(self._bits, self._size)
+        # It takes one step more to see that generation `most` equals the next.
+        orbit = orbits.follow(self._bits, self._size, self._rule, most + 1, progress)
+        if orbit.period is None:
+            raise self._undecided("whether it stabilises", most)
+        return orbit.generation - 1 if orbit.is_stable else None
+
+    def diagram(self, generations: int) -> NDArray[np.uint8]:
+        """The space-time diagram, of shape (generations + 1, N): row t is generation t."""
+        generations = whole_number(generations, "generations")
+        if (generations + 1) * self._size > MAX_DIAGRAM_CELLS:
+            raise LimitError(
+                f"a diagram is limited to {MAX_DIAGRAM_CELLS:,} cells; "
+                "advance the ring first, and draw fewer generations"
+            )
+        return stepping.diagram(self._bits, self._size, self._rule, generations)
+
+    def to_array(self) -> NDArray[np.uint8]:
+        return unpack(self._bits, self._size)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.asarray(self.to_array(), dtype)
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self.to_array().tobytes())
+
+    def __str__(self) -> str:
+        return f"{self._bits:0{self._size}b}"[::-1]
+
+    def __repr__(self) -> str:
+        if self._size > 200:
+            return f"<Ring of {self._size:,} cells, {self.population:,} alive, rule={self._rule}>"
+        return f"Ring({str(self)!r}, rule={self._rule})"
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Ring):
+            return NotImplemented
+        return (self._bits, self._size, self._rule) == (other._bits, other._size, other._rule)
+
+    def __hash__(self) -> int:
+        return hash((self._bits, self._size, self._rule))
+
+    def _with(self, bits: int) -> Ring:
+        ring = object.__new__(Ring)
+        ring._bits, ring._size, ring._rule = bits, self._size, self._rule
+        return ring
+
+    def _limit(self, limit: int | None) -> int:
+        if limit is None:
+            return min(SEARCH_GENERATIONS, SEARCH_CELL_UPDATES // self._size)
+        return whole_number(limit, "limit")
+
+    def _undecided(self, question: str, limit: int) -> LimitError:
+        return LimitError(
+            f"{question} is undecided: Rule {self._rule} is not additive, and this ring did not "
+            f"repeat within the limit of {limit:,} generations; a higher limit may settle it"
+        )
+
+
+def _rule_number(rule: int | str) -> int:
+    if isinstance(rule, str):
+        match = re.fullmatch(r"\s*(?:rule|w)?[ _-]?([0-9]{1,9})\s*", rule, re.IGNORECASE)
+        if not match:
+            raise InputError(f"a ring's rule is a number from 0 to 255, not {rule!r:.60}")
+        rule = int(match[1])
+    number = whole_number(rule, "a ring's rule", least=None)
+    if not 0 <= number <= 255:
+        raise InputError(f"a ring's rule is a number from 0 to 255, not {number}")
+    return number
+
+
+def _cell_array(cells: Any) -> NDArray[np.uint8]:
+    if isinstance(cells, bytes | bytearray):
+        is_raw = not cells.strip(b"\0\1")
+        cells = np.frombuffer(cells, np.uint8) if is_raw else decode_text(bytes(cells), "the ring")
+    if isinstance(cells, str):
+        return read_cells(decode_text(cells, "the ring"))
+    if not isinstance(cells, Iterable) or isinstance(cells, Set | Mapping):
+        raise InputError(f"a ring is text or a sequence of 0 and 1, not {type(cells).__name__}")
+    try:
+        array = np.asarray(cells if hasattr(cells, "__array__") else list(cells))
+    except ValueError:
+        raise InputError("a ring is a flat sequence of 0 and 1") from None
+    if array.ndim != 1:
+        raise InputError(f"a ring has one dimension, but these cells have the shape {array.shape}")
+    check_size(len(array))
+    dead, alive = ("0", "1") if array.dtype.kind == "U" else (0, 1)
+    lives = array == alive
+    if not (valid := lives | (array == dead)).all():
+        index = int(valid.argmin())
+        raise InputError(f"cell {index}: a ring's cells are 0 and 1, not {array.item(index)!r:.60}")
+    states: NDArray[np.uint8] = lives.view(np.uint8)
+    return states

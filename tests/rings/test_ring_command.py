@@ -1,0 +1,133 @@
+import gzip
+import io
+import json
+
+import numpy as np
+import pytest
+
+from lifeplane.cli.main import main
+
+CELLS = "0010110100"
+
+
+@pytest.fixture
+def ring(capsys):
+    def run(*arguments):
+        status = main(["ring", *map(str, arguments)])
+        return status, *capsys.readouterr()
+
+    return run
+
+
+def test_json(ring):
+    status, out, _ = ring("00010000", "-g", "2", "--json")
+    assert status == 0
+    assert json.loads(out) == {
+        "rule": 90,
+        "generation": 2,
+        "cells": "01000100",
+        "stabilises": True,
+        "first_stable_generation": 4,
+    }
+
+
+@pytest.mark.parametrize(
+    ("arguments", "stabilises"),
+    [(["00100"], False), (["1" + "0" * 200, "-r", "30", "--limit", "500"], None)],
+)
+def test_never_and_undecided_differ(ring, arguments, stabilises):
+    answer = json.loads(ring(*arguments, "--json")[1])
+    assert answer["stabilises"] is stabilises
+    assert answer["first_stable_generation"] is None
+
+
+def test_the_diagram_of_rule_30(ring):
+    _, out, _ = ring("000010000", "-r", "30", "-g", "3")
+    assert out.startswith("....#....\n...###...\n..##..#..\n.##.####.\n\n")
+    assert "cells       011011110" in out
+
+
+def test_a_cut_diagram_says_so(ring):
+    _, out, _ = ring("01" * 500, "-g", "1e100", "--rows", "3")
+    assert "(showing generations 0 to 2 and cells " in out
+
+
+def test_standard_input_to_a_file(ring, monkeypatch, tmp_path):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"00100\n")))
+    assert ring("-", "-o", tmp_path / "out.txt")[0] == 0
+    assert (tmp_path / "out.txt").read_text() == "01010\n"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f"{CELLS}\r\n".encode("utf-8-sig"),
+        f"{CELLS}\r\n".encode("utf-16"),
+        gzip.compress(CELLS.encode()),
+        f"# my ring 0101\n\n{CELLS[:6]}\n{CELLS[6:]}  # the rest\n",
+        " ".join(CELLS),
+        "\t".join(CELLS) + "\t\t\n\t\t\n",
+        "\n".join(["state", *CELLS]),
+        "sep=;\n" + ";".join(f"c{n}" for n in range(10)) + "\n" + ";".join(CELLS) + "\n;;;\n",
+        ",".join(f'"{cell}"' for cell in CELLS),
+        ",".join(CELLS[:5]) + ",\n" + ",".join(CELLS[5:]),
+        str([int(cell) for cell in CELLS]),
+        str([cell == "1" for cell in CELLS]),
+        str(np.array(list(CELLS), float)),
+        "\n".join(f"{int(cell):.18e}" for cell in CELLS),
+        ",".join(f"{cell}E+00" for cell in CELLS),
+        f"```\n{CELLS}\n```\n",
+        f"My first ring\nN = 10\n{CELLS}\n",
+        f"10\n{' '.join(CELLS)}\n",
+    ],
+)
+def test_files_as_people_save_them(ring, tmp_path, content):
+    path = tmp_path / "ring.txt"
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    assert ring(path, "-g", "0", "-o", "-")[:2] == (0, f"{CELLS}\n")
+
+
+def test_a_numpy_file(ring, tmp_path):
+    np.save(tmp_path / "ring.npy", np.array(list(CELLS), int))
+    assert ring(tmp_path / "ring.npy", "-g", "0", "-o", "-")[:2] == (0, f"{CELLS}\n")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("title\n0101\n01O1\n", "ring.txt, line 3, column 3"),
+        ("O1011\n0101\n", "line 1, column 1"),
+        ("0 1 0.5", "not '.'"),
+        ("0 1 -1", "not '-'"),
+        ("7\n010\n", "size given is 7, but 3 cells"),
+        ("0,1\n1,0\n", "rows and columns"),
+        ("[[0, 1], [1, 0]]", "list of lists"),
+        ("1,,0,1", "is empty"),
+        (",0,1", "is empty"),
+        ("cell\nNaN\n0\n1", "line 2"),
+        ("0\n#DIV/0!\n1", "line 2"),
+        ("1,0;0,0;1,0", "commas and semicolons"),
+        ("# nothing\n", "at least one cell"),
+    ],
+)
+def test_files_that_would_be_misread_are_refused(ring, tmp_path, content, message):
+    (tmp_path / "ring.txt").write_text(content)
+    status, out, error = ring(tmp_path / "ring.txt")
+    assert (status, out) == (2, "")
+    assert message in error
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["0120"], "not '2'"),
+        ([""], "at least one cell"),
+        (["missing.txt"], "no such file"),
+        (["01", "-r", "300"], "0 to 255"),
+        (["01", "-g", "-1"], "not a count"),
+    ],
+)
+def test_bad_arguments(ring, arguments, message):
+    status, _, error = ring(*arguments)
+    assert status == 2
+    assert message in error
