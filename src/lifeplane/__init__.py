@@ -1,0 +1,82 @@
+"""Conway's Game of Life and its relatives: fast, exact, and all Python.
+
+>>> import lifeplane as lp
+>>> lp.named("r-pentomino")[1103].population
+116
+"""
+
+import sys
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+from lifeplane.errors import LifeError
+
+if TYPE_CHECKING:
+    from lifeplane import textbook
+    from lifeplane.analysis import identify
+    from lifeplane.arrays import frames, populations, step, step_in_place
+    from lifeplane.catalogue import named
+    from lifeplane.census import census, census_soup
+    from lifeplane.pattern import Pattern, load, parse
+    from lifeplane.rings import Ring
+    from lifeplane.simulation import Simulation
+    from lifeplane.soups import soup
+    from lifeplane.view.images import render
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "LifeError",
+    "Pattern",
+    "Ring",
+    "Simulation",
+    "census",
+    "census_soup",
+    "frames",
+    "identify",
+    "load",
+    "named",
+    "parse",
+    "populations",
+    "render",
+    "soup",
+    "step",
+    "step_in_place",
+    "textbook",
+]
+
+# Each is imported when first used, so that a short run pays only for what it needs.
+_HOMES = {
+    "analysis": ("identify",),
+    "arrays": ("frames", "populations", "step", "step_in_place"),
+    "catalogue": ("named",),
+    "census": ("census", "census_soup"),
+    "pattern": ("Pattern", "load", "parse"),
+    "rings": ("Ring",),
+    "simulation": ("Simulation",),
+    "soups": ("soup",),
+    "view.images": ("render",),
+}
+
+
+class _Package(ModuleType):
+    def __getattr__(self, name: str) -> Any:
+        if name == "textbook":
+            return import_module("lifeplane.textbook")
+        for home, names in _HOMES.items():
+            if name in names:
+                setattr(self, name, getattr(import_module(f"lifeplane.{home}"), name))
+                return getattr(self, name)
+        raise AttributeError(f"module 'lifeplane' has no attribute {name!r}")
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        # Importing the census package must not hide the function of the same name.
+        if name != "census" or not isinstance(value, ModuleType):
+            super().__setattr__(name, value)
+
+    def __dir__(self) -> list[str]:
+        return [*__all__, "__version__"]
+
+
+sys.modules[__name__].__class__ = _Package

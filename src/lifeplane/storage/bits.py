@@ -1,0 +1,114 @@
+"""Operations on stacks of 32×32 blocks.
+
+A stack is `uint32[n, planes, 32]`: one word a row, column c in bit c. Plane k holds bit k of each
+cell's state.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifeplane.geometry import Transform
+
+SIDE = 32
+SIDE_LOG = 5
+
+Bits = NDArray[np.uint32]
+Operation = Callable[[Bits, Bits], Bits]
+
+# Each selects the lower half of every run of twice that many bits.
+_HALVES = {16: 0x0000FFFF, 8: 0x00FF00FF, 4: 0x0F0F0F0F, 2: 0x33333333, 1: 0x55555555}
+
+
+def blank(count: int, planes: int) -> Bits:
+    return np.zeros((count, planes, SIDE), np.uint32)
+
+
+def occupied(bits: Bits) -> Bits:
+    """One plane, of the cells in any state but 0."""
+    return bits if bits.shape[1] == 1 else np.bitwise_or.reduce(bits, axis=1, keepdims=True)
+
+
+def populations(bits: Bits) -> NDArray[np.int64]:
+    return np.bitwise_count(occupied(bits).view(np.uint64)).sum(axis=(1, 2), dtype=np.int64)
+
+
+def with_planes(bits: Bits, planes: int) -> Bits:
+    """Add empty planes or drop the top ones."""
+    if bits.shape[1] == planes:
+        return bits
+    result = blank(len(bits), planes)
+    result[:, : bits.shape[1]] = bits[:, :planes]
+    return result
+
+
+def to_states(words: Bits) -> NDArray[np.uint8]:
+    """From `[n, planes, ...]` words to `[n, ..., 32]` states."""
+    octets = words[..., None].astype("<u4").view(np.uint8)
+    states = np.unpackbits(octets[:, 0], axis=-1, bitorder="little")
+    for plane in range(1, words.shape[1]):
+        states |= np.unpackbits(octets[:, plane], axis=-1, bitorder="little") << np.uint8(plane)
+    return states
+
+
+def extent(bits: Bits, axis: int) -> tuple[int, int]:
+    """The first and last column (axis 0) or row (axis 1) with a cell in any of these blocks."""
+    if axis == 0:
+        columns = int(np.bitwise_or.reduce(bits, axis=None))
+        return (columns & -columns).bit_length() - 1, columns.bit_length() - 1
+    rows = np.flatnonzero(bits.any(axis=(0, 1)))
+    return int(rows[0]), int(rows[-1])
+
+
+def rectangle(
+    columns: tuple[NDArray[np.int64], NDArray[np.int64]],
+    rows: tuple[NDArray[np.int64], NDArray[np.int64]],
+) -> Bits:
+    """One plane of masks. Each pair holds the blocks' starts and stops, from 0 to 32."""
+    words = ((1 << columns[1]) - (1 << columns[0])).astype(np.uint32)
+    row = np.arange(SIDE)
+    inside = (rows[0][:, None] <= row) & (row < rows[1][:, None])
+    masks: Bits = (words[:, None] * inside)[:, None, :]
+    return masks
+
+
+def transformed(bits: Bits, transform: Transform) -> Bits:
+    """Each block turned or mirrored within its own square."""
+    if transform.swap:
+        bits = _transposed(bits)
+    if transform.negate_x:
+        for run, half in _HALVES.items():
+            bits = (bits & np.uint32(half)) << np.uint32(run) | bits >> np.uint32(run) & half
+    return np.ascontiguousarray(bits[..., ::-1] if transform.negate_y else bits)
+
+
+def _transposed(bits: Bits) -> Bits:
+    """Swap the off-diagonal quarters of ever smaller squares."""
+    bits = bits.copy()
+    for run, half in _HALVES.items():
+        pairs = bits.reshape(-1, 2, run)
+        upper, lower = pairs[:, 0], pairs[:, 1]
+        difference = (upper >> run ^ lower) & half
+        upper ^= difference << run
+        lower ^= difference
+    return bits
+
+
+def shifted(nw: Bits, ne: Bits, sw: Bits, se: Bits, dx: int, dy: int) -> Bits:
+    """The block that starts (dx, dy) cells into each square of four."""
+    west = np.concatenate([nw[..., dy:], sw[..., :dy]], axis=-1)
+    if dx == 0:
+        return west
+    east = np.concatenate([ne[..., dy:], se[..., :dy]], axis=-1)
+    return west >> np.uint32(dx) | east << np.uint32(SIDE - dx)
+
+
+# Cells count as present in any state but 0. Where both sides have one, `|` takes the right's state.
+OPERATIONS: dict[str, Operation] = {
+    "|": lambda a, b: a & ~occupied(b) | b,
+    "&": lambda a, b: a & occupied(b),
+    "-": lambda a, b: a & ~occupied(b),
+    "^": lambda a, b: a & ~occupied(b) | b & ~occupied(a),
+    "!=": lambda a, b: a ^ b,
+}

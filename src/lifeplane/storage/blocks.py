@@ -1,0 +1,217 @@
+"""Cells as a sparse list of 32×32 blocks, so memory follows the occupied area.
+
+Block i's corner is `(x + 32 * keys[i, 0], y + 32 * keys[i, 1])`. Keys are distinct and in reading
+order, no block is empty, and `32 * keys` fits in 64 bits; `x` and `y` may be of any size.
+"""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifeplane.geometry import Box, transform_named
+from lifeplane.storage import bits
+from lifeplane.storage.bits import SIDE, SIDE_LOG, Bits
+from lifeplane.storage.cells import MOST_BLOCKS, Cells, highest_state_in, too_large
+
+if TYPE_CHECKING:
+    from lifeplane.storage.quadtree import Quadtree
+
+Keys = NDArray[np.int64]
+
+
+def group_keys(keys: Keys) -> tuple[Keys, NDArray[np.intp]]:
+    """The distinct keys in reading order, and where each given key went."""
+    order = np.lexsort(keys.T)
+    ordered = keys[order]
+    is_new = np.ones(len(keys), bool)
+    is_new[1:] = (ordered[1:, 0] != ordered[:-1, 0]) | (ordered[1:, 1] != ordered[:-1, 1])
+    places = np.empty(len(keys), np.intp)
+    places[order] = np.cumsum(is_new) - 1
+    return ordered[is_new], places
+
+
+def check_block_count(count: int) -> None:
+    if count > MOST_BLOCKS:
+        raise too_large(f"its cells lie in more than {MOST_BLOCKS:,} squares of {SIDE}×{SIDE}")
+
+
+class Blocks(Cells):
+    def __init__(self, keys: Keys, bits: Bits, x: int = 0, y: int = 0) -> None:
+        self.keys, self.bits, self.x, self.y = keys, bits, x, y
+
+    @classmethod
+    def empty(cls, planes: int = 1) -> Blocks:
+        return cls(np.zeros((0, 2), np.int64), bits.blank(0, planes))
+
+    @classmethod
+    def assemble(cls, keys: Keys, stack: Bits, x: int = 0, y: int = 0) -> Blocks:
+        """From blocks in any order, of which some may be empty or share a key."""
+        filled = stack.view(np.uint64).any(axis=(1, 2))
+        if not filled.all():
+            keys, stack = keys[filled], stack[filled]
+        distinct, places = group_keys(keys)
+        merged = bits.blank(len(distinct), stack.shape[1])
+        if len(distinct) == len(keys):
+            merged[places] = stack
+        else:
+            order = np.argsort(places)
+            starts = np.searchsorted(places[order], np.arange(len(distinct)))
+            np.bitwise_or.reduceat(stack[order], starts, out=merged)
+        return cls(distinct, merged, x, y)
+
+    @classmethod
+    def from_grid(cls, grid: Bits, x: int = 0, y: int = 0) -> Blocks:
+        """From `uint32[rows, columns, planes, 32]`, which it may keep."""
+        filled = grid.view(np.uint64).any(axis=(2, 3))
+        stack = grid.reshape(-1, *grid.shape[2:]) if filled.all() else grid[filled]
+        return cls(np.ascontiguousarray(np.argwhere(filled)[:, ::-1], np.int64), stack, x, y)
+
+    @classmethod
+    def from_array(cls, states: NDArray[Any], x: int = 0, y: int = 0) -> Blocks:
+        """From a `[row, column]` array of states, with its top-left cell at (x, y)."""
+        planes = max(int(states.max(initial=0)).bit_length(), 1)
+        rows, columns = (-(-size // SIDE) for size in states.shape)
+        grid = np.zeros((rows, columns, planes, SIDE), np.uint32)
+        for plane in range(planes):
+            chosen = states if planes == 1 else states & (1 << plane)
+            packed = np.packbits(chosen, axis=1, bitorder="little")
+            octets = np.zeros((rows * SIDE, columns * 4), np.uint8)
+            octets[: packed.shape[0], : packed.shape[1]] = packed
+            grid[:, :, plane] = octets.view("<u4").reshape(rows, SIDE, columns).transpose(0, 2, 1)
+        return cls.from_grid(grid, x, y)
+
+    @classmethod
+    def from_coordinates(
+        cls, xy: Keys, states: NDArray[np.uint8] | None = None, x: int = 0, y: int = 0
+    ) -> Blocks:
+        """From (n, 2) offsets from (x, y). A cell may be listed again only in the same state."""
+        if states is not None:
+            xy, states = xy[states != 0], states[states != 0]
+        planes = 1 if states is None else max(int(states.max(initial=0)).bit_length(), 1)
+        keys, places = group_keys(xy >> SIDE_LOG)
+        check_block_count(len(keys))
+        stack = bits.blank(len(keys), planes)
+        words = places * (planes * SIDE) + (xy[:, 1] & SIDE - 1)
+        column_bits = (1 << (xy[:, 0] & SIDE - 1)).astype(np.uint32)
+        for plane in range(planes):
+            chosen = column_bits if states is None else column_bits * (states >> plane & 1)
+            np.bitwise_or.at(stack.reshape(-1), words + plane * SIDE, chosen)
+        return cls(keys, stack, x, y)
+
+    @property
+    def planes(self) -> int:
+        return int(self.bits.shape[1])
+
+    @property
+    def block_count(self) -> int:
+        return len(self.keys)
+
+    @cached_property
+    def population(self) -> int:
+        return int(np.bitwise_count(bits.occupied(self.bits).view(np.uint64)).sum(dtype=np.int64))
+
+    @cached_property
+    def highest_state(self) -> int:
+        return highest_state_in(self.bits)
+
+    @cached_property
+    def bounding_box(self) -> Box | None:
+        if not len(self.keys):
+            return None
+        (left, right), (top, bottom) = self._extent(0), self._extent(1)
+        return Box(self.x + left, self.y + top, right - left + 1, bottom - top + 1)
+
+    def _extent(self, axis: int) -> tuple[int, int]:
+        along = self.keys[:, axis]
+        low, high = int(along.min()), int(along.max())
+        return (
+            low * SIDE + bits.extent(self.bits[along == low], axis)[0],
+            high * SIDE + bits.extent(self.bits[along == high], axis)[1],
+        )
+
+    def translate(self, dx: int, dy: int) -> Blocks:
+        return Blocks(self.keys, self.bits, self.x + dx, self.y + dy)
+
+    def transform(self, name: str) -> Blocks:
+        transform = transform_named(name)
+        keys = self.keys[:, ::-1] if transform.swap else self.keys
+        # A negated key k becomes ~k, which can't overflow, so the origin moves by one cell.
+        keys = np.where([transform.negate_x, transform.negate_y], ~keys, keys)
+        x, y = transform.point(self.x, self.y)
+        stack = bits.transformed(self.bits, transform)
+        return Blocks.assemble(keys, stack, x + transform.negate_x, y + transform.negate_y)
+
+    def crop(self, box: Box) -> Blocks:
+        bounds = self.bounding_box
+        if bounds is None or (inside := bounds.overlap(box)) is None:
+            return Blocks.empty(self.planes)
+        if inside == bounds:
+            return self
+        inside = inside.moved(-self.x, -self.y)
+        top, bottom = inside.y >> SIDE_LOG, (inside.bottom - 1) >> SIDE_LOG
+        left, right = inside.x >> SIDE_LOG, (inside.right - 1) >> SIDE_LOG
+        band = slice(*np.searchsorted(self.keys[:, 1], [top, bottom + 1]))
+        chosen = (left <= self.keys[band, 0]) & (self.keys[band, 0] <= right)
+        keys = self.keys[band][chosen]
+        stack = self.bits[band][chosen] & bits.rectangle(
+            _clip(keys[:, 0], inside.x, inside.right - 1),
+            _clip(keys[:, 1], inside.y, inside.bottom - 1),
+        )
+        filled = stack.any(axis=(1, 2))
+        return Blocks(keys[filled], stack[filled], self.x, self.y)
+
+    def aligned(self, x: int, y: int) -> Blocks:
+        """The same cells on the grid whose origin is (x, y), which must be within 2^63 of them."""
+        if not len(self.keys) or (x, y) == (self.x, self.y):
+            return Blocks(self.keys, self.bits, x, y)
+        (columns, dx), (rows, dy) = divmod(self.x - x, SIDE), divmod(self.y - y, SIDE)
+        keys = self.keys + np.array([columns, rows])
+        if dx == dy == 0:
+            return Blocks(keys, self.bits, x, y)
+        # Each block falls into as many as four new ones.
+        corners = [(i, j) for j in range(1 + (dy > 0)) for i in range(1 + (dx > 0))]
+        distinct, places = group_keys(np.concatenate([keys + corner for corner in corners]))
+        stack = bits.blank(len(distinct), self.planes)
+        for (i, j), where in zip(corners, np.split(places, len(corners)), strict=True):
+            source, target = (
+                (np.s_[SIDE - dy :], np.s_[:dy]) if j else (np.s_[: SIDE - dy], np.s_[dy:])
+            )
+            piece = self.bits[..., source]
+            stack[where, :, target] |= piece >> SIDE - dx if i else piece << dx
+        filled = stack.view(np.uint64).any(axis=(1, 2))
+        return Blocks(distinct[filled], stack[filled], x, y)
+
+    def with_planes(self, planes: int) -> Blocks:
+        """The same cells in as many planes as a rule has. Their states must fit."""
+        return Blocks(self.keys, bits.with_planes(self.bits, planes), self.x, self.y)
+
+    def combined(self, other: Blocks, operation: bits.Operation) -> Blocks:
+        other = other.aligned(self.x, self.y)
+        keys, places = group_keys(np.concatenate([self.keys, other.keys]))
+        ours, theirs = (bits.blank(len(keys), max(self.planes, other.planes)) for _ in range(2))
+        ours[places[: len(self.keys)], : self.planes] = self.bits
+        theirs[places[len(self.keys) :], : other.planes] = other.bits
+        stack = operation(ours, theirs)
+        filled = stack.any(axis=(1, 2))
+        return Blocks(keys[filled], stack[filled], self.x, self.y)
+
+    def to_blocks(self) -> Blocks:
+        return self
+
+    def to_quadtree(self) -> Quadtree:
+        from lifeplane.storage.quadtree import Quadtree
+
+        return Quadtree.from_blocks(self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Blocks, (self.keys, self.bits, self.x, self.y)
+
+
+def _clip(keys: Keys, first: int, last: int) -> tuple[Keys, Keys]:
+    """Where the cells from `first` to `last` start and stop inside the block at each key."""
+    starts = np.where(keys == first >> SIDE_LOG, first % SIDE, 0)
+    return starts, np.where(keys == last >> SIDE_LOG, last % SIDE + 1, SIDE)

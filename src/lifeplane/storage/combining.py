@@ -1,0 +1,31 @@
+"""Set operations and equality between any two storages."""
+
+from lifeplane.storage.bits import OPERATIONS
+from lifeplane.storage.blocks import Blocks
+from lifeplane.storage.cells import MOST_SPAN, Cells
+
+
+def combine(a: Cells, b: Cells, operator: str) -> Cells:
+    """`a | b`, `a & b`, `a - b` or `a ^ b`; `"!="` marks the cells whose states differ."""
+    if a.bounding_box is None:
+        return a if operator in ("&", "-") else b
+    if operator in ("&", "-"):
+        b = b.crop(a.bounding_box)
+    if b.bounding_box is None:
+        return b if operator == "&" else a
+    both = a.bounding_box.union(b.bounding_box)
+    if isinstance(a, Blocks) and isinstance(b, Blocks):
+        reach = max(a.x - both.x, both.right - a.x, a.y - both.y, both.bottom - a.y)
+        if reach <= MOST_SPAN:
+            return a.combined(b, OPERATIONS[operator])
+    # Moving a tree off its grid multiplies its nodes, so the smaller one moves.
+    ours, theirs = a.to_quadtree(), b.to_quadtree()
+    larger = max(ours, theirs, key=lambda tree: len(tree.leaves)).around(both)
+    square = larger.x, larger.y, larger.depth
+    return ours.window(*square).combined(theirs.window(*square), OPERATIONS[operator])
+
+
+def same_cells(a: Cells, b: Cells) -> bool:
+    if a.bounding_box != b.bounding_box or a.population != b.population:
+        return False
+    return a is b or combine(a, b, "!=").bounding_box is None
