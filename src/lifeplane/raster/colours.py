@@ -42,7 +42,9 @@ THEMES = {
 }
 
 _FAINTEST_INK = 0.3  # how strongly a lone cell shows, however far out the view is
-_FULL_SHADE = 180  # half the cells alive: as dense as Life's patterns get
+_THIN_INK = 0.6  # a picture that is thin all over stays grey, or a breeder would look solid
+_SOLID_SHADE = 90  # an eighth of the cells alive
+FULL_SHADE = 180  # half: as dense as Life's patterns get
 _LEAST_CONTRAST = 40  # in luma, between a rule's own colour and the paper
 
 
@@ -65,9 +67,9 @@ def theme_named(name: str) -> Theme:
 
 
 def palette(
-    rule: Rule, theme: str = "light", background: int = 0, full_shade: int = _FULL_SHADE
+    rule: Rule, theme: str = "light", background: int = 0, full_shade: int = FULL_SHADE
 ) -> Palette:
-    """The colours for a rule. Shades from `full_shade` up get the full ink.
+    """The colours for a rule. Shades from `full_shade` up get the strongest ink.
 
     With `background` 1, the stored cells are holes in a live plane.
     """
@@ -81,7 +83,9 @@ def palette(
             if 0 < state < rule.states:
                 states[state] = _legible(colour, chosen)
 
-    shades = _gradient((paper, ink), np.interp(range(256), (0, full_shade), (_FAINTEST_INK, 1)))
+    strongest = np.interp(full_shade, (0, _SOLID_SHADE), (_THIN_INK, 1))
+    strengths = np.interp(range(256), (0, full_shade), (_FAINTEST_INK, float(strongest)))
+    shades = _gradient((paper, ink), strengths)
     shades[0] = paper
     return Palette(states, shades, chosen.outside, grid=_blend(paper, ink, 0.11))
 
