@@ -1,0 +1,217 @@
+"""A pattern as periodic groups of cells, each on a known course for all time."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifeplane.motion.cycles import Cycle, least_period, shift_between
+from lifeplane.motion.history import Tick
+from lifeplane.motion.lineage import independent_groups
+from lifeplane.motion.moments import Moment, Timeline, first_moment
+from lifeplane.motion.orbits import MAX_CELLS, Orbit, find_orbit
+from lifeplane.motion.points import MAX_EXTENT, Integers, from_shape, pack, shapes, unpack
+from lifeplane.rules import Rule
+from lifeplane.storage import Blocks, same_cells
+
+Reals = NDArray[np.float64]
+
+_WIDEST = 2**50  # Floats still tell one cell from the next.
+_SLACK = 0.25
+_PAIRS_AT_ONCE = 1 << 18
+
+
+class Copies(NamedTuple):
+    """The groups of one shape: the shape's cells, first of all (0, 0), and each group's place."""
+
+    shape: bytes
+    places: Integers
+
+
+class Groups(NamedTuple):
+    """Cells in groups that ignore each other for a while. Places count from `origin`."""
+
+    copies: list[Copies]
+    origin: tuple[int, int]
+    generation: int
+
+
+@dataclass(frozen=True)
+class Ash:
+    """Periodic groups, seen to ignore each other from `generation` for `window` more."""
+
+    rule: Rule
+    generation: int
+    window: int
+    orbits: list[tuple[Orbit, Integers]]
+    origin: tuple[int, int]
+
+    def at(self, generation: int) -> Moment:
+        """Where the groups would be if each had the plane to itself, in the past or future."""
+        return self._moment(self._coordinates(generation), generation)
+
+    def describes(self, moment: Moment) -> bool:
+        xy = self._coordinates(moment.generation)
+        return len(xy) == moment.cells.population and same_cells(
+            self._moment(xy, moment.generation).cells, moment.cells
+        )
+
+    def is_final(self, tick: Tick) -> bool:
+        """Whether no two groups will ever come near enough to react."""
+        return next(self._meetings(self.generation, tick), None) is None
+
+    def first_moment(self, start: Moment, tick: Tick) -> Moment:
+        """The moment, from `start` on, after which the pattern is never anything but this ash."""
+        while True:
+            start = first_moment(start, self.generation, self.describes, tick)
+            lapse = self._first_lapse(start, tick)
+            if lapse is None:
+                return start
+            start = lapse
+
+    def cycle(self) -> Cycle | None:
+        """The period and displacement of the whole, if its groups keep together."""
+        velocities = {_exact_velocity(orbit) for orbit, _ in self.orbits}
+        if len(velocities) != 1:
+            return None
+        period = math.lcm(*(orbit.period for orbit, _ in self.orbits))
+        if period < MAX_EXTENT:  # Groups may trade places, so the whole can repeat before they do.
+            now = self.at(self.generation)
+            period = least_period(
+                period, lambda steps: bool(shift_between(now, self.at(now.generation + steps)))
+            )
+        dx, dy = (int(speed * period) for speed in velocities.pop())
+        return Cycle(period, (dx, dy))
+
+    def _coordinates(self, generation: int) -> Integers:
+        steps = generation - self.generation
+        each = [places[:, None] + orbit.after(steps) for orbit, places in self.orbits]
+        return np.concatenate([np.zeros((0, 2), np.int64), *(xy.reshape(-1, 2) for xy in each)])
+
+    def _moment(self, xy: Integers, generation: int) -> Moment:
+        cells = Blocks.from_coordinates(xy, None, *self.origin)
+        return Moment(cells, self.rule, generation)
+
+    def _first_lapse(self, start: Moment, tick: Tick) -> Moment | None:
+        """Look for a passing spark: a ship can brush past an object and leave both as they were."""
+        last = self.generation
+        doubtful: set[int] = set()
+        for begin, end in self._meetings(start.generation, tick):
+            since, until = max(last + int(begin) - 1, start.generation), last + int(end) + 2
+            doubtful.update(range(since, min(until, last)))
+        timeline = Timeline(start, tick)
+        moments = map(timeline.at, sorted(doubtful))
+        return next((moment for moment in moments if not self.describes(moment)), None)
+
+    def _meetings(self, since: int, tick: Tick) -> Iterator[tuple[float, float]]:
+        """The spans of time, counted from `generation`, in which two envelopes are close."""
+        by_course = defaultdict(list)
+        for orbit, places in self.orbits:
+            boxes = places[:, None] + orbit.envelope
+            by_course[_exact_velocity(orbit), orbit.period].append(boxes)
+        courses = [(*course, np.concatenate(boxes)) for course, boxes in by_course.items()]
+        margin = 2 * self.rule.reach + _SLACK
+        for (v, p, ours), (w, q, theirs) in itertools.combinations(courses, 2):
+            if v == w and math.lcm(p, q) <= self.window:
+                continue  # Every way in which these can meet has been seen.
+            closing = [float(a - b) for a, b in zip(v, w, strict=True)]
+            at_once = _PAIRS_AT_ONCE // len(theirs) + 1
+            for first in range(0, len(ours), at_once):
+                begin, end = _overlaps(ours[first : first + at_once], theirs, closing, margin)
+                wanted = (begin <= end) & (end >= since - self.generation)
+                yield from zip(begin[wanted].tolist(), end[wanted].tolist(), strict=True)
+                tick()
+
+
+def find_ash(start: Moment, window: int, tick: Tick) -> Ash | None:
+    """The ash `window` generations on, if every group then has a period of at most `window`."""
+    groups = find_groups(start, window, tick)
+    if groups is None:
+        return None
+    orbits = []
+    # The largest groups are the likeliest to be still active.
+    for shape, places in sorted(groups.copies, key=lambda copies: -len(copies.shape)):
+        orbit = find_orbit(from_shape(shape), start.rule, groups.generation, window, tick)
+        if orbit is None:
+            return None
+        orbits.append((orbit, places))
+    return Ash(start.rule, groups.generation, window, orbits, groups.origin)
+
+
+def find_groups(start: Moment, window: int, tick: Tick) -> Groups | None:
+    """The groups `window` generations on. None if the cells are too many or too far apart."""
+    box, generation = start.cells.bounding_box, start.generation + window
+    if box is None:
+        return Groups([], (0, 0), generation)
+    if start.cells.population * window > MAX_CELLS or max(box.width, box.height) > _WIDEST:
+        return None
+    xy, _ = start.cells.translate(-box.x, -box.y).coordinates()
+    # Light can't cross a gap this wide in the two windows, so wider ones may as well be as narrow.
+    gap = start.rule.reach * (4 * window + 4)
+    axes = [_Squeeze.of(values, gap) for values in xy.T]
+    near = np.stack([axis.squeezed(values) for axis, values in zip(axes, xy.T, strict=True)], 1)
+    if near.max() >= MAX_EXTENT:
+        return None
+    found = independent_groups(pack(near), start.rule, start.generation, window, tick)
+    if found is None:
+        return None
+    copies = []
+    for shape, anchors in shapes(*found).items():
+        places = unpack(np.array(anchors))
+        for axis, values in zip(axes, places.T, strict=True):
+            values[:] = axis.restored(values)
+        copies.append(Copies(shape, places))
+    return Groups(copies, (box.x, box.y), generation)
+
+
+class _Squeeze(NamedTuple):
+    """One axis with its wide gaps narrowed: where each occupied run starts, before and after."""
+
+    wide: Integers
+    narrow: Integers
+    gap: int
+
+    @classmethod
+    def of(cls, values: Integers, gap: int) -> _Squeeze:
+        ordered = np.sort(values)
+        excess = np.diff(ordered, prepend=ordered[0] - gap - 1) - gap
+        starts = ordered[excess > 0]
+        return cls(starts, starts - excess[excess > 0].cumsum() + 1, gap)
+
+    def squeezed(self, values: Integers) -> Integers:
+        run = np.searchsorted(self.wide, values, "right") - 1
+        return values - self.wide[run] + self.narrow[run]
+
+    def restored(self, values: Integers) -> Integers:
+        run = np.searchsorted(self.narrow - self.gap // 2, values, "right") - 1
+        return values - self.narrow[run] + self.wide[run]
+
+
+def _exact_velocity(orbit: Orbit) -> tuple[Fraction, ...]:
+    return tuple(Fraction(distance, orbit.period) for distance in orbit.displacement)
+
+
+def _overlaps(
+    ours: Reals, theirs: Reals, closing: list[float], margin: float
+) -> tuple[Reals, Reals]:
+    """When each of our boxes, moving at `closing`, is first and last near each of theirs."""
+    begin = np.full((len(ours), len(theirs)), -np.inf)
+    end = -begin
+    for axis, speed in enumerate(closing):
+        least = theirs[:, 0, axis] - ours[:, 1, axis, None] - margin
+        most = theirs[:, 1, axis] - ours[:, 0, axis, None] + margin
+        if speed:
+            arrives, leaves = (least, most) if speed > 0 else (most, least)
+            begin, end = np.maximum(begin, arrives / speed), np.minimum(end, leaves / speed)
+        else:
+            begin[(least > 0) | (most < 0)] = np.inf
+            end[(least > 0) | (most < 0)] = -np.inf
+    return begin, end

@@ -1,0 +1,115 @@
+"""Canonical apgcodes: the shortest spelling over all phases and orientations, then the lowest."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+import numpy as np
+
+from lifeplane.formats import apgcode
+from lifeplane.geometry import TRANSFORMS
+from lifeplane.motion.history import History, Tick, beat, no_tick, tables
+from lifeplane.motion.orbits import Orbit
+from lifeplane.motion.points import SQUARE, SQUARE_BITS, Integers, pack, unpack
+from lifeplane.rules import Rule
+
+_SIDE_BITS = 21
+_MAX_AREA = 1 << 28
+_CELLS_IN_A_BATCH = 1 << 15
+_SIXTH_OF_A_TURN = np.array([[1, 1], [-1, 0]])  # On Golly's hexagonal grid.
+
+
+def canonical_code(orbit: Orbit, tick: Tick = no_tick) -> str:
+    """The orbit's apgcode, or Catagolue's `ov_` form if that would be too long."""
+    # Where the background flashes, only the phases with a dead one can be read back.
+    steps = range(orbit.generation % beat(orbit.rule), orbit.period, beat(orbit.rule))
+    body = canonical_body(orbit.history, steps, orbit.rule, tick)
+    kind = prefix(orbit.period, orbit.moves, len(orbit.history.phase(0)))
+    return f"x{kind}_{body}" if body else f"ov_{kind}"
+
+
+def prefix(period: int, moves: bool, population: int) -> str:
+    """What comes after an apgcode's `x` or `ov_`."""
+    if moves:
+        return f"q{period}"
+    return f"p{period}" if period > 1 else f"s{population}"
+
+
+def canonical_body(history: History, steps: range, rule: Rule, tick: Tick = no_tick) -> str | None:
+    """The best spelling of any of these phases, or None if all are too large to spell."""
+    turns = _orientations(rule)
+    in_a_batch = _CELLS_IN_A_BATCH // len(history.phase(0)) + 1
+    lengths = []
+    for start in range(0, len(steps), in_a_batch):
+        phases = [history.phase(step) for step in steps[start : start + in_a_batch]]
+        xy, sizes = unpack(np.concatenate(phases)), np.array([len(phase) for phase in phases])
+        if len(xy) < _CELLS_IN_A_BATCH:
+            found = _lengths((xy @ turns).reshape(-1, 2), np.tile(sizes, len(turns)))
+        else:
+            found = np.concatenate([_lengths(xy @ turn, sizes) for turn in turns])
+        lengths.append(found.reshape(len(turns), -1).T)
+        tick()
+    table = np.concatenate(lengths)
+    shortest = table.min()
+    if shortest > apgcode.MAX_LENGTH - 20:
+        return None
+    bodies = []
+    for index, turn in np.argwhere(table == shortest).tolist():
+        body = _spell(unpack(history.phase(steps[index])) @ turns[turn])
+        if body is None:
+            return None
+        bodies.append(body)
+        tick()
+    return min(bodies)
+
+
+def _lengths(xy: Integers, sizes: Integers) -> Integers:
+    """The length of the spelling of each of several patterns laid end to end, without spelling."""
+    starts = sizes.cumsum() - sizes
+    xy = xy - np.repeat(np.minimum.reduceat(xy, starts), sizes, axis=0)
+    extents = np.maximum.reduceat(xy, starts)
+    too_large = extents.max(axis=1) >> _SIDE_BITS > 0
+    xy &= (1 << _SIDE_BITS) - 1
+
+    owners = np.repeat(np.arange(len(sizes)), sizes)
+    strips = owners << _SIDE_BITS | xy[:, 1] // 5
+    columns = np.sort(strips << _SIDE_BITS | xy[:, 0])
+    x = columns & (1 << _SIDE_BITS) - 1
+    # A strip's first column follows an imaginary one at x = -1.
+    advances = x + 1
+    same_strip = columns[1:] >> _SIDE_BITS == columns[:-1] >> _SIDE_BITS
+    advances[1:] -= same_strip * advances[:-1]
+    longest_gaps, rest = np.divmod(np.maximum(advances - 1, 0), 39)
+    letters = (advances > 0) + 2 * longest_gaps + (rest > 0) + (rest > 3)
+    lengths = np.add.reduceat(letters, starts) + extents[:, 1] // 5
+    return np.where(too_large, apgcode.MAX_LENGTH, lengths)
+
+
+def _spell(xy: Integers) -> str | None:
+    x, y = (xy - xy.min(axis=0)).T
+    height, width = int(y.max()) + 1, int(x.max()) + 1
+    if height * width > _MAX_AREA:
+        return None
+    picture = np.zeros((height, width), np.uint8)
+    picture[y, x] = 1
+    return apgcode.encode_body(picture)
+
+
+@lru_cache(maxsize=64)
+def _orientations(rule: Rule) -> Integers:
+    """The matrices, to multiply rows of (x, y) by, under which the rule is unchanged."""
+    transforms = [TRANSFORMS[name] for name in sorted(rule.symmetries)]
+    turns = np.array([[turn.point(1, 0), turn.point(0, 1)] for turn in transforms], np.int64)
+    if rule.reach == 1 and _is_hexagonal(rule):
+        sixths = [np.linalg.matrix_power(_SIXTH_OF_A_TURN, power) for power in range(6)]
+        turns = np.unique([turn @ sixth for turn in turns for sixth in sixths], axis=0)
+    return turns
+
+
+def _is_hexagonal(rule: Rule) -> bool:
+    """Whether the rule ignores NE and SW, and is unchanged by a sixth of a turn."""
+    turned = pack(unpack(SQUARE) @ _SIXTH_OF_A_TURN)
+    new_bits = (turned[:, None] == SQUARE) @ SQUARE_BITS
+    table = tables(rule)
+    images = ((np.arange(table.shape[1])[:, None] & SQUARE_BITS) != 0) @ new_bits
+    return np.array_equal(table, table[:, images])

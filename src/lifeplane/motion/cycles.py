@@ -1,0 +1,95 @@
+"""When a whole pattern repeats: in any rule, on any board, and at any period."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable
+from typing import NamedTuple
+
+from lifeplane.motion.history import Tick
+from lifeplane.motion.moments import Moment, first_moment
+from lifeplane.storage import same_cells
+from lifeplane.storage.cells import MOST_SPAN
+
+
+class Cycle(NamedTuple):
+    period: int
+    displacement: tuple[int, int]
+
+
+class RepeatFinder:
+    """Remembers moments by a digest of their cells."""
+
+    def __init__(self) -> None:
+        self._generations: dict[tuple[int, bytes], int] = {}
+        self._populations: set[int] = set()
+
+    def lag(self, moment: Moment, always_remember: bool) -> int | None:
+        """How long ago the same cells were seen, wherever they then lay on an infinite axis.
+
+        A moment with a new population can't be a repeat, so it is passed over if that is allowed.
+        """
+        population = moment.cells.population
+        familiar = population in self._populations
+        self._populations.add(population)
+        if not (familiar or always_remember):
+            return None
+        key = moment.rule.background(moment.generation), _digest(moment)
+        return moment.generation - self._generations.setdefault(key, moment.generation) or None
+
+
+def shift_between(earlier: Moment, later: Moment) -> tuple[int, int] | None:
+    """How far the cells have moved, if that is all that has happened to them."""
+    (x0, y0), (x1, y1) = _anchor(earlier), _anchor(later)
+    background = earlier.rule.background
+    if background(earlier.generation) != background(later.generation):
+        return None
+    same = same_cells(earlier.cells.translate(x1 - x0, y1 - y0), later.cells)
+    return (x1 - x0, y1 - y0) if same else None
+
+
+def least_period(multiple: int, is_period: Callable[[int], bool]) -> int:
+    """The least period, from a multiple of it that has no huge prime factor."""
+    period, rest, factor = multiple, multiple, 2
+    while rest > 1:
+        if factor * factor > rest:
+            factor = rest
+        if rest % factor:
+            factor += 1
+            continue
+        rest //= factor
+        if is_period(period // factor):
+            period //= factor
+    return period
+
+
+def cycle_from(moment: Moment, lag: int, tick: Tick) -> Cycle:
+    """The cycle of a moment that is known to recur after `lag` generations."""
+    period = least_period(lag, lambda steps: _recurs(moment, steps, tick))
+    return Cycle(period, shift_between(moment, moment.after(period, tick)) or (0, 0))
+
+
+def cycle_entry(start: Moment, last: int, period: int, tick: Tick) -> Moment:
+    """The first moment on a cycle that has been reached by generation `last`."""
+    return first_moment(start, last, lambda moment: _recurs(moment, period, tick), tick)
+
+
+def _recurs(moment: Moment, steps: int, tick: Tick) -> bool:
+    return shift_between(moment, moment.after(steps, tick)) is not None
+
+
+def _anchor(moment: Moment) -> tuple[int, int]:
+    """A place that moves with the cells, but only along the board's infinite axes."""
+    box, board = moment.cells.bounding_box, moment.rule.topology
+    if box is None:
+        return 0, 0
+    return board.left if board.width else box.x, board.top if board.height else box.y
+
+
+def _digest(moment: Moment) -> bytes:
+    cells, (x, y) = moment.cells, _anchor(moment)
+    box = cells.bounding_box
+    if box is not None and max(box.width, box.height) > MOST_SPAN:
+        return b"%d" % moment.generation  # Too wide to list, so it is taken for new.
+    blocks = cells.to_blocks().aligned(x, y).with_planes(moment.rule.planes)
+    return hashlib.sha256(blocks.keys.tobytes() + blocks.bits.tobytes()).digest()
