@@ -1,0 +1,145 @@
+// Where the viewer looks. Positions are BigInts with a binary point, so a single cell can be
+// picked out however far it lies from the origin; only distances on the screen are floats.
+
+import { clamp, log2 } from "./numbers.js";
+
+const POINT = 16;
+const ONE = 1n << BigInt(POINT);
+const CLOSEST = 7;
+const FARTHEST = -10000;
+const EASE_MS = 55;
+// In CSS pixels.
+const TOOLBAR = 64;
+const LARGEST_FITTED_CELL = 20;
+
+/** A centre, and a zoom at which a cell is 2 ** zoom canvas pixels wide. */
+export class View {
+  constructor(x, y, zoom) {
+    this.x = x;
+    this.y = y;
+    this.zoom = clamp(zoom, FARTHEST, CLOSEST);
+  }
+
+  static centredOn(box, zoom) {
+    const middle = (start, size) => start * ONE + (size * ONE) / 2n;
+    return new View(middle(box.x, box.width), middle(box.y, box.height), zoom);
+  }
+
+  static restored([x, y, zoom]) {
+    return new View(BigInt(x), BigInt(y), zoom);
+  }
+
+  toJSON() {
+    return [String(this.x), String(this.y), this.zoom];
+  }
+
+  toPlane(pixels) {
+    const whole = Math.floor(-this.zoom);
+    const scaled = pixels * 2 ** (-this.zoom - whole + POINT);
+    return BigInt(Math.round(scaled)) << BigInt(whole);
+  }
+
+  toPixels(distance) {
+    const whole = Math.max(0, Math.floor(-this.zoom));
+    return Number(distance >> BigInt(whole)) * 2 ** (this.zoom + whole - POINT);
+  }
+
+  panned(dx, dy) {
+    return new View(this.x + this.toPlane(dx), this.y + this.toPlane(dy), this.zoom);
+  }
+
+  /** Zoomed so that the point (dx, dy) pixels from the centre stays where it is. */
+  zoomed(zoom, dx, dy) {
+    const { x, y } = this.panned(dx, dy);
+    return new View(x, y, zoom).panned(-dx, -dy);
+  }
+
+  /** Part of the way to `goal`, along the path that keeps one point of the screen still. */
+  toward(goal, share) {
+    const gap = this.zoom - goal.zoom;
+    const left = 1 - share;
+    const remaining = Math.abs(gap) < 1e-6 ? left : (2 ** (-gap * left) - 1) / (2 ** -gap - 1);
+    const mix = (from, to) => to + (((from - to) * BigInt(Math.round(remaining * 2 ** 40))) >> 40n);
+    return new View(mix(this.x, goal.x), mix(this.y, goal.y), goal.zoom + gap * left);
+  }
+
+  pixelsFrom(other) {
+    return Math.hypot(this.toPixels(other.x - this.x), this.toPixels(other.y - this.y));
+  }
+}
+
+/** Eases its view toward a goal, and converts between cells and canvas pixels. */
+export class Camera {
+  view = new View(0n, 0n, 4);
+  goal = this.view;
+  width = 1;
+  height = 1;
+  /** Canvas pixels to a CSS pixel. */
+  ratio = 1;
+
+  constructor(onMove) {
+    this.onMove = onMove;
+  }
+
+  get cellSize() {
+    return 2 ** this.view.zoom;
+  }
+
+  jump(view) {
+    this.view = this.goal = view;
+    this.onMove();
+  }
+
+  glide(goal) {
+    const wider = goal.zoom < this.view.zoom ? goal : this.view;
+    const distance = wider.pixelsFrom(wider === goal ? this.view : goal);
+    const tooFar = Math.abs(goal.zoom - this.view.zoom) > 24 || distance > 4 * this.width;
+    if (tooFar || matchMedia("(prefers-reduced-motion: reduce)").matches) this.view = goal;
+    this.goal = goal;
+    this.onMove();
+  }
+
+  /** Move on by `ms`, and say whether there is further to go. */
+  ease(ms) {
+    const { view, goal } = this;
+    const arrived = Math.abs(view.zoom - goal.zoom) < 0.002 && view.pixelsFrom(goal) < 0.5;
+    this.view = arrived ? goal : view.toward(goal, 1 - Math.exp(-ms / EASE_MS));
+    return !arrived;
+  }
+
+  zoomedAt(view, zoom, [px, py] = [this.width / 2, this.height / 2]) {
+    return view.zoomed(zoom, px - this.width / 2, py - this.height / 2);
+  }
+
+  /** The closest zoom that shows the whole box. A magnified cell is a whole number of pixels. */
+  zoomToFit(box) {
+    const clear = (pixels) => Math.max(pixels - 2 * TOOLBAR * this.ratio, 0.6 * pixels);
+    const room = (pixels, cells) => Math.log2(clear(pixels)) - log2(cells);
+    const zoom = Math.min(room(this.width, box.width), room(this.height, box.height));
+    if (zoom < 0) return zoom;
+    return Math.log2(Math.floor(Math.min(2 ** zoom, LARGEST_FITTED_CELL * this.ratio)));
+  }
+
+  cellAt([px, py]) {
+    const { x, y } = this.view.panned(px - this.width / 2, py - this.height / 2);
+    return { x: x >> BigInt(POINT), y: y >> BigInt(POINT) };
+  }
+
+  /** The canvas position of a cell's top-left corner. It may be infinite. */
+  corner(x, y) {
+    const { view } = this;
+    return [
+      view.toPixels(x * ONE - view.x) + Math.floor(this.width / 2),
+      view.toPixels(y * ONE - view.y) + Math.floor(this.height / 2),
+    ];
+  }
+
+  /** A box's left, top, right and bottom in whole pixels, cut off just outside the canvas. */
+  edges(box) {
+    const corners = [this.corner(box.x, box.y), this.corner(box.x + box.width, box.y + box.height)];
+    return corners.flatMap(([px, py]) => [
+      clamp(Math.round(px), -8, this.width + 8),
+      clamp(Math.round(py), -8, this.height + 8),
+    ]);
+  }
+}

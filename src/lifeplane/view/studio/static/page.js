@@ -1,0 +1,30 @@
+// The studio as a page of its own, talking to `lifeplane view` over a websocket.
+
+import { Studio } from "./studio.js";
+
+const RETRY_MS = 1000;
+
+function websocket({ onOpen, onMessage, onClose }) {
+  const address = new URL(`socket${location.search}`, location.href);
+  address.protocol = "ws:";
+  let socket;
+  const connect = () => {
+    socket = new WebSocket(address);
+    socket.binaryType = "arraybuffer";
+    socket.onopen = onOpen;
+    socket.onmessage = (event) => onMessage(new Uint8Array(event.data));
+    socket.onclose = () => {
+      onClose();
+      setTimeout(connect, RETRY_MS);
+    };
+  };
+  connect();
+  return { send: (bytes) => socket.send(bytes) };
+}
+
+async function stylesheet(name) {
+  return (await fetch(new URL(name, import.meta.url))).text();
+}
+
+const styles = await Promise.all(["controls.css", "layout.css"].map(stylesheet));
+new Studio(document.getElementById("studio"), { connect: websocket, styles, ownsPage: true });

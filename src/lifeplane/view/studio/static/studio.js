@@ -1,0 +1,178 @@
+// The viewer, in a page or a notebook. Python holds the pattern, the selection and the history;
+// the browser holds only the camera and the tool.
+
+import { ACTIONS } from "./actions.js";
+import { View } from "./camera.js";
+import { Catalogue } from "./catalogue.js";
+import { Dialogs } from "./dialogs.js";
+import { remembered, setText } from "./dom.js";
+import { Identify } from "./identify.js";
+import { labelButtons, watchKeys } from "./keys.js";
+import { Link } from "./link.js";
+import { MARKUP } from "./markup.js";
+import { Panel } from "./panel.js";
+import { watchPointer } from "./pointer.js";
+import { Readouts } from "./readouts.js";
+import { SpeedSlider } from "./speed.js";
+import { Stage } from "./stage.js";
+import { Theme } from "./theme.js";
+import { Toasts } from "./toasts.js";
+import { watchTransfers } from "./transfer.js";
+
+const SILENCE_MS = 3000;
+
+export class Studio {
+  /** What Python offers: its formats, rules, speeds and limits. */
+  about = null;
+  tool = "pan";
+  /** Where the mouse is on the canvas, if it is there. */
+  pointer = null;
+  #place = remembered("sessionStorage", "place");
+
+  constructor(host, { connect, styles, ownsPage }) {
+    this.ownsPage = ownsPage;
+    this.root = host.attachShadow({ mode: "open" });
+    this.root.innerHTML = MARKUP;
+    this.root.adoptedStyleSheets = styles.map((text) => {
+      const sheet = new CSSStyleSheet();
+      sheet.replaceSync(text);
+      return sheet;
+    });
+    this.find("app").classList.toggle("embedded", !ownsPage);
+
+    this.theme = new Theme(this);
+    this.toasts = new Toasts(this);
+    this.stage = new Stage(this);
+    this.readouts = new Readouts(this);
+    this.speed = new SpeedSlider(this);
+    this.panel = new Panel(this);
+    this.catalogue = new Catalogue(this);
+    this.identify = new Identify(this);
+    this.dialogs = new Dialogs(this);
+    this.#watchButtons();
+    watchPointer(this);
+    watchKeys(this, ownsPage ? document : host);
+    watchTransfers(this, ownsPage ? document : host);
+    if (ownsPage) {
+      addEventListener("pagehide", () => this.#keepPlace());
+      this.focusBoard();
+    }
+
+    this.link = new Link(connect, {
+      onOpen: () => this.#greet(),
+      onFrame: (frame) => this.stage.receive(frame),
+      onClose: () => this.#setOffline("Not connected. Is “lifeplane view” still running?"),
+    });
+  }
+
+  find = (id) => this.root.getElementById(id);
+
+  get penState() {
+    return Number(this.find("pen-state").value);
+  }
+
+  /** Where a paste or a keyed cell lands: under the mouse, or else in the middle. */
+  get aim() {
+    return this.pointer ?? [this.stage.camera.width / 2, this.stage.camera.height / 2];
+  }
+
+  act(action) {
+    if (this.about && this.stage.status) action.run(this);
+  }
+
+  /** Give a command, and show its failure. The promise never fails. */
+  command(name, fields) {
+    return this.link.ask(name, fields).then(
+      (reply) => this.accept(reply),
+      (error) => this.toasts.error(error.message),
+    );
+  }
+
+  accept({ note, pasted }) {
+    this.toasts.clearError();
+    if (note) this.toasts.note(note);
+    if (pasted) this.useTool("select");
+  }
+
+  useTool(name) {
+    this.tool = this.find("board").dataset.using = name;
+    for (const button of this.root.querySelectorAll("[data-tool]")) {
+      button.setAttribute("aria-pressed", button.dataset.tool === name);
+    }
+    this.stage.hover = null;
+    this.stage.repaint();
+  }
+
+  focusBoard() {
+    this.find("board").focus({ preventScroll: true });
+  }
+
+  showStatus(status, previous) {
+    this.readouts.showStatus(status);
+    this.speed.show(status.speed);
+    this.panel.showDetails(status);
+    if (status.error && status.error !== previous?.error) this.toasts.error(status.error);
+    if (status.document !== previous?.document) this.#showDocument(status, !previous);
+    else if (status.board && status.rule !== previous.rule) this.stage.fit();
+  }
+
+  close() {
+    this.link.close();
+  }
+
+  #showDocument(status, first) {
+    const kept = first && this.ownsPage && this.#place.get();
+    if (kept?.document === status.document) {
+      this.stage.camera.jump(View.restored(kept.view));
+      this.stage.follow(kept.following);
+      this.useTool(kept.tool);
+    } else {
+      this.stage.fit({ smoothly: false });
+      this.useTool(status.box ? "pan" : "draw");
+    }
+    if (this.ownsPage) document.title = status.name ? `${status.name} – lifeplane` : "lifeplane";
+    this.identify.forget();
+    this.link.ask("comments").then(
+      ({ text }) => this.panel.showComments(text),
+      () => {},
+    );
+  }
+
+  #keepPlace() {
+    const { status, camera, following } = this.stage;
+    if (!status) return;
+    this.#place.set({ document: status.document, view: camera.goal, following, tool: this.tool });
+  }
+
+  async #greet() {
+    this.#setOffline("");
+    this.stage.connected();
+    const waiting = "Waiting for Python. Is the kernel busy, or has it been restarted?";
+    const timer = this.ownsPage ? null : setTimeout(() => this.#setOffline(waiting), SILENCE_MS);
+    try {
+      this.about = await this.link.ask("about");
+      clearTimeout(timer);
+      this.#setOffline("");
+      this.speed.setRange(...this.about.speeds);
+      await this.catalogue.load();
+    } catch (error) {
+      this.toasts.error(error.message);
+    }
+  }
+
+  #setOffline(text) {
+    this.find("offline").hidden = !text;
+    setText(this.find("offline"), text);
+  }
+
+  #watchButtons() {
+    labelButtons(this.root);
+    this.root.addEventListener("click", (event) => {
+      const button = event.target.closest("[data-action]");
+      if (!button) return;
+      // After a click, Enter and Space should play and step, not press the button again.
+      if (event.detail) this.focusBoard();
+      if (button.ariaDisabled !== "true") this.act(ACTIONS[button.dataset.action]);
+    });
+  }
+}

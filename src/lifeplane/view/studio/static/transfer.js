@@ -1,0 +1,72 @@
+// Patterns in and out: the clipboard, dropped files and downloads.
+
+import { element, isTyping } from "./dom.js";
+
+/** Send a file or a text to Python, to `open` in place of the pattern or to `paste` into it. */
+export async function upload(studio, how, blob) {
+  const limit = studio.about.upload_limit;
+  const source = blob.name ?? "pasted text";
+  if (blob.size > limit) {
+    throw new Error(
+      `${source} is over the viewer's limit of ${limit >> 20} MiB; load it by its path instead`,
+    );
+  }
+  const place = studio.stage.camera.cellAt(studio.aim);
+  const bytes = new Uint8Array(await blob.arrayBuffer());
+  return studio.accept(
+    await studio.link.ask(how, { source, is_file: blob instanceof File, ...place }, bytes),
+  );
+}
+
+export function watchTransfers(studio, target) {
+  const report = (error) => studio.toasts.error(error.message);
+  target.addEventListener("paste", (event) => {
+    if (isTyping(event) || !studio.about) return;
+    event.preventDefault();
+    event.stopPropagation();
+    upload(studio, "paste", contentOf(event.clipboardData)).catch(report);
+  });
+
+  const app = studio.find("app");
+  const dragging = (active) => (event) => {
+    event.preventDefault();
+    event.stopPropagation();
+    app.classList.toggle("dropping", active);
+  };
+  app.addEventListener("dragover", dragging(true));
+  app.addEventListener("dragleave", dragging(false));
+  app.addEventListener("drop", dragging(false));
+  app.addEventListener("drop", (event) => {
+    studio.dialogs.closeAll();
+    upload(studio, "open", contentOf(event.dataTransfer)).catch(report);
+  });
+}
+
+function contentOf(transfer) {
+  return transfer.files[0] ?? new Blob([transfer.getData("text/plain")]);
+}
+
+/** Copy the selection, or else the whole pattern, and say whether it reached the clipboard. */
+export async function copy(studio) {
+  const asked = studio.link.ask("export", { format: "rle", selected: true });
+  const content = asked.then(({ bytes }) => new Blob([bytes], { type: "text/plain" }));
+  content.catch(() => {});
+  try {
+    // Safari allows the write only during the key press, so it is handed a promise of the text.
+    await navigator.clipboard.write([new ClipboardItem({ "text/plain": content })]);
+    studio.toasts.note(`Copied the ${studio.stage.selection ? "selection" : "pattern"} as RLE.`);
+    return true;
+  } catch {
+    await content.then(
+      async (blob) => studio.dialogs.showText(await blob.text()),
+      (error) => studio.toasts.error(error.message),
+    );
+    return false;
+  }
+}
+
+export function download(blob, name) {
+  const href = URL.createObjectURL(blob);
+  element("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
