@@ -11,6 +11,7 @@ import typer
 from lifeplane.cli.output import note, print_json, progress_bar, safe_text
 from lifeplane.counts import parse_count
 from lifeplane.errors import InputError
+from lifeplane.geometry import Box
 
 if TYPE_CHECKING:
     from lifeplane.formats import Document
@@ -30,6 +31,7 @@ __all__ = [
     "load_document",
     "load_source",
     "note",
+    "parse_box",
     "print_json",
     "progress_bar",
     "read_standard_input",
@@ -43,6 +45,18 @@ def count(text: str | int) -> int:
         return parse_count(str(text))
     except InputError as error:
         raise typer.BadParameter(safe_text(str(error))) from None
+
+
+def parse_box(text: str) -> Box:
+    """Read `--box X,Y,W,H`. Each number may be written as a count, and X and Y may be negative."""
+    numbers = text.strip("()[] ").replace(",", " ").split()
+    try:
+        box = Box(*(-parse_count(n[1:]) if n[0] == "-" else parse_count(n) for n in numbers))
+    except (InputError, TypeError):
+        raise InputError(f"--box is four whole numbers, X,Y,W,H, not {text!r:.60}") from None
+    if min(box.width, box.height) < 1:
+        raise InputError("--box needs a width and a height of 1 or more")
+    return box
 
 
 SOURCE_HELP = "A pattern file, - for standard input, a name from 'lifeplane list', or an apgcode."

@@ -10,6 +10,7 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from functools import cache
 from importlib import import_module
 
 from lifeplane.cli.output import note
@@ -60,6 +61,7 @@ def _dispatch(arguments: list[str]) -> int:
         version: bool = typer.Option(False, "--version", help="Show the version and exit."),
     ) -> None:
         """Conway's Game of Life and its relatives: fast, exact, and all Python."""
+        _announce_compiling()
 
     if arguments[:1] == ["--version"]:
         from importlib.metadata import version
@@ -75,6 +77,13 @@ def _dispatch(arguments: list[str]) -> int:
     except SystemExit as ending:
         return int(ending.code or DONE)
     return DONE
+
+
+@cache
+def _announce_compiling() -> None:
+    from lifeplane import jit
+
+    jit.on_compile(cache(lambda: note("compiling for this processor; later runs start at once")))
 
 
 def _describe(error: OSError) -> str:

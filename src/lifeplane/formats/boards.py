@@ -29,7 +29,7 @@ def board_document(
 def board_to_write(document: Document, bytes_a_cell: int) -> Box:
     """The rectangle to write. Warns if it will not read back under the same rule."""
     rule, board = document.rule, document.rule.topology
-    box = board.box or document.cells.bounding_box or Box(0, 0, 1, 1)
+    box = document.window or board.box or document.cells.bounding_box or Box(0, 0, 1, 1)
     check_area(box, bytes_a_cell)
     if rule != LIFE.with_topology(Topology("P", box.width, box.height)):
         advice = f"the rule {rule}" if board.kind else f"the rule {rule} and an infinite boundary"

@@ -6,13 +6,18 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from lifeplane.geometry import Box
     from lifeplane.rules import Rule
     from lifeplane.storage import Cells
 
 
 @dataclass(frozen=True)
 class Document:
-    """Cells, their rule, and what was said about them. `format` is the one they were read from."""
+    """Cells, their rule, and what was said about them.
+
+    `format` is the one that they were read from. `window` is the rectangle that a grid is to show,
+    if not the board or the bounding box.
+    """
 
     cells: Cells
     rule: Rule
@@ -21,6 +26,7 @@ class Document:
     author: str | None = None
     comments: tuple[str, ...] = ()
     format: str | None = None
+    window: Box | None = None
 
 
 class LossWarning(UserWarning):

@@ -50,7 +50,7 @@ def read(source: Source, start: int) -> Document:
 
 
 def _read_notes(source: Source, start: int, stop: int) -> Notes:
-    notes, places = Notes(), []
+    notes, places = Notes(), list[int]()
     for comment in _COMMENT.finditer(source.text, start, stop):
         line = comment[0].rstrip()
         tag, text = split_tag(line)

@@ -134,7 +134,7 @@ def _tree_of(nodes: _Nodes) -> Cells:
 
     def children_at(level: int) -> NDArray[np.int32]:
         children = nodes.children[np.concatenate([[0], members[level]])]
-        return children.astype(np.int32) if level == 1 else rank[children]
+        return np.asarray(children if level == 1 else rank[children], np.int32)
 
     # A square of level 0 is one cell, and its index is its state.
     planes = max(1, int(children_at(1).max()).bit_length())

@@ -36,7 +36,7 @@ INVALID = 4096
 TAG_BITS = 9  # A run is its length, above its state or ROW_END.
 STATES_A_PREFIX = 24
 
-_CHUNK = 1 << 16
+_CHUNK = 1 << 18
 _FIRST_CAPITAL = ord("A")
 _FULL_ROW = 0xFFFFFFFF
 

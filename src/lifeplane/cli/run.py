@@ -1,0 +1,131 @@
+"""`lifeplane run`: advance a pattern, and report, save or print the result."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+import typer
+
+from lifeplane.cli.common import (
+    BoundaryOption,
+    EngineOption,
+    GenerationsOption,
+    JsonOption,
+    MemoryOption,
+    RuleOption,
+    SourceArgument,
+    ThreadsOption,
+    count,
+    load_document,
+    parse_box,
+    print_json,
+    progress_bar,
+)
+from lifeplane.errors import InputError
+
+OutputOption = Annotated[
+    str | None,
+    typer.Option(
+        "--output",
+        "-o",
+        metavar="FILE",
+        help="Save the result, in the format that the name implies; add .gz to compress. "
+        "With -, print the pattern alone, in the format that it came in.",
+    ),
+]
+FormatOption = Annotated[
+    str | None,
+    typer.Option(
+        "--format",
+        metavar="F",
+        help="Write rle, mc, cells, life105, life106, grid, spaced, csv, tsv, json, npy or "
+        "apgcode. Without -o, print it.",
+    ),
+]
+BoxOption = Annotated[
+    str | None,
+    typer.Option("--box", metavar="X,Y,W,H", help="Write or show only the cells in this box."),
+]
+EveryOption = Annotated[
+    int | None,
+    typer.Option(
+        "--every",
+        parser=count,
+        metavar="K",
+        help="Print the population every K generations, as CSV or, with --json, as JSON lines. "
+        "With -o FILE.csv or FILE.jsonl, save it there.",
+    ),
+]
+UpdateOption = Annotated[
+    str,
+    typer.Option(
+        "--update",
+        metavar="U",
+        help="On a bounded board: synchronous, sweep, shuffle or random.",
+    ),
+]
+AlphaOption = Annotated[
+    float,
+    typer.Option(
+        "--alpha", metavar="A", help="On a bounded board: the chance that a cell is updated."
+    ),
+]
+SeedOption = Annotated[
+    str | None,
+    typer.Option("--seed", metavar="S", help="Makes a run with --update or --alpha repeatable."),
+]
+
+
+def command(
+    source: SourceArgument,
+    generations: GenerationsOption = 1,
+    rule: RuleOption = None,
+    boundary: BoundaryOption = None,
+    output: OutputOption = None,
+    format: FormatOption = None,
+    box: BoxOption = None,
+    as_json: JsonOption = False,
+    every: EveryOption = None,
+    engine: EngineOption = "auto",
+    threads: ThreadsOption = None,
+    memory: MemoryOption = None,
+    update: UpdateOption = "synchronous",
+    alpha: AlphaOption = 1.0,
+    seed: SeedOption = None,
+) -> None:
+    """Advance a pattern, or convert its file.
+
+    \b
+    Examples:
+      lifeplane run r-pentomino -g 1103
+      lifeplane run gun.rle -g 1e12 -o later.mc
+      lifeplane run board.txt --boundary torus -g 10 -o -
+      lifeplane run acorn -g 5000 --every 100 -o curve.csv
+      lifeplane run gun.lif -g 0 -o gun.rle
+    """
+    from lifeplane.cli import run_output
+    from lifeplane.cli.run_steps import start_run
+    from lifeplane.pattern import document_of, from_document
+
+    if every == 0:
+        raise InputError("--every must be 1 or more")
+    window = None if box is None else parse_box(box)
+    curve, result = run_output.destinations(output, format, as_json, has_curve=every is not None)
+    document = load_document(source, rule, boundary)
+    result = result and result.ready_for(document, window)
+    run = start_run(from_document(document), engine, threads, memory, update, alpha, seed)
+
+    with progress_bar("Running") as progress:
+        if curve and every:
+            run_output.write_curve(curve, run, generations, every, progress)
+        else:
+            run.step(generations, progress)
+
+    if result:
+        result.write(document_of(run.pattern), window)
+    if any(destination and destination.path is None for destination in (curve, result)):
+        return
+    if as_json:
+        print_json(run_output.record_of(run))
+    else:
+        run_output.print_summary(run, window, saved=curve or result)

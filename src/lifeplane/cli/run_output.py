@@ -1,0 +1,182 @@
+"""What `lifeplane run` writes: the pattern, its population curve, and the summary."""
+
+from __future__ import annotations
+
+import shutil
+import sys
+import time
+import warnings
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
+from typing import BinaryIO, NamedTuple
+
+from lifeplane import formats
+from lifeplane.cli.output import safe_text
+from lifeplane.cli.run_steps import Progress, Run
+from lifeplane.errors import InputError
+from lifeplane.formats import Document
+from lifeplane.formats.atomic import as_path, atomic_write, check_writable
+from lifeplane.geometry import Box
+from lifeplane.pattern import document_of, from_document
+from lifeplane.storage import Blocks
+
+_CURVE_LINES = {
+    "csv": ("generation,population\n", "{},{}\n"),
+    "tsv": ("generation\tpopulation\n", "{}\t{}\n"),
+    "jsonl": ("", '{{"generation": {}, "population": {}}}\n'),
+}
+_CURVE_NAMES = {"json": "jsonl", "ndjson": "jsonl"}
+_FLUSH_SECONDS = 0.1
+_TALLEST_PICTURE = 50
+
+
+class Destination(NamedTuple):
+    """A file, or standard output where `path` is None. No `format` means the input's."""
+
+    path: str | None
+    format: str | None
+
+    def opened(self) -> AbstractContextManager[BinaryIO]:
+        return nullcontext(sys.stdout.buffer) if self.path is None else atomic_write(self.path)
+
+    def ready_for(self, document: Document, box: Box | None) -> Destination:
+        """Settle the format, and refuse now what would otherwise be refused after a long run."""
+        format = self.format or (document.format if document.format in formats.FORMATS else "rle")
+        if format == "npy" and self.path is None and sys.stdout.isatty():
+            raise InputError(".npy is binary; write it to a file, or choose another --format")
+        if format and format != "apgcode":
+            with warnings.catch_warnings(action="ignore"):
+                next(formats.write(replace(document, cells=Blocks.empty(), window=box), format))
+        return Destination(self.path, format)
+
+    def write(self, document: Document, box: Box | None) -> None:
+        if box:
+            document = replace(document, cells=document.cells.crop(box), window=box)
+        if self.format == "apgcode":
+            with self.opened() as file:
+                file.write(f"{_apgcode_of(document)}\n".encode())
+        elif self.path is None:
+            sys.stdout.buffer.writelines(formats.write(document, self.format or "rle"))
+        else:
+            formats.write_file(document, self.path, self.format)
+
+
+def destinations(
+    output: str | None, format: str | None, as_json: bool, has_curve: bool
+) -> tuple[Destination | None, Destination | None]:
+    """Where the curve goes and where the pattern goes, if anywhere."""
+    path = None if output in (None, "-") else output
+    if path is not None:
+        check_writable(path)
+    format = format and format.lower()
+
+    curve = None
+    if has_curve:
+        style = format or (as_path(path).suffix[1:].lower() if path else None)
+        style = _CURVE_NAMES.get(style or "", style)
+        if style in _CURVE_LINES and not (as_json and path is None and style != "jsonl"):
+            return Destination(path, style), None
+        if path is None and format:
+            raise InputError(
+                "with --every, standard output is the curve, as csv, tsv or jsonl (--json); "
+                "to save the pattern too, add -o FILE"
+            )
+        curve = Destination(None, "jsonl" if as_json else "csv")
+    if path is None and (curve or (output is None and format is None)):
+        return curve, None
+    if path is None and as_json:
+        raise InputError("--json and the pattern can't share standard output; add -o FILE")
+
+    if format != "apgcode":
+        format = (
+            formats.format_for(path, format) if path else format and formats.format_named(format)
+        )
+    return curve, Destination(path, format)
+
+
+def _apgcode_of(document: Document) -> str:
+    from lifeplane.analysis import identify
+
+    found = identify(from_document(document))
+    if found.kind not in ("empty", "still life", "oscillator", "spaceship") or not found.apgcode:
+        raise InputError(
+            "only a still life, an oscillator or a spaceship has an apgcode; "
+            "'lifeplane identify' says what this pattern is"
+        )
+    return found.apgcode
+
+
+def write_curve(
+    destination: Destination, run: Run, generations: int, every: int, progress: Progress
+) -> None:
+    """The population at the start, every so many generations, and at the end."""
+    header, line = _CURVE_LINES[destination.format or "csv"]
+    watched = destination.path is None and sys.stdout.isatty()  # Then the rows show the progress.
+    done = stride = 0
+    flush_at = 0.0
+
+    def overall(fraction: float) -> None:
+        if not watched:
+            progress(done / generations + fraction * (stride / generations))
+
+    with destination.opened() as file:
+        file.write((header + line.format(run.generation, run.population)).encode())
+        while done < generations:
+            if time.monotonic() >= flush_at:
+                flush_at = time.monotonic() + _FLUSH_SECONDS
+                file.flush()
+                overall(0)
+            stride = min(every, generations - done)
+            run.step(stride, overall)
+            done += stride
+            file.write(line.format(run.generation, run.population).encode())
+
+
+def record_of(run: Run) -> dict[str, object]:
+    pattern = run.pattern
+    return {
+        "rule": str(pattern.rule),
+        "generation": pattern.generation,
+        "population": pattern.population,
+        "bounding_box": pattern.bounding_box,
+        "engine": run.engine,
+        "seconds": run.seconds,
+    }
+
+
+def print_summary(run: Run, window: Box | None, saved: Destination | None) -> None:
+    pattern = run.pattern
+    box = pattern.bounding_box
+    facts = {
+        "pattern": pattern.name,
+        "rule": str(pattern.rule),
+        "generation": _with_magnitude(pattern.generation),
+        "population": _with_magnitude(pattern.population),
+        "background": pattern.background and "alive; the cells counted are the dead ones",
+        "bounding box": f"{box.width} x {box.height} at ({box.x}, {box.y})" if box else "none",
+        "engine": f"{run.engine}, {run.seconds:.3f} s",
+        "saved": saved and saved.path,
+    }
+    for label, fact in facts.items():
+        if fact:
+            print(f"{label:<14}{safe_text(' '.join(fact.split()))}")
+    if picture := _picture(document_of(pattern), window):
+        print(f"\n{picture}")
+
+
+def _with_magnitude(number: int) -> str:
+    """Every digit, ready to be pasted; and for a long number, how large that is."""
+    digits = str(number)
+    if len(digits) < 8:
+        return digits
+    return f"{digits} (about {digits[0]}.{digits[1:3]}e{len(digits) - 1})"
+
+
+def _picture(document: Document, window: Box | None) -> str:
+    cells = document.cells.crop(window) if window else document.cells
+    box, columns = cells.bounding_box, shutil.get_terminal_size().columns
+    if box is None or box.width > columns or box.height > _TALLEST_PICTURE:
+        return ""
+    from lifeplane.raster import text_picture
+
+    return text_picture(cells, document.rule, columns, _TALLEST_PICTURE)
