@@ -14,7 +14,7 @@ from lifeplane.formats.boards import board_document, board_to_write
 from lifeplane.formats.document import Document
 from lifeplane.formats.grid_rows import Row, nested_rows, split_row
 from lifeplane.formats.locating import NESTED_LIST
-from lifeplane.formats.notes import Notes
+from lifeplane.formats.notes import Notes, encoded
 from lifeplane.formats.placing import choose_rule, state_fault
 from lifeplane.formats.rows import spell_rows, strips
 from lifeplane.formats.source import Source, is_prose, quoted
@@ -42,7 +42,7 @@ def read(source: Source, start: int) -> Document:
     rule = choose_rule(source, notes)
 
     if bracket := _first_bracket(source, start):
-        rows, format = nested_rows(source, bracket - 1), "json"
+        rows, format = _one_column(nested_rows(source, bracket - 1), rule.states), "json"
     else:
         rows = _table_rows(source, rule.states)
         format = {"": "grid", " ": "spaced", "\t": "tsv"}.get(rows[0].separator, "csv")
@@ -67,6 +67,7 @@ def _table_rows(source: Source, states: int) -> list[Row]:
     if lines and re.fullmatch("[01]+(?:/[01]+)+", lines[-1][1]):
         lines[-1:] = [(lines[-1][0], row) for row in lines[-1][1].split("/")]
     rows = [split_row(source, at, line) for at, line in lines if line.strip(',;"\t ')]
+    rows = _one_column(rows, states)
     of_cells = [index for index, row in enumerate(rows) if row.is_numeric]
     if not of_cells:
         _check_numeric(source, next((row for row in rows if not is_prose(row.text)), rows[0]))
@@ -98,6 +99,13 @@ def _table_rows(source: Source, states: int) -> list[Row]:
         return _sized(source, body, size)
     _check_one_board(source, body)
     return body
+
+
+def _one_column(rows: list[Row], states: int) -> list[Row]:
+    """Under a rule with many states, a line such as "12" is one cell and not two."""
+    if states > 10 and all(re.fullmatch("0|[1-9][0-9]{0,2}", row.text) for row in rows):
+        return [row._replace(values=[int(row.text)]) for row in rows]
+    return rows
 
 
 def _is_labelled(row: Row) -> bool:
@@ -197,9 +205,8 @@ def _write_table(document: Document, separator: str) -> Iterator[bytes]:
         yield from spell_rows(document.cells, box, b"0123456789", separator.encode())
         return
     separator = separator or " "
-    ending = "\n" if box.width > 1 else ",\n"  # Or "12" would read as two cells.
     for strip in strips(document.cells, box):
-        yield "".join(separator.join(map(str, row)) + ending for row in strip.tolist()).encode()
+        yield encoded(separator.join(map(str, row)) for row in strip.tolist())
 
 
 write_digits = partial(_write_table, separator="")

@@ -43,6 +43,8 @@ class Row(NamedTuple):
         else:
             cells, length = self.text.count("0") + self.text.count("1"), len(self.text)
         width = len(other.values)
+        if width > 2 and re.match(rf"(?:[01][\s,;|]*+){{{width}}}\D", self.text):
+            return True
         return 2 * cells >= length + (length != width) and 2 * cells >= width and not self._is_title
 
     @property
@@ -59,9 +61,8 @@ def split_row(source: Source, at: int, text: str) -> Row:
         separator, digits = text[1:2], line[::2]
         evenly_spaced = len(line) % 2 and text.count(separator) == len(line) // 2
         if evenly_spaced and separator in " ,;\t" and digits.isdigit():
-            blanks = source.text[at - 1 : at] == "\t" or source.text.startswith(
-                "\t", at + len(text)
-            )
+            around = source.text[at - 1 : at] + source.text[at + len(text) : at + len(text) + 1]
+            blanks = separator in around and separator == "\t"
             return Row(at, text, digits.translate(_DIGIT_VALUES), separator, has_blanks=blanks)
 
     if len(text) > 2 and text[0] == text[-1] and text[0] in "\"'" and text.count(text[0]) == 2:
@@ -109,7 +110,7 @@ def nested_rows(source: Source, start: int) -> list[Row]:
             if depth > 2:
                 raise source.error("a grid is a list of rows, but these lists go deeper", last)
         elif depth == 0:
-            raise source.error(f"this {bracket[0]!r} closes no list", bracket.start())
+            break  # The grid was a field of something larger.
         else:
             if closes_row:
                 rows += _rows_in_list(source, last, between, is_matrix=depth == 1)

@@ -90,7 +90,7 @@ def _drawn_cells(source: Source, start: int, stop: int) -> Cells:
 
 def _listed_cells(source: Source, start: int, stop: int) -> Cells:
     text = source.text[start:stop]
-    if position := re.search(r"#[Pp][ \t]+[-+]?\d", text):
+    if position := re.search(r"(?m)^[ \t]*+#[Pp][ \t]++[-+]?\d", text):
         raise source.error("#P has no meaning in a list of cells", start + position.start())
     text = _COMMENT.sub("", text).translate(str.maketrans('"()[],;', 7 * " ")).strip()
     if not re.search("[0-9]{18}", text):

@@ -28,7 +28,7 @@ HASH_ROW = r"(?=#*+\.)(?=\.*+#)[.#]++"
 NESTED_LIST = r"""(?i)(?:[\w "'\[\]{.]{1,60}[=:]\s*+)?(?:[\w.]{1,20}\()?(?=[\[{])"""
 NESTED_LIST += r"""([\[{][\[{\s]*+)["']?(?:\d|true\b|false\b)"""
 _GRID_ROW = r"""(?i)[,;|"' \t]*+(?:\d|true|false)(?:[\d\s,;|/."'e+-]|true|false)*+"""
-_RLE_ROW = r"(?=[\d$ ]*+[bo])[\dbo$ ]++(?:!.*)?|(?=.*\$|\d.*!)[\d.A-Xbo-y$]++(?:!.*)?"
+_RLE_ROW = r"(?=[\d$ ]*+[bo])[\dbo$ ]++(?:!.*)?|(?=.*\$|[\d.A].*!)[\d.A-Xbo-y$]++(?:!.*)?"
 APGCODE_LINE = rf"(?ai)(?:https?://\S*?/object/)?({apgcode.SHAPE.pattern})(?:/(\S*))?"
 
 _MARKUP = r"(?im)^(?![ \t]*+[#!])(?:[ \t]*+(?:>|~~~)|.*?(?:\[/?[a-z]{3,}[\]=]|`|</?[a-z!]))"
@@ -73,6 +73,11 @@ def _by_signature(text: str) -> Found | None:
     found = _SIGNATURE.search(text)
     if not found or not found.lastgroup:
         return None
+    for at, line in Source("", text).lines(0, found.start()):
+        if line[0] != "#":
+            if re.fullmatch(r"(?=.*[\d$])(?=.*o)[\dbo$]++!?", line):
+                return Found("rle", text, at)  # The header is that of a second pattern.
+            break
     return Found(found.lastgroup, text, found.start(found.lastgroup))
 
 

@@ -42,11 +42,12 @@ def read(source: Source, start: int) -> Document:
     # Keep only the cells, each on the line that it had.
     lines = source.text.split("\n")
     body = "\n".join(line.lstrip()[2:] if re.match(r"\s*#[Ll]\b", line) else "" for line in lines)
+    body = body.upper() if body.islower() else body
     cells, size = read_runs(replace(source, text=body), 0, len(body), _ALPHABET, rule)
     board, box = rule.topology, cells.bounding_box
     if box and board.is_finite:
-        x = board.left + (board.width - box.width) // 2
-        y = board.top + (board.height - box.height) // 2
+        x = board.left + (board.width - box.width + 1) // 2
+        y = board.top + (board.height - box.height + 1) // 2
         # Golly keeps any blank margin as well, though that can push cells off the board.
         notes.position = (x, y) if board.encloses(box.moved(x, y)) else (x - box.x, y - box.y)
     return make_document(source, notes, rule, cells, "mcell", size)

@@ -13,12 +13,13 @@ from lifeplane.formats.notes import Notes, encoded, labelled_lines
 from lifeplane.formats.placing import choose_rule, make_document
 from lifeplane.formats.rows import check_area, check_two_states, spell_rows
 from lifeplane.formats.runs import Alphabet, read_runs
-from lifeplane.formats.source import Source, is_prose, quoted
+from lifeplane.formats.source import Source, is_prose, opens_with, quoted
 from lifeplane.geometry import Box
 from lifeplane.rules import LIFE
 
 _ALPHABET = Alphabet({".": 0, "O": 1}, row_end="\n", counted=False)
 _ROW = rf"[{LIVE_MARKS}{DEAD_MARKS}][{LIVE_MARKS}{DEAD_MARKS} \t]*+"
+_FULL_ROW = rf"[{LIVE_MARKS}{DEAD_MARKS}]{{2,}}+"
 _EXPECTED = "a row is made of '.' for dead cells and 'O' for live ones"
 
 
@@ -56,7 +57,8 @@ def _check_nothing_missed(source: Source, start: int) -> None:
     """A first row with a slip in it must not pass for a title."""
     for at, line in source.lines(0, start):
         marks = sum(map(line.count, LIVE_MARKS + DEAD_MARKS))
-        if line[0] not in "!#" and not is_prose(line) and 2 * marks >= len(line):
+        nearly_a_row = not is_prose(line) and 2 * marks >= len(line)
+        if line[0] not in "!#" and (nearly_a_row or (opens_with(_FULL_ROW, line))):
             raise source.error(f"{_EXPECTED}, but this is {quoted(line)}", at)
 
 

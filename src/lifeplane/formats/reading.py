@@ -50,6 +50,8 @@ def read(
             return npy.read(Source(source, "", folder, rule, boundary), data)
 
     text = decode_text(data, source)
+    if text.startswith("@RULE"):
+        raise InputError(f"{source}: this is a rule file, not a pattern")
     found = locate(text)
     if found is None:
         raise InputError(f"{source}: {_why_no_pattern(text)}")
@@ -83,8 +85,6 @@ def _why_no_pattern(text: str) -> str:
         return "there is no pattern here: it is empty"
     if re.search(r"(?i)<(?:html|body|!doctype)\b", text):
         return "this is a web page with no pattern in it; download the pattern's own file"
-    if text.lstrip().startswith("@RULE"):
-        return "this is a rule file, not a pattern"
     return (
         "there is no pattern here in a known format "
         "(RLE, macrocell, plaintext, Life 1.05 or 1.06, MCell, a 0/1 grid, .npy or an apgcode)"

@@ -69,7 +69,7 @@ class Source:
         end = found.end() if found else start
         for at, line in self.lines(end):
             another_row = re.compile(rf"^[ \t]*+(?:{row})[ \t]*+$", re.ASCII | re.MULTILINE)
-            if is_prose(line) and not another_row.search(self.text, at):
+            if is_prose(line) and not (opens_with(row, line) or another_row.search(self.text, at)):
                 break
             raise self.error(f"{expected}, but this is {quoted(line)}", at)
         return end
@@ -84,6 +84,12 @@ def is_prose(line: str) -> bool:
     letters = sum(character.isalpha() and character not in "oOxX" for character in line)
     symbols = sum(character in "0123456789.*$oOxX" for character in line)
     return letters > max(symbols, 1) or bool(re.fullmatch(r"[-=_~]{2,}", line))
+
+
+def opens_with(row: str, line: str) -> bool:
+    """Whether a line is a row of cells with words after it."""
+    found = re.match(row, line, re.ASCII)
+    return bool(found and re.search(r"\s", line[found.end() - 1 : found.end() + 1]))
 
 
 def quoted(text: str) -> str:

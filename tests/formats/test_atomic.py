@@ -1,0 +1,70 @@
+"""A write that fails or is interrupted leaves the old file as it was."""
+
+import errno
+import os
+import threading
+
+import pytest
+
+from lifeplane.errors import InputError, ResourceError
+from lifeplane.formats.atomic import atomic_write
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs modes, links and named pipes")
+
+
+@pytest.fixture
+def old(tmp_path):
+    path = tmp_path / "old.rle"
+    path.write_bytes(b"old")
+    return path
+
+
+def test_an_interrupted_write_leaves_no_trace(old):
+    with pytest.raises(KeyboardInterrupt), atomic_write(old) as file:
+        file.write(b"new")
+        file.flush()
+        assert old.read_bytes() == b"old"
+        raise KeyboardInterrupt
+    assert [path.read_bytes() for path in old.parent.iterdir()] == [b"old"]
+
+
+def test_a_disk_that_is_found_full_only_at_the_end(old, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(ResourceError, match=r"old\.rle: no space left"), atomic_write(old) as file:
+        file.write(b"new")
+    assert [path.read_bytes() for path in old.parent.iterdir()] == [b"old"]
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [(".", "it is a folder"), ("no/a.rle", "no folder"), ("a" * 999, "a")]
+)
+def test_paths_that_cannot_be_written(tmp_path, name, message):
+    with pytest.raises(InputError, match=f"can't write .*{message}"), atomic_write(tmp_path / name):
+        pass
+
+
+@posix_only
+def test_a_link_and_the_mode_of_its_file_are_kept(old):
+    old.chmod(0o640)
+    link = old.with_name("link.rle")
+    link.symlink_to(old)
+    with atomic_write(link) as file:
+        file.write(b"new")
+    assert link.is_symlink()
+    assert (old.read_bytes(), old.stat().st_mode & 0o777) == (b"new", 0o640)
+
+
+@posix_only
+def test_a_named_pipe_is_written_to_and_not_replaced(tmp_path):
+    pipe, received = tmp_path / "pipe", []
+    os.mkfifo(pipe)
+    reader = threading.Thread(target=lambda: received.append(pipe.read_bytes()), daemon=True)
+    reader.start()
+    with atomic_write(pipe) as file:
+        file.write(b"new")
+    reader.join(10)
+    assert received == [b"new"]
+    assert pipe.is_fifo()

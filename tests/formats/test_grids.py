@@ -1,0 +1,162 @@
+"""0/1 grids as they are typed, printed and exported; and arrays."""
+
+import io
+import json
+
+import numpy as np
+import pytest
+from formats.samples import CLEAN, PICTURE, picture_of, written
+
+from lifeplane import formats
+from lifeplane.errors import InputError
+
+BOARD = np.array([[mark == "O" for mark in row] for row in PICTURE], np.uint8)
+CSV, SPACED, DIGITS = CLEAN["csv"], CLEAN["spaced"], CLEAN["grid"]
+
+
+def saved(save, array, **options):
+    file = io.BytesIO()
+    save(file, array, **options)
+    return file.getvalue()
+
+
+def with_index(text, first=0):
+    return "".join(f"{n},{row}\n" for n, row in enumerate(text.splitlines(), first))
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        CSV.replace(",", ";"),
+        CSV.replace(",", ", "),
+        CSV.replace(",", " | "),
+        CSV.replace("\n", ",\n"),
+        CSV.replace("\n", ",,\n") + ",,,,,,,\n",
+        "sep=;\n" + CSV.replace(",", ";"),
+        CSV.replace("0", '"0"').replace("1", '"1"'),
+        CSV.replace("0", "FALSE").replace("1", "TRUE"),
+        CSV.replace(",", ";").replace("0", "0,0").replace("1", "1,0"),
+        "a,b,c,d,e,f\n" + CSV,
+        "c0,c1,c2,c3,c4,c5\n" + CSV,
+        "My board,,,,,\n,,,,,\n" + CSV,
+        "0,1,2,3,4,5\n" + CSV,
+        ",0,1,2,3,4,5\n" + with_index(CSV),
+        '"","V1","V2","V3","V4","V5","V6"\n' + with_index(CSV, 1),
+        "row,a,b,c,d,e,f\n" + with_index(CSV, 1),
+        "".join(f",,{row}\n" for row in CSV.splitlines()),
+        CSV.replace("\n", "\n\n"),
+        CSV.replace("\n", "\n\n", 1),
+        "4 6\n" + DIGITS,
+        "4x6\n" + SPACED,
+        "4,6\n" + CSV,
+        "N = 4, M = 6\n" + DIGITS,
+        "Generation 0\n4 6\n" + SPACED,
+        "Board 1\n=======\n" + SPACED,
+        "2024-01-05\n" + SPACED,
+        "Gen 101\n" + DIGITS,
+        "4 6\n" + SPACED.replace("\n", " "),
+        "4 6\n" + CLEAN["json"],
+        "/".join(DIGITS.split()),
+        "".join(f'"{row}"\n' for row in DIGITS.split()),
+        str(BOARD),
+        str(BOARD.astype(float)),
+        str(BOARD.astype(bool)),
+        repr(BOARD),
+        f"board = {BOARD.tolist()}",
+        json.dumps(BOARD.astype(bool).tolist(), indent=2),
+        json.dumps({"board": BOARD.tolist()}),
+        json.dumps(DIGITS.split()),
+        "\n".join(map(str, BOARD.tolist())),
+        "int board[4][6] = " + CLEAN["json"].replace("[", "{").replace("]", "}") + ";",
+        "[" + SPACED.strip().replace("\n", "; ") + "]",
+        saved(np.savetxt, BOARD, header="my board"),
+        saved(np.save, BOARD),
+        saved(np.save, BOARD.astype(bool)),
+        saved(np.save, np.asfortranarray(BOARD.astype(">i4"))),
+        saved(np.save, BOARD.astype(np.float32)),
+    ],
+)
+def test_a_grid_is_a_board_with_dead_edges(data):
+    document = formats.read(data)
+    assert (picture_of(document), str(document.rule)) == (PICTURE, "B3/S23:P6,4")
+    assert document.cells.bounding_box == (-3, -2, 6, 4)
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("1", [[1]]),
+        ("1\n1", [[1], [1]]),
+        ("1 1\n1", [[1]]),
+        ("1 1\n1 1", [[1, 1], [1, 1]]),
+        ("1 2\n0 1", [[0, 1]]),
+        ("2 2\n1 0\n0 1", [[1, 0], [0, 1]]),
+        ("2\n10\n01", [[1, 0], [0, 1]]),
+        ("10\n01", [[1, 0], [0, 1]]),
+        ("0,1\n1,1", [[0, 1], [1, 1]]),
+        (",0,1\n0,1,0\n1,1,1", [[1, 0], [1, 1]]),
+        ("00\n00", [[0, 0], [0, 0]]),
+        ("[0, 1, 1]", [[0, 1, 1]]),
+        ("10 2\n" + "0 1\n" * 10, [[0, 1]] * 10),
+    ],
+)
+def test_tiny_grids_are_told_from_their_size_lines(text, rows):
+    document = formats.read(text)
+    assert document.cells.to_array(document.rule.topology.box).tolist() == rows
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        ("0110\n011\n0110", "line 2: this row has 3 cells"),
+        ("011\n0110\n0110", "line 2: this row has 4 cells"),
+        ("0 1 1\n0 2 0", "line 2: .* no state 2"),
+        ("0 1 2 0\n0 1 0 0", "line 1: .* no state 2"),
+        ("0 1 1\n0 -1 0", "line 2: a cell is 0 or 1, not '-1'"),
+        ("0 1 1\n0 0.5 0", "line 2: a cell is 0 or 1, not '0.5'"),
+        ("O110\n0110\n0110", "line 1: a cell is 0 or 1"),
+        ("0l10\n0110\n0110", "line 1: a cell is 0 or 1"),
+        ("0 1 1\n0 1 0\n1 l 0", "line 3: a cell is 0 or 1, not 'l'"),
+        ("0,1,1\n0,1,0\n1,NaN,0", "line 3: a cell is 0 or 1, not 'NaN'"),
+        ("0,1,1\n0,1,0\n0,1,0 and so on", "line 3: a cell is 0 or 1"),
+        ("0,1,1\n0,,1", "line 2: this row has an empty cell"),
+        (",1,0\n1,0,", "line 1: this row has an empty cell"),
+        ("1\t\t1\n1\t1\t", "line 1: this row has an empty cell"),
+        ("5 4\n0110\n0110", "line 1: this line promises 5 rows of 4 cells, but 2 rows of 4"),
+        ("N = 3, M = 4\n0110\n0110", "line 1: this line promises 3 rows"),
+        ("Before\n0110\n0110\nAfter\n0110\n0110", "line 4: 'After' stands between two grids"),
+        ("0110\n0110\n\n0110\n0110", "line 4: a second grid"),
+        ("[[0,1],[1,0]]\n[[0,1],[1,0]]", "a second grid"),
+        ("[[0,1],\n[1,0],", "line 2: the list is never closed"),
+        ("[[0,1],\n[1]]", "line 2: this row has 1 cells"),
+        ("[[0,1],[]]", "this row has no cells"),
+        ("[[[0,1]]]", "these lists go deeper"),
+        (str(np.zeros((99, 99), int)), "'...'"),
+        (saved(np.save, np.zeros((2, 2, 2))), r"shape is \(2, 2, 2\)"),
+        (saved(np.save, np.zeros((0, 2))), r"shape is \(0, 2\)"),
+        (saved(np.save, np.array([[0, 256]])), "row 0, column 1 holds 256"),
+        (saved(np.save, np.array([[np.nan]])), "holds nan"),
+        (saved(np.save, np.array([[None]])), "this array holds object"),
+        (saved(np.save, BOARD)[:-1], "cut off"),
+        (saved(np.save, BOARD)[:30], "header of this .npy file is damaged"),
+    ],
+)
+def test_a_doubtful_grid_is_refused(data, message):
+    with pytest.raises(InputError, match=message):
+        formats.read(data)
+
+
+def test_a_rule_with_more_states_allows_them():
+    assert picture_of(formats.read("012\n210", rule="/2/3")) == [".O2", "2O."]
+
+
+@pytest.mark.parametrize("format", ["grid", "spaced", "csv", "json"])
+def test_a_grid_is_written_as_it_came(format):
+    document = formats.read(CLEAN[format])
+    text = written(document, document.format).decode()
+    assert json.loads(text) == BOARD.tolist() if format == "json" else text == CLEAN[format]
+
+
+def test_numpy_reads_our_arrays():
+    array = np.load(io.BytesIO(written(formats.read(DIGITS), "npy")))
+    assert (array.dtype, array.tolist()) == (np.uint8, BOARD.tolist())
