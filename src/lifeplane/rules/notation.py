@@ -34,8 +34,10 @@ def parse_lifelike(text: str) -> LifelikeRule | None:
         return _parse_map(text[3:])
     if lower.startswith("w"):
         return _parse_wolfram(lower[1:])
-    neighbourhood = lower[-1].upper() if lower.endswith(("h", "v")) else ""
-    lists = lower.removesuffix(neighbourhood.lower()).replace("_", "/")
+    # The neighbourhood's letter comes last, or just before the number of states.
+    letter = re.search("[hv](?=(/[cg]?[0-9]+)?$)", lower)
+    neighbourhood = letter[0].upper() if letter else ""
+    lists = lower.replace(neighbourhood.lower(), "", 1).replace("_", "/")
     for layout in _LAYOUTS:
         if match := re.fullmatch(layout, lists):
             return _from_lists(neighbourhood, **match.groupdict())
@@ -96,8 +98,7 @@ def _from_map(digits: str, neighbourhood: str, states: str | None) -> LifelikeRu
         cells = cells[::-1]  # as in Golly, whose two-state algorithms turn the hexagon round
     bits = "".join(f"{_BASE64.index(digit):06b}" for digit in digits)
     table = truth.tabulate(lambda case: bits[truth.bits_at(case, cells)] == "1")
-    # Only the last digit's top two bits count.
-    spelling = f"MAP{digits[:-1]}{_BASE64[_BASE64.index(digits[-1]) & 0b110000]}"
+    spelling = f"MAP{digits}"
     if states is None:
         return LifelikeRule(spelling, 2, table)
     return _generations(f"{spelling}/{int(states)}", int(states), table)

@@ -114,10 +114,11 @@ class Topology:
         if self.kind == "T":
             column, row = column + down * self.shift_x, row + across * self.shift_y
         else:
+            # The shift goes the way that Golly runs it; the picture in Golly's help has the other.
             if down and (self.kind == "C" or self.twist_x):
-                column = last_column - column + self.shift_x
+                column = last_column - column - self.shift_x
             if across and (self.kind == "C" or not self.twist_x):
-                row = last_row - row + self.shift_y
+                row = last_row - row - self.shift_y
         return (
             column % self.width if self.width else column,
             row % self.height if self.height else row,

@@ -37,9 +37,6 @@ def _smallest_network(table: int) -> Network:
     attempts: list[Network] = []
     gates = 0
     while len(attempts) < _MAX_ATTEMPTS and gates < _GATES_IN_ALL_ATTEMPTS:
-        if len(attempts) == len(starts):  # each has had a turn, so keep the two that did best
-            ranked = sorted(zip(attempts, starts, strict=True), key=lambda pair: pair[0].cost())
-            starts = [start for _, start in ranked[:2]]
         network, splitters = starts[len(attempts) % len(starts)]
         attempts.append(Decomposer(network.copy(), splitters, chance).complete(table))
         gates += attempts[-1].cost()

@@ -1,0 +1,280 @@
+"""Random rules of each family, each with a plain definition that shares nothing with lifeplane.
+
+A definition's `step(padded)` takes true states with a border of `reach` cells, and returns the
+next states of the cells inside that border.
+"""
+
+import base64
+import itertools
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+CLOCKWISE = [(0, -1), (1, -1), (1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1)]
+NEIGHBOURS = {
+    "": CLOCKWISE,
+    "V": CLOCKWISE[::2],
+    "H": [cell for cell in CLOCKWISE if cell not in ((1, -1), (-1, 1))],
+}
+HENSEL_LETTERS = ["", "ce", "aceikn", "aceijknqry", "aceijknqrtwyz"]
+HENSEL_LETTERS += HENSEL_LETTERS[3::-1]
+
+
+@dataclass
+class Definition:
+    text: str
+    states: int
+    step: Callable | None
+    algorithm: str = "QuickLife"
+    reach: int = 1
+    rule_file: str | None = None
+
+
+def neighbour(padded, dx, dy, reach=1):
+    height, width = padded.shape[-2:]
+    return padded[..., reach + dy : height - reach + dy, reach + dx : width - reach + dx]
+
+
+def live_or_decay(centre, born, survives, states):
+    lives = ((centre == 0) & born) | ((centre == 1) & survives)
+    older = np.where(centre > 0, (centre.astype(int) + 1) % states, 0)
+    return np.where(lives, 1, older).astype(np.uint8)
+
+
+def totalistic(births, survivals, neighbourhood="", states=2):
+    def step(padded):
+        count = sum((neighbour(padded, *c) == 1).astype(int) for c in NEIGHBOURS[neighbourhood])
+        centre = neighbour(padded, 0, 0)
+        return live_or_decay(centre, np.isin(count, births), np.isin(count, survivals), states)
+
+    b, s = ("".join(map(str, counts)) for counts in (births, survivals))
+    if states == 2:
+        return Definition(f"B{b}/S{s}{neighbourhood}", 2, step)
+    return Definition(f"{s}/{b}/{states}{neighbourhood}", states, step, "Generations")
+
+
+def some(rng, choices, share=0.45):
+    return [choice for choice in choices if rng.random() < share]
+
+
+def random_totalistic(rng, neighbourhood="", states=2, births=()):
+    counts = range(len(NEIGHBOURS[neighbourhood]) + 1)
+    return totalistic([*births, *some(rng, counts[1:])], some(rng, counts), neighbourhood, states)
+
+
+def random_generations(rng):
+    states = int(rng.choice([3, 4, 5, 8, 21, 256]))
+    return random_totalistic(rng, str(rng.choice(["", "", "V", "H"])), states)
+
+
+def random_map(rng, neighbourhood="", states=2, births_on_none=False):
+    cells = sorted([(0, 0), *NEIGHBOURS[neighbourhood]], key=lambda cell: cell[::-1])
+    if neighbourhood == "H" and states == 2:
+        cells.reverse()
+    bits = rng.random(2 ** len(cells)) < 0.4
+    bits[0] = births_on_none
+
+    def step(padded):
+        index = 0
+        for cell in cells:
+            index = 2 * index + (neighbour(padded, *cell) == 1)
+        return live_or_decay(neighbour(padded, 0, 0), bits[index], bits[index], states)
+
+    text = "MAP" + base64.b64encode(np.packbits(bits).tobytes()).decode().rstrip("=")
+    if states == 2:
+        return Definition(text, 2, step)
+    return Definition(f"{text}/{states}", states, step, "Generations")
+
+
+def wolfram(number):
+    def step(padded):
+        above = sum(neighbour(padded, dx, -1).astype(int) << (1 - dx) for dx in (-1, 0, 1))
+        return (neighbour(padded, 0, 0) | (number >> above & 1)).astype(np.uint8)
+
+    return Definition(f"W{number}", 2, step)
+
+
+def random_hensel(rng):
+    """The letters have no plainer definition than Golly's, so this has no `step`."""
+
+    def conditions():
+        return "".join(
+            f"{count}{rng.choice(['', '-'])}{''.join(some(rng, HENSEL_LETTERS[count], 0.3))}"
+            for count in some(rng, range(2, 8), 0.6)
+        ).rstrip("-")
+
+    return Definition(f"B{conditions()}/S{conditions()}", 2, None)
+
+
+def cells_within(radius, shape):
+    inside = {
+        "M": lambda dx, dy: True,
+        "N": lambda dx, dy: abs(dx) + abs(dy) <= radius,
+        "C": lambda dx, dy: dx * dx + dy * dy < (radius + 0.5) ** 2,
+    }[shape]
+    return [c for c in itertools.product(range(-radius, radius + 1), repeat=2) if inside(*c)]
+
+
+def larger(text, radius, shape, births, survivals, states=2, counts_centre=False):
+    cells = [cell for cell in cells_within(radius, shape) if counts_centre or cell != (0, 0)]
+
+    def step(padded):
+        alive = (padded == 1).astype(np.int32)
+        count = sum(neighbour(alive, *cell, radius) for cell in cells)
+        centre = neighbour(padded, 0, 0, radius)
+        return live_or_decay(centre, np.isin(count, births), np.isin(count, survivals), states)
+
+    return Definition(text, states, step, "Larger than Life", radius)
+
+
+def random_larger(rng, radius=None, shape=None):
+    radius = radius or int(rng.integers(1, 9))
+    shape = shape or str(rng.choice(list("MNC")))
+    states, centre = int(rng.choice([2, 2, 3, 7])), int(rng.integers(2))
+    size = len(cells_within(radius, shape))
+    s0, b0 = (max(1, int(size * share)) for share in rng.uniform(0.12, 0.3, 2))
+    s1, b1 = (first + int(size * rng.uniform(0.1, 0.3)) for first in (s0, b0))
+    text = f"R{radius},C{states if states > 2 else 0},M{centre},S{s0}..{s1},B{b0}..{b1},N{shape}"
+    return larger(text, radius, shape, range(b0, b1 + 1), range(s0, s1 + 1), states, centre)
+
+
+TABLE_CELLS = {
+    "Moore": CLOCKWISE,
+    "vonNeumann": NEIGHBOURS["V"],
+    "hexagonal": NEIGHBOURS["H"],
+    "oneDimensional": [(-1, 0), (1, 0)],
+}
+# A symmetry's turns, and whether it has mirror images. None stands for every order.
+TABLE_SYMMETRIES = [
+    ("Moore", "none", 1, False),
+    ("Moore", "rotate4", 4, False),
+    ("Moore", "rotate8", 8, False),
+    ("Moore", "rotate4reflect", 4, True),
+    ("Moore", "rotate8reflect", 8, True),
+    ("Moore", "reflect_horizontal", 1, True),
+    ("Moore", "permute", None, None),
+    ("vonNeumann", "none", 1, False),
+    ("vonNeumann", "rotate4", 4, False),
+    ("vonNeumann", "rotate4reflect", 4, True),
+    ("vonNeumann", "reflect_horizontal", 1, True),
+    ("vonNeumann", "permute", None, None),
+    ("hexagonal", "none", 1, False),
+    ("hexagonal", "rotate2", 2, False),
+    ("hexagonal", "rotate3", 3, False),
+    ("hexagonal", "rotate6", 6, False),
+    ("hexagonal", "rotate6reflect", 6, True),
+    ("hexagonal", "permute", None, None),
+    ("oneDimensional", "none", 1, False),
+    ("oneDimensional", "reflect", 2, False),
+    ("oneDimensional", "permute", None, None),
+]
+
+
+def random_table(rng, symmetry=None):
+    """Most entries are wide variables, so that transitions often match and often overlap."""
+    neighbourhood, name, turns, mirrored = symmetry or TABLE_SYMMETRIES[rng.integers(21)]
+    cells = [(0, 0), *TABLE_CELLS[neighbourhood]]
+    states = int(rng.integers(3, 5 if neighbourhood == "Moore" else 7))
+    variables = {f"any{place}": list(range(states)) for place in range(len(cells))}
+    variables |= {word: rng.permutation(states)[:2].tolist() for word in "qp"}
+    transitions = []
+    for _ in range(10):
+        words = [f"any{place}" for place in range(len(cells))]
+        first, *others = rng.permutation(len(cells))[:3]
+        words[first] = str(rng.integers(1, states))  # so that empty space stays empty
+        for place in others:
+            words[place] = str(rng.choice(["p", "q", str(rng.integers(states))]))
+        results = [word for word in words if word in "pq"] + [str(rng.integers(states))]
+        transitions.append([*words, str(rng.choice(results))])
+
+    def orders(entries):
+        if turns is None:
+            return set(itertools.permutations(entries))
+        rings = [entries, entries[:1] + entries[:0:-1]] if mirrored else [entries]
+        starts = range(0, len(entries), len(entries) // turns)
+        return [ring[start:] + ring[:start] for ring in rings for start in starts]
+
+    cases = []
+    for words in transitions:
+        for q, p in itertools.product(variables["q"], variables["p"]):
+            values = variables | {
+                word: [value] for word, value in (("p", p), ("q", q)) if words.count(word) > 1
+            }
+            centre, *around, (result,) = (
+                tuple(values[word]) if word in values else (int(word),) for word in words
+            )
+            cases += [([centre, *order], result) for order in orders(around)]
+
+    def step(padded):
+        seen = [neighbour(padded, *cell) for cell in cells]
+        following = seen[0].copy()
+        for allowed, result in reversed(cases):
+            tests = (np.isin(s, a) for s, a in zip(seen, allowed, strict=True) if len(a) < states)
+            following[np.logical_and.reduce(list(tests))] = result
+        return following
+
+    lines = ["@RULE Random", "@TABLE", f"n_states:{states}", f"neighborhood:{neighbourhood}"]
+    lines.append(f"symmetries:{name}")
+    lines += [f"var {word}={{{','.join(map(str, held))}}}" for word, held in variables.items()]
+    lines += [",".join(words) for words in transitions]
+    return Definition("Random", states, step, "RuleLoader", rule_file="\n".join(lines) + "\n")
+
+
+def random_tree(rng):
+    """A tree with a few nodes at each depth. The first of each leads empty space to 0."""
+    states, neighbours = int(rng.integers(2, 6)), int(rng.choice([4, 8]))
+    cells = [(-1, -1), (1, -1), (-1, 1), (1, 1), (0, -1), (-1, 0), (1, 0), (0, 1), (0, 0)]
+    cells = cells[-neighbours - 1 :]
+    nodes, depths, below = [], [], range(states)
+    for depth in range(1, neighbours + 2):
+        layer = rng.choice(below, (3 if depth <= neighbours else 1, states))
+        layer[0, 0] = below[0]
+        below = range(len(nodes), len(nodes) + len(layer))
+        nodes += layer.tolist()
+        depths += [depth] * len(layer)
+
+    def step(padded):
+        place = len(nodes) - 1
+        for cell in cells:
+            place = np.array(nodes)[place, neighbour(padded, *cell)]
+        return place.astype(np.uint8)
+
+    lines = ["@RULE Random", "@TREE", f"num_states={states}", f"num_neighbors={neighbours}"]
+    lines.append(f"num_nodes={len(nodes)}")
+    lines += [" ".join(map(str, [d, *node])) for d, node in zip(depths, nodes, strict=True)]
+    return Definition("Random", states, step, "RuleLoader", rule_file="\n".join(lines) + "\n")
+
+
+def wireworld_step(padded):
+    centre = neighbour(padded, 0, 0)
+    heads = sum((neighbour(padded, *cell) == 1).astype(int) for cell in CLOCKWISE)
+    excited = (centre == 3) & np.isin(heads, (1, 2))
+    return np.where(excited, 1, np.array([0, 2, 3, 3])[centre]).astype(np.uint8)
+
+
+def life_history_step(padded):
+    centre = neighbour(padded, 0, 0)
+    count = sum((neighbour(padded, *cell) % 2).astype(int) for cell in CLOCKWISE)
+    near_wall = np.logical_or.reduce([neighbour(padded, *cell) == 6 for cell in CLOCKWISE])
+    lives = np.where(centre % 2, np.isin(count, (2, 3)) & ~near_wall, count == 3)
+    if_alive, if_dead = np.array([[1, 1, 1, 3, 3, 5, 6], [0, 2, 2, 4, 4, 4, 6]], np.uint8)
+    return np.where(lives, if_alive[centre], if_dead[centre])
+
+
+FAMILIES = {
+    "life-like": random_totalistic,
+    "von Neumann": lambda rng: random_totalistic(rng, "V"),
+    "hexagonal": lambda rng: random_totalistic(rng, "H"),
+    "B0": lambda rng: random_totalistic(rng, str(rng.choice(["", "", "V", "H"])), births=[0]),
+    "Hensel": random_hensel,
+    "MAP": lambda rng: random_map(rng, str(rng.choice(["", "V", "H"])), 2, rng.random() < 0.3),
+    "W": lambda rng: wolfram(2 * int(rng.integers(128))),
+    "Generations": random_generations,
+    "Generations MAP": lambda rng: random_map(rng, str(rng.choice(["", "V", "H"])), 3),
+    "Larger than Life": random_larger,
+    "table": random_table,
+    "tree": random_tree,
+    "WireWorld": lambda rng: Definition("WireWorld", 4, wireworld_step, "RuleLoader"),
+    "LifeHistory": lambda rng: Definition("LifeHistory", 7, life_history_step, "RuleLoader"),
+}

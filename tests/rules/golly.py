@@ -1,0 +1,50 @@
+"""Questions for bgolly, with arrays in and out."""
+
+import re
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+
+
+def run_bgolly(pattern, algorithm, generations, output, rules):
+    if shutil.which("bgolly") is None:
+        pytest.skip("bgolly is not installed")
+    command = ["bgolly", "-q", "-q", "-a", algorithm, "-s", f"{rules}/", "-m", str(generations)]
+    done = subprocess.run([*command, "-o", output, pattern], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return output.read_text()
+
+
+def golly_spelling(text, algorithm, folder):
+    (folder / "in.rle").write_text(f"x = 1, y = 1, rule = {text}\no!\n")
+    written = run_bgolly(folder / "in.rle", algorithm, 0, folder / "out.rle", folder)
+    return re.search("rule = (.*)", written)[1]
+
+
+def golly_step(cells, text, algorithm, generations, folder):
+    """The bounding box of what `cells` become. On a board they start at its centre."""
+    names = [".", *(prefix + chr(65 + n) for prefix in ["", *"pqrstuvwxy"] for n in range(24))]
+    body = "$\n".join("\n".join(names[state] for state in row) for row in cells)
+    height, width = cells.shape
+    (folder / "in.rle").write_text(f"x = {width}, y = {height}, rule = {text}\n{body}!\n")
+    written = run_bgolly(folder / "in.rle", algorithm, generations, folder / "out.rle", folder)
+    header, _, body = written.partition("\n")
+    width, height = map(int, re.match(r"x = (\d+), y = (\d+)", header).groups())
+    result = np.zeros((height, width), np.uint8)
+    states = {name: state for state, name in enumerate(names)} | {"b": 0, "o": 1}
+    x = y = 0
+    for digits, name in re.findall(r"(\d*)([p-y]?[A-X]|[.bo$])", body.replace("\n", "")):
+        count = int(digits or 1)
+        if name == "$":
+            x, y = 0, y + count
+        else:
+            result[y, x : x + count] = states[name]
+            x += count
+    return result
+
+
+def trimmed(cells):
+    ys, xs = np.nonzero(cells)
+    return cells[ys.min() : ys.max() + 1, xs.min() : xs.max() + 1] if len(ys) else cells[:0, :0]
