@@ -42,6 +42,7 @@ VARIATIONS = {
     "no-break spaces": lambda text: textwrap.indent(text, " ").replace(" ", "\u00a0"),
     "zero-width spaces": each_line("{}\u200b\n"),
     "autocorrected": lambda text: text.replace("...", "\u2026").replace("-", "\u2212"),
+    "full-width digits": lambda text: text.replace("1", "\uff11").replace("3", "\uff13"),
     "capitals": str.upper,
     "lower case": str.lower,
     "prose above": lambda text: f"Hello all,\n\nI found this in 2019, after 3 tries!\n{text}",
@@ -97,7 +98,6 @@ def test_a_variation_reads_as_the_clean_file(name, variation):
         "#P 0 0\n.**..*\n*...*\n\n.\n***.*",
         "#Life 1.05\n1 0\n2 0\n5 0\n0 1\n4 1\n0 3\n1 3\n2 3\n4 3",
         "#Life 1.06\n+1,0\n2, 0\n(5, 0)\n0\t1\n4  1\n\n# more\n0 3\n1 3\n2 3\n4 3",
-        "x,y\n1,0\n2,0\n5,0\n0,1\n4,1\n0,3\n1,3\n2,3\n4,3",
         "https://catagolue.example/object/xs9_a990a1/b3s23",
     ],
 )

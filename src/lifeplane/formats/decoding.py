@@ -156,9 +156,8 @@ def _plain_characters(text: str) -> str:
         **dict.fromkeys("\u2010\u2011\u2012\u2013\u2212", "-"),
         **dict.fromkeys("\u201c\u201d", '"'),
         "\u2026": "...",
+        **{chr(code + 0xFEE0): chr(code) for code in range(0x21, 0x7F)},  # Full-width ASCII.
     }
-    if not any(character in text for character in plain):
-        return text
     table = str.maketrans(plain)
     comment = re.compile(r"[ \t]*(?:!|#[CcDNO] )")
     lines = text.split("\n")

@@ -20,6 +20,8 @@ from lifeplane.formats.rows import spell_rows, strips
 from lifeplane.formats.source import Source, is_prose, quoted
 from lifeplane.rules import Rule
 
+_EMPTY_CELL = "this row has an empty cell; write 0 for a dead one"
+_LIST_HINT = "; if the lines are x and y, put '#Life 1.06' above them"
 _SIZE_LINE = (
     r"(?i)(?:(?:n|rows)\s*[=:]\s*)?([0-9]{1,10})"
     r"(?:[\s,;x×]+(?:(?:m|cols|columns)\s*[=:]\s*)?([0-9]{1,10}))?[\s,;]*"
@@ -63,7 +65,7 @@ def _first_bracket(source: Source, start: int) -> int:
 
 def _table_rows(source: Source, states: int) -> list[Row]:
     """The rows of cells, without the titles, labels and prose around them."""
-    lines = [(at, line) for at, line in source.lines() if line[0] not in "#!"]
+    lines = [(at, line) for at, line in source.lines() if not _is_comment(line)]
     if lines and re.fullmatch("[01]+(?:/[01]+)+", lines[-1][1]):
         lines[-1:] = [(lines[-1][0], row) for row in lines[-1][1].split("/")]
     rows = [split_row(source, at, line) for at, line in lines if line.strip(',;"\t ')]
@@ -99,6 +101,11 @@ def _table_rows(source: Source, states: int) -> list[Row]:
         return _sized(source, body, size)
     _check_one_board(source, body)
     return body
+
+
+def _is_comment(line: str) -> bool:
+    """A spreadsheet's `#DIV/0!` or `#N/A` is a broken cell, not a comment."""
+    return line[0] in "#!" and not re.match(r"#(?:[A-Z/0]++[!?]|N/A)(?:[\s,;]|$)", line)
 
 
 def _one_column(rows: list[Row], states: int) -> list[Row]:
@@ -160,9 +167,10 @@ def _without_labels(above: list[Row], body: list[Row], states: int) -> list[Row]
 
 def _check_numeric(source: Source, row: Row) -> None:
     if row.fault == "":
-        raise source.error("this row has an empty cell; write 0 for a dead one", row.at)
+        raise source.error(_EMPTY_CELL, row.at)
     if row.fault is not None:
-        raise source.error(f"a cell is 0 or 1, not {quoted(row.fault)}", row.at)
+        hint = _LIST_HINT if re.fullmatch(r"-?\d+[\s,]+-?\d+", row.text) else ""
+        raise source.error(f"a cell is 0 or 1, not {quoted(row.fault)}{hint}", row.at)
 
 
 def _check_one_board(source: Source, rows: list[Row]) -> None:
@@ -183,20 +191,20 @@ def _check_cells(source: Source, rows: list[Row], rule: Rule) -> None:
     valid = bytes(range(rule.states))
     for row in rows:
         _check_numeric(source, row)
+        if row.margin != rows[0].margin:
+            raise source.error(_EMPTY_CELL, max(row, rows[0], key=lambda r: r.margin).at)
         if not isinstance(row.values, bytes) or row.values.translate(None, valid):
-            hint = "; name a rule with more states" if source.rule is None else ""
+            hint = _LIST_HINT if width == 2 else "; name a rule with more states"
             if (highest := max(row.values)) >= rule.states:
                 raise source.error(state_fault(highest, rule) + hint, row.at)
         if len(row.values) != width:
             raise source.error(
                 f"this row has {len(row.values)} cells, but the rows above have {width}", row.at
             )
-        if row.margin != rows[0].margin:
-            _check_numeric(source, max(row, rows[0], key=lambda r: r.margin)._replace(fault=""))
     # A sheet that leaves its dead cells empty has no zeros, and its size can't be known.
-    if all(0 not in row.values for row in rows):
-        for row in rows:
-            _check_numeric(source, row._replace(fault="") if row.has_blanks else row)
+    with_blanks = next((row for row in rows if row.has_blanks), None)
+    if with_blanks and all(0 not in row.values for row in rows):
+        raise source.error(_EMPTY_CELL, with_blanks.at)
 
 
 def _write_table(document: Document, separator: str) -> Iterator[bytes]:

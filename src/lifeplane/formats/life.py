@@ -23,7 +23,7 @@ MAX_SPREAD = 10**18
 """How far apart the cells of one file may lie."""
 
 _PICTURE_ROW = r"[.*oOxX][.*oOxX \t]*+"
-_PAIR = r"""["(\[]?[-+]?\d++"?(?:[ \t]*+[,;][ \t]*+|[ \t]++)"?[-+]?\d++[")\]]?[,;]?"""
+_PAIR = r"\(?[-+]?\d++(?:[ \t]*+[,;][ \t]*+|[ \t]++)[-+]?\d++\)?[,;]?"
 _COMMENT = re.compile(r"#.*")
 _LINE_LENGTH = 80
 _LINES_AT_ONCE = 1 << 16
@@ -31,9 +31,9 @@ _LINES_AT_ONCE = 1 << 16
 
 def read(source: Source, start: int) -> Document:
     first_line = source.text[start : source.line_end(start)]
-    is_list = bool(re.search(r"(?i)^#\s*life\s*1\.06|^\"?x", first_line))
-    if re.match(r"(?i)#\s*life|\"?x", first_line):
-        start += len(first_line)
+    header = re.match(r"(?i)#\s*life\s*1\.0([56]).*", first_line)
+    is_list = header is not None and header[1] == "6"
+    start += header.end() if header else 0
     # Files are known to carry the other version's header, so the cells have the last word.
     first_row = next((line for _, line in source.lines(start) if line[0] != "#"), "")
     if re.fullmatch(_PAIR if not is_list else _PICTURE_ROW, first_row):
@@ -92,7 +92,7 @@ def _listed_cells(source: Source, start: int, stop: int) -> Cells:
     text = source.text[start:stop]
     if position := re.search(r"(?m)^[ \t]*+#[Pp][ \t]++[-+]?\d", text):
         raise source.error("#P has no meaning in a list of cells", start + position.start())
-    text = _COMMENT.sub("", text).translate(str.maketrans('"()[],;', 7 * " ")).strip()
+    text = _COMMENT.sub("", text).translate(str.maketrans("(),;", 4 * " ")).strip()
     if not re.search("[0-9]{18}", text):
         return Blocks.from_coordinates(np.fromstring(text, np.int64, sep=" ").reshape(-1, 2))
     numbers = [source.integer(word, start) for word in text.split()]

@@ -16,7 +16,7 @@ RLE_HEADER = re.compile(_RLE_HEADER, re.IGNORECASE)
 _SIGNATURE = re.compile(
     rf"""^[ \t]*+(?:
         (?P<rle>{_RLE_HEADER}) | (?P<macrocell>\[M2\]) | (?P<mcell>\#MCell\b)
-        | (?P<life>\#[ \t]*+Life[ \t]*+1\.0[56]|"?x"?[ \t,;]++"?y"?[ \t]*+$)
+        | (?P<life>\#[ \t]*+Life[ \t]*+1\.0[56])
     )""",
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
@@ -26,9 +26,10 @@ LIVE_MARKS, DEAD_MARKS = "Oo*Xx@█■●", ".·□"
 _PICTURE_ROW = rf"[{LIVE_MARKS}{DEAD_MARKS} \t]++"
 HASH_ROW = r"(?=#*+\.)(?=\.*+#)[.#]++"
 NESTED_LIST = r"""(?i)(?:[\w "'\[\]{.]{1,60}[=:]\s*+)?(?:[\w.]{1,20}\()?(?=[\[{])"""
-NESTED_LIST += r"""([\[{][\[{\s]*+)["']?(?:\d|true\b|false\b)"""
-_GRID_ROW = r"""(?i)[,;|"' \t]*+(?:\d|true|false)(?:[\d\s,;|/."'e+-]|true|false)*+"""
+NESTED_LIST += r"""([\[{][\[{\s]{0,200}+)["']?(?:-?\d|(?:true|false|null|none|nan)\b)"""
+_GRID_ROW = r"""(?i)[,;|"' \t]*+(?:\d|true|false)(?:[\d\s,;|/."'e+-]|true|false)*"""
 _RLE_ROW = r"(?=[\d$ ]*+[bo])[\dbo$ ]++(?:!.*)?|(?=.*\$|[\d.A].*!)[\d.A-Xbo-y$]++(?:!.*)?"
+_FLAWED_ROW = r"[\d.](?!.*[a-zA-Z]{2}).*|(?:[01][\s,;]++){3}.*"
 APGCODE_LINE = rf"(?ai)(?:https?://\S*?/object/)?({apgcode.SHAPE.pattern})(?:/(\S*))?"
 
 _MARKUP = r"(?im)^(?![ \t]*+[#!])(?:[ \t]*+(?:>|~~~)|.*?(?:\[/?[a-z]{3,}[\]=]|`|</?[a-z!]))"
@@ -103,7 +104,7 @@ def _by_look(text: str) -> Found | None:
             return Found("rle", text, at)
         elif inline := RLE_HEADER.search(line) or re.search(r"(?<!\S)[\dbo]*+\$[\dbo$]++!", line):
             return Found("rle", text, at + inline.start())
-        elif re.match(r"[\d.]", line) and not is_prose(line) and not re.search("[a-zA-Z]{2}", line):
+        elif re.fullmatch(_FLAWED_ROW, line):
             # A first row with a slip in it: its reader will say what is wrong.
             return Found("plaintext" if line[0] == "." else "grid", text, at)
         else:
@@ -135,4 +136,4 @@ def _without_markup(text: str) -> str:
     text = re.sub(r"(?i)\[/?(?:code|quote|pre|spoiler|b|i)(?:=[^\]\n]{0,200})?\]|```", "", text)
     # Python refuses to read a character reference of thousands of digits.
     text = html.unescape(re.sub(r"&#(\d{9})", r"& #\1", text)).replace("\u00a0", " ")
-    return re.sub(r"(?m)^(?:[ \t]*+>)++", "", text)
+    return re.sub(r"(?m)^(?:[ \t]*+>)+", "", text)

@@ -64,11 +64,11 @@ class Source:
 
         Blank lines and `#` comments may stand among the rows. `expected` describes a row.
         """
-        rows = re.compile(rf"(?:[ \t]*+(?:(?:{row})[ \t]*+|#.*+)?(?:\n|\Z))*+", re.ASCII)
-        found = rows.match(self.text, start)
-        end = found.end() if found else start
+        padded = rf"[ \t]*+(?:{row})[ \t]*+$"
+        other = re.compile(rf"(?am)^(?!{padded}|[ \t]*+(?:#|$))").search(self.text, start)
+        end = other.start() if other else len(self.text)
         for at, line in self.lines(end):
-            another_row = re.compile(rf"^[ \t]*+(?:{row})[ \t]*+$", re.ASCII | re.MULTILINE)
+            another_row = re.compile(f"(?am)^{padded}")
             if is_prose(line) and not (opens_with(row, line) or another_row.search(self.text, at)):
                 break
             raise self.error(f"{expected}, but this is {quoted(line)}", at)
