@@ -1,0 +1,101 @@
+"""Evidence of endless growth: a law for the population, and a test of it far into the future."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from lifeplane.errors import InputError, ResourceError
+from lifeplane.motion.history import Tick, tables
+from lifeplane.motion.moments import Moment, Timeline
+from lifeplane.motion.points import SQUARE_BITS
+from lifeplane.rules import Rule
+
+FEWEST_LAPS = 2**30
+"""With HashLife, a law is tested for at least this many of its periods."""
+
+_FEWEST_CONFIRMATIONS = 5
+_PATIENCE_SECONDS = 30
+
+
+class Law(NamedTuple):
+    """Every `period` generations, the population gains `gain`, which itself gains `boost`."""
+
+    period: int
+    gain: int
+    boost: int
+
+    def gained(self, laps: int) -> int:
+        return self.gain * laps + self.boost * laps * (laps + 1) // 2
+
+    @property
+    def rate(self) -> Fraction:
+        """The cells gained in a generation."""
+        return Fraction(self.gain, self.period)
+
+
+class _TooSlowError(Exception):
+    pass
+
+
+def always_expands(rule: Rule) -> bool:
+    """Whether a lone diagonal neighbour gives birth, so that every pattern's box must grow."""
+    if rule.states > 2 or rule.reach > 1 or not rule.topology.is_plane:
+        return False
+    return bool(tables(rule)[:, SQUARE_BITS[[0, 2, 6, 8]]].all())
+
+
+def fit_law(populations: Sequence[int], stride: int) -> Law | None:
+    """A law of linear or quadratic growth that the last of these populations obey exactly."""
+    series = np.array(populations, np.int64)
+    for lag in range(1, len(series) // 3 + 1):
+        gains = series[lag:] - series[:-lag]
+        boosts = gains[lag:] - gains[:-lag]
+        confirmations = max(lag, _FEWEST_CONFIRMATIONS)
+        for errors in boosts, boosts[lag:] - boosts[:-lag]:
+            if len(errors) >= confirmations and not errors[-confirmations:].any():
+                law = Law(lag * stride, int(gains[-1]), int(boosts[-1]))
+                if law.boost >= 0 and law.gain > 0:
+                    return law
+                if law.gain == law.boost == 0:
+                    return None
+    return None
+
+
+def check_law(now: Moment, law: Law, tick: Tick) -> tuple[bool, Moment]:
+    """Whether the law holds at ever greater distances, and the last moment at which it was seen to.
+
+    Whatever moves in step with the law moves at least a cell a lap, so after as many laps as the
+    pattern is wide, anything that was on course to collide has done so. HashLife goes much further.
+    """
+    box = now.cells.bounding_box
+    assert box is not None
+    width = box.width + box.height
+    deadline = 0.0
+
+    def impatient_tick() -> None:
+        tick()
+        if time.monotonic() > deadline:
+            raise _TooSlowError
+
+    try:
+        timeline, horizon = Timeline(now, impatient_tick, "hashlife"), max(width**2, FEWEST_LAPS)
+    except InputError:
+        timeline, horizon = Timeline(now, impatient_tick), 2 * width
+    laps, confirmed = 0, now
+    while laps < horizon:
+        # Odd and even laps take turns, so that a slower rhythm shows.
+        laps += 1 + 3 * laps if laps % 2 == 0 else 3 * laps
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        try:
+            moment = timeline.at(now.generation + laps * law.period)
+        except (_TooSlowError, ResourceError):
+            return False, confirmed  # Whatever happens out there is not as regular as the law.
+        if moment.cells.population != now.cells.population + law.gained(laps):
+            return False, confirmed
+        confirmed = moment
+    return True, confirmed

@@ -1,0 +1,201 @@
+"""`identify`: run a pattern to its fate, and put that into the community's words."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+from lifeplane.analysis import fate
+from lifeplane.analysis.ash import find_ash
+from lifeplane.analysis.codes import canonical_code, prefix
+from lifeplane.analysis.guns import as_gun
+from lifeplane.analysis.identity import Identity, Kind, counted, listed, speed_of
+from lifeplane.analysis.names import name_of, name_of_gun, name_of_shape
+from lifeplane.analysis.objects import objects_in_ash, objects_in_orbit
+from lifeplane.counts import whole_number
+from lifeplane.errors import InputError
+from lifeplane.geometry import Box
+from lifeplane.motion.history import Tick
+from lifeplane.motion.moments import Moment
+from lifeplane.motion.orbits import MAX_CELLS, Orbit, find_orbit
+from lifeplane.motion.points import MAX_EXTENT, pack
+from lifeplane.pattern import Pattern, document_of
+from lifeplane.rules import Rule
+from lifeplane.rules.topology import PLANE
+
+MAX_GENERATIONS = 1_000_000
+MAX_GROWTH = 1_000_000
+MAX_POPULATION = 100_000_000
+
+_SECONDS_BETWEEN_REPORTS = 0.05
+
+
+def identify(
+    pattern: Pattern,
+    *,
+    max_generations: int = MAX_GENERATIONS,
+    max_population: int | None = None,
+    progress: Callable[[float], None] | None = None,
+) -> Identity:
+    """Say what a pattern is, or what it becomes.
+
+    The kind is `unknown` if that isn't clear after `max_generations`, or when the population passes
+    `max_population`, which is by default a million more than at the start. `progress` is called
+    often with the share of `max_generations` used; raise from it to cancel.
+    """
+    if not isinstance(pattern, Pattern):
+        raise InputError(
+            f"identify needs a Pattern, not {type(pattern).__name__}; "
+            "make one with lp.parse, lp.load, lp.named or lp.Pattern.from_array"
+        )
+    document = document_of(pattern)
+    start = Moment(document.cells, document.rule, document.generation)
+    limit = whole_number(max_generations, "max_generations", least=1)
+    if max_population is None:
+        max_population = min(start.cells.population + MAX_GROWTH, MAX_POPULATION)
+    max_population = whole_number(max_population, "max_population", least=1)
+    if not start.cells.population:
+        return Identity(kind="empty", summary="It has no cells.")
+
+    next_report = 0.0
+
+    def tick() -> None:
+        nonlocal next_report
+        if progress and time.monotonic() >= next_report:
+            progress((survey.reached - start.generation) / limit)
+            next_report = time.monotonic() + _SECONDS_BETWEEN_REPORTS
+
+    survey = fate.Survey(start, limit, max_population, tick)
+    match survey.fate():
+        case fate.Settled() as settled:
+            identity = _settled(start, settled, tick)
+        case fate.Growing() as growing:
+            identity = _growing(growing, tick)
+        case fate.Expanding():
+            summary = "It grows for ever, as every pattern does in this rule."
+            identity = Identity(kind="grows", summary=summary)
+        case fate.Died(generation):
+            lifespan = generation - start.generation
+            summary = f"It dies out after {counted(lifespan, 'generation')}."
+            identity = Identity(kind="dies", lifespan=lifespan, ash={}, summary=summary)
+        case fate.Undecided(moment):
+            identity = _unknown(start, moment, max_population)
+    if identity.name is None and identity.apgcode is None:
+        return replace(identity, name=name_of_shape(start))
+    return identity
+
+
+def _unknown(start: Moment, last: Moment, max_population: int) -> Identity:
+    age = counted(last.generation - start.generation, "generation")
+    if last.cells.population > max_population:
+        summary = (
+            f"Its fate is unknown: after {age} it is over the limit of {max_population:,} cells."
+        )
+    else:
+        summary = f"Its fate is unknown after {age}, which is the limit."
+    return Identity(kind="unknown", summary=summary)
+
+
+def _growing(growing: fate.Growing, tick: Tick) -> Identity:
+    law, now, far = growing
+    if gun := as_gun(now, far, law, tick):
+        output = _in_order(gun.output)
+        fired = listed(output, _names(output, now.rule))
+        return Identity(
+            kind="gun",
+            period=gun.period,
+            name=name_of_gun(now, gun.period, tick),
+            summary=f"It is a gun that fires {fired} every {counted(gun.period, 'generation')}.",
+        )
+    pace = f"{counted(law.rate.numerator, 'cell')} in {counted(law.rate.denominator, 'generation')}"
+    how = "quadratically" if law.boost else f"linearly, by {pace} on average"
+    return Identity(kind="grows", summary=f"It grows {how}.")
+
+
+def _settled(start: Moment, settled: fate.Settled, tick: Tick) -> Identity:
+    moment, cycle, _ = settled
+    lifespan = moment.generation - start.generation
+    objects, orbit = _final_objects(settled, tick)
+    ash = None if objects is None else _in_order(objects)
+    names = _names(ash or {}, start.rule)
+    identity = Identity(kind="settles", lifespan=lifespan, ash=ash, names=names)
+    age = counted(lifespan, "generation")
+    if cycle is None:
+        opening = f"It settles after {age} into" if lifespan else "It is already settled:"
+        return replace(identity, summary=f"{opening} {listed(ash or {}, names)}.")
+
+    speed = speed_of(cycle.displacement, cycle.period)
+    identity = replace(identity, period=cycle.period, displacement=cycle.displacement, speed=speed)
+    kind: Kind = "spaceship" if speed else "oscillator" if cycle.period > 1 else "still life"
+    what = {
+        "still life": f"a still life of {counted(moment.cells.population, 'cell')}",
+        "oscillator": f"an oscillator of period {cycle.period:,}",
+        "spaceship": f"a spaceship of period {cycle.period:,} and speed {speed}",
+    }[kind]
+    if lifespan:
+        parts = f": {listed(ash, names)}" if ash else ""
+        return replace(identity, summary=f"It settles after {age} into {what}{parts}.")
+
+    if ash and sum(ash.values()) == 1:
+        apgcode, parts = next(iter(ash)), ""
+    else:
+        apgcode = _code_of_whole(settled, orbit, has_objects=bool(ash), tick=tick)
+        parts = f", made of {listed(ash, names)}" if ash else ""
+    name = apgcode and name_of(apgcode, start.rule)
+    return replace(identity, kind=kind, apgcode=apgcode, name=name, summary=f"It is {what}{parts}.")
+
+
+def _final_objects(settled: fate.Settled, tick: Tick) -> tuple[Counter[str] | None, Orbit | None]:
+    """The objects if they can be told, and the orbit of the whole if it was needed for that."""
+    moment, cycle, ash = settled
+    if ash is not None:
+        return objects_in_ash(ash, tick), None
+    if cycle is None or moment.rule.states > 2 or moment.rule.fills_empty_space:
+        return None, None
+    if orbit := _orbit_on_the_plane(moment, cycle.period, tick):
+        return objects_in_orbit(orbit, tick), orbit
+    window = 2
+    while moment.rule.topology.is_plane and window < 8 * cycle.period:
+        if (ash := find_ash(moment, window, tick)) and ash.is_final(tick):
+            return objects_in_ash(ash, tick), None
+        window *= 4
+    return None, None
+
+
+def _code_of_whole(
+    settled: fate.Settled, orbit: Orbit | None, has_objects: bool, tick: Tick
+) -> str | None:
+    moment, cycle, _ = settled
+    on_the_plane = moment.rule.topology.is_plane and moment.rule.states == 2
+    if cycle is None or not (has_objects or on_the_plane):
+        return None
+    if orbit := orbit or _orbit_on_the_plane(moment, cycle.period, tick):
+        return canonical_code(orbit, tick)
+    return "ov_" + prefix(cycle.period, any(cycle.displacement), moment.cells.population)
+
+
+def _orbit_on_the_plane(moment: Moment, period: int, tick: Tick) -> Orbit | None:
+    """None if the phases are too many to hold, or if the board's edges could play a part."""
+    cells, rule, generation = moment
+    box, board = cells.bounding_box, rule.topology
+    assert box is not None
+    if cells.population * period > MAX_CELLS or max(box.width, box.height) > MAX_EXTENT:
+        return None
+    points = pack(cells.translate(-box.x, -box.y).coordinates()[0])
+    orbit = find_orbit(points, rule.with_topology(PLANE), generation, period, tick)
+    if orbit is None or board.is_plane:
+        return orbit
+    (left, top), (right, bottom) = orbit.envelope.astype(int).tolist()
+    swept = Box(box.x + left, box.y + top, right - left + 1, bottom - top + 1)
+    clear = board.encloses(swept.grown(0 if board.kind == "P" else rule.reach))
+    return orbit if clear and not orbit.moves else None
+
+
+def _in_order(objects: Mapping[str, int]) -> dict[str, int]:
+    return dict(sorted(objects.items(), key=lambda item: (-item[1], item[0])))
+
+
+def _names(objects: Mapping[str, int], rule: Rule) -> dict[str, str]:
+    return {code: name for code in objects if (name := name_of(code, rule))}

@@ -1,0 +1,83 @@
+"""`lifeplane identify`: say what a pattern is, or what it becomes."""
+
+from typing import Annotated
+
+import typer
+
+from lifeplane.analysis import Identity, identify
+from lifeplane.analysis.identification import MAX_GENERATIONS
+from lifeplane.analysis.identity import shortened
+from lifeplane.cli import common
+
+_CODE_WIDTH = 200
+
+
+def command(
+    source: common.SourceArgument,
+    rule: common.RuleOption = None,
+    boundary: common.BoundaryOption = None,
+    max_generations: Annotated[
+        int,
+        typer.Option(
+            "--max-generations",
+            "-g",
+            parser=common.count,
+            metavar="N",
+            help="Answer 'unknown' if the pattern's fate is not clear after this many generations.",
+        ),
+    ] = MAX_GENERATIONS,
+    max_population: Annotated[
+        int | None,
+        typer.Option(
+            "--max-population",
+            parser=common.count,
+            metavar="N",
+            help="Answer 'unknown' if the population passes this; "
+            "by default, a million more than at the start.",
+        ),
+    ] = None,
+    as_json: common.JsonOption = False,
+) -> None:
+    """Say what a pattern is, or what it becomes."""
+    pattern = common.load_source(source, rule, boundary)
+    with common.progress_bar("identifying") as progress:
+        identity = identify(
+            pattern,
+            max_generations=max_generations,
+            max_population=max_population,
+            progress=progress,
+        )
+    if as_json:
+        common.print_json(identity.to_json())
+    else:
+        print(common.safe_text("\n".join(_report(identity))))
+    if identity.kind == "unknown":
+        common.note(f"{identity} See --max-generations and --max-population.")
+
+
+def _report(identity: Identity) -> list[str]:
+    code = identity.apgcode
+    if code and len(code) > _CODE_WIDTH:
+        code = f"{shortened(code)} (--json gives all {len(code):,} characters)"
+    facts = {
+        "name": identity.name,
+        "kind": identity.kind,
+        "period": identity.period,
+        "displacement": identity.displacement if identity.speed else None,
+        "speed": identity.speed,
+        "apgcode": code,
+        "lifespan": identity.lifespan if identity.kind in ("settles", "dies") else None,
+    }
+    lines = [f"{label:<14}{value}" for label, value in facts.items() if value is not None]
+    if identity.kind != "unknown":
+        lines[:0] = identity.summary, ""
+    if identity.ash and (identity.kind == "settles" or sum(identity.ash.values()) > 1):
+        lines += "", *_ash_table(identity.ash, identity.names)
+    return lines
+
+
+def _ash_table(ash: dict[str, int], names: dict[str, str]) -> list[str]:
+    rows = [("count", "name", "apgcode")]
+    rows += [(f"{count:,}", names.get(code, ""), shortened(code)) for code, count in ash.items()]
+    count_width, name_width = (max(len(row[column]) for row in rows) for column in (0, 1))
+    return [f"{count:>{count_width}}  {name:<{name_width}}  {code}" for count, name, code in rows]
