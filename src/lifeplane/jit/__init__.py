@@ -18,9 +18,11 @@ There are two ways to write it, and this package alone knows Numba and LLVM.
   NamedTuple of them. The result is an int or None. Helpers are `@compiled` or `@inlined`.
 - Every number is a signed 64-bit integer: loads widen to it and stores cut it down. So `>>` keeps
   the sign (see `shift_right`), and overflow needs `wrapping_add` or `wrapping_multiply`.
+  A constant from 2^63 up must go through `signed` first.
 - A span has `len`, `span[i]` and `span[start:stop]`; nothing counts from the end.
 - A kernel allocates nothing, raises nothing, never recurses, and runs without the GIL. It returns
-  a status instead, and returns often enough for Ctrl-C to work.
+  a status instead, and returns often enough for Ctrl-C to work. `range` raises on a step of 0, so
+  write a variable step as `max(step, 1)`.
 - Indices are checked only under `LIFEPLANE_BOUNDSCHECK=1`, where a bad one aborts the process.
 
 **Routines** are vector code, written out by a Python function that runs at compile time::
@@ -37,7 +39,7 @@ in the same way, through `other.address` and the address of `other.pack(*argumen
 """
 
 from lifeplane.jit.cache import compile_seconds, on_compile
-from lifeplane.jit.kernels import compiled, inlined, kernel
+from lifeplane.jit.kernels import compiled, inlined, kernel, prepare
 from lifeplane.jit.primitives import (
     address_of,
     atomic_add,
@@ -87,6 +89,7 @@ __all__ = [
     "on_compile",
     "popcount",
     "prefetch",
+    "prepare",
     "routine",
     "run_parallel",
     "scratch",

@@ -117,3 +117,8 @@ class Kernel(Generic[Arguments, Result]):
 def kernel(function: Callable[Arguments, Result]) -> Kernel[Arguments, Result]:
     """Make a function an entry point to compiled code."""
     return Kernel(function)
+
+
+def prepare(*needed: Kernel[..., Any]) -> list[int]:
+    """Compile or load kernels now, so that their first call is as quick as the rest."""
+    return [each.address for each in needed]

@@ -110,6 +110,10 @@ class Blocks(Cells):
     def block_count(self) -> int:
         return len(self.keys)
 
+    @property
+    def nbytes(self) -> int:
+        return self.keys.nbytes + self.bits.nbytes
+
     @cached_property
     def population(self) -> int:
         return int(np.bitwise_count(bits.occupied(self.bits).view(np.uint64)).sum(dtype=np.int64))

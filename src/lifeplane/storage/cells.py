@@ -56,6 +56,10 @@ class Cells(ABC):
 
     @property
     @abstractmethod
+    def nbytes(self) -> int: ...
+
+    @property
+    @abstractmethod
     def highest_state(self) -> int: ...
 
     @abstractmethod

@@ -74,6 +74,10 @@ class Quadtree(Cells):
     def square(self) -> Box:
         return Box(self.x, self.y, SIDE << self.depth, SIDE << self.depth)
 
+    @property
+    def nbytes(self) -> int:
+        return self.leaves.nbytes + sum(nodes.nbytes for nodes in self.levels)
+
     def _total(self, of_leaves: NDArray[np.int64]) -> int:
         totals: NDArray[Any] = of_leaves
         for nodes in self.levels:

@@ -1,0 +1,48 @@
+"""What an engine is given, and what it must do."""
+
+from typing import NamedTuple, Protocol
+
+from lifeplane.engines.memory import MemoryLimit
+from lifeplane.rules import Rule
+from lifeplane.storage import Cells
+
+SLICE_SECONDS = 0.02
+
+
+class Job(NamedTuple):
+    rule: Rule
+    threads: int
+    memory: MemoryLimit
+
+
+class Engine(Protocol):
+    """A container for cells that can advance them. Creating one compiles all that it needs."""
+
+    def __init__(self, job: Job) -> None: ...
+
+    @staticmethod
+    def objection(rule: Rule, cells: Cells, memory: MemoryLimit) -> str | None:
+        """Why this engine can't run these cells, if it can't."""
+
+    def load(self, cells: Cells, generation: int) -> None: ...
+
+    def run(self, generations: int) -> int:
+        """Work towards `generations` for one slice of time, and return how many were finished."""
+
+    @property
+    def unfinished(self) -> float:
+        """The share of the last `run`'s generations that is under way but not yet counted."""
+
+    def cells(self) -> Cells: ...
+
+
+class Pace:
+    """How much work fits in a slice of time, learned by doing it."""
+
+    def __init__(self, quota: int) -> None:
+        self.quota = quota
+
+    def learn(self, work: int, seconds: float) -> None:
+        if work >= self.quota or seconds > SLICE_SECONDS:
+            fitting = int(work * SLICE_SECONDS / max(seconds, 1e-9))
+            self.quota = max(1, min(fitting, 4 * self.quota))

@@ -1,0 +1,19 @@
+"""The engines by name, each imported only when it is wanted."""
+
+from importlib import import_module
+
+from lifeplane.engines.base import Engine
+from lifeplane.errors import InputError
+
+_CLASSES = {"dense": "DenseEngine", "tiles": "TileEngine", "hashlife": "HashLifeEngine"}
+
+
+def check_engine_name(name: str) -> str:
+    if name != "auto" and (not isinstance(name, str) or name not in _CLASSES):
+        raise InputError(f"unknown engine {name!r}; choose from auto, {', '.join(_CLASSES)}")
+    return name
+
+
+def engine_class(name: str) -> type[Engine]:
+    found: type[Engine] = getattr(import_module(f"lifeplane.engines.{name}"), _CLASSES[name])
+    return found

@@ -1,0 +1,53 @@
+"""A finite board held whole, in whichever layout its rule needs."""
+
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifeplane.engines.dense.bit_board import BitBoard
+from lifeplane.geometry import Box
+from lifeplane.rules import Rule
+from lifeplane.storage import Blocks
+
+
+class Board(Protocol):
+    """It starts empty and is loaded once. Coordinates count from its top-left cell."""
+
+    def load_array(self, states: NDArray[Any]) -> None:
+        """From a bool or integer array of the board's shape, whose values have been checked."""
+
+    def load_blocks(self, blocks: Blocks) -> None:
+        """From cells that lie on the board, in as many planes as the rule has."""
+
+    def run(self, generations: int) -> int:
+        """Do at least one and at most `generations`, in about a slice of time; say how many."""
+
+    def to_array(self) -> NDArray[np.uint8]: ...
+
+    def to_blocks(self) -> Blocks: ...
+
+    def state(self) -> NDArray[Any]:
+        """A copy that equals another from this board just when their cells are equal."""
+
+    @property
+    def population(self) -> int: ...
+
+    @property
+    def bounding_box(self) -> Box | None: ...
+
+
+def new_board(rule: Rule, threads: int, generation: int | None) -> Board:
+    """An empty board. With no `generation` it holds true states, not those against a background."""
+    if circuits := rule.circuits(true_states=generation is None):
+        return BitBoard(rule.topology, circuits, threads, generation or 0)
+    from lifeplane.engines.dense.byte_board import ByteBoard
+
+    return ByteBoard(rule, threads)
+
+
+def bytes_needed(rule: Rule, width: int, height: int) -> int:
+    """Near enough, for two generations of the board."""
+    if rule.circuits():
+        return 2 * rule.planes * (height + 2) * (width // 8 + 128)
+    return 3 * (height + 2 * rule.reach) * (width + 2 * rule.reach)

@@ -1,0 +1,105 @@
+"""The dense engine: one board that covers the cells.
+
+A finite board is held whole, unless the cells fill little of it. Otherwise the board is a frame
+around the cells, with a margin that nothing can cross unseen; it is redrawn when that runs out.
+"""
+
+from lifeplane.engines.base import Job
+from lifeplane.engines.dense.board import Board, bytes_needed, new_board
+from lifeplane.engines.memory import MemoryLimit, megabytes
+from lifeplane.errors import ResourceError
+from lifeplane.geometry import Box
+from lifeplane.rules import Rule, Topology
+from lifeplane.storage import SIDE, Blocks, Cells
+
+_LEAST_RUN = 12  # Generations; a margin that allows fewer is not worth keeping.
+_SMALL_BOARD = 2**18
+
+
+def frame_for(rule: Rule, cells: Cells) -> Box:
+    """The part of the plane that the board covers."""
+    topology, whole = rule.topology, rule.topology.box
+    if whole and (whole.area <= _SMALL_BOARD or rule.fills_empty_space):
+        return whole
+    box = cells.bounding_box or Box(0, 0, 1, 1)
+    x, width = _cover(box.x, box.width, cells.x, rule.reach, topology.left, topology.width)
+    y, height = _cover(box.y, box.height, cells.y, rule.reach, topology.top, topology.height)
+    if whole and topology.is_twisted and (width == whole.width or height == whole.height):
+        return whole
+    return Box(x, y, width, height)
+
+
+def _cover(start: int, size: int, grid: int, reach: int, edge: int, side: int) -> tuple[int, int]:
+    """Along one axis: the cells and a margin, starting on their grid; or the board's whole side."""
+    margin = max(size // 24, (4 if reach == 1 else 2) * _LEAST_RUN * min(reach, 4), 2 * reach)
+    low, high = start - margin, start + size + margin
+    low -= (low - grid) % SIDE
+    if side and (low <= edge or high >= edge + side or 2 * (high - low) > side):
+        return edge, side
+    return low, high - low
+
+
+class DenseEngine:
+    unfinished = 0.0
+
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        # A trial on one cell compiles everything.
+        trial = new_board(job.rule.with_topology(Topology("P", 1, 1)), 1, 0)
+        trial.run(1)
+        trial.to_blocks()
+
+    @staticmethod
+    def objection(rule: Rule, cells: Cells, memory: MemoryLimit) -> str | None:
+        if rule.fills_empty_space and not rule.topology.is_finite:
+            return f"{rule} fills empty space, so it needs a finite board, as in '{rule}:T100,100'"
+        _, _, width, height = frame_for(rule, cells)
+        if max(width, height) > 2 * 10**9:
+            return "the cells are too far apart to hold everything between them"
+        if not memory.allows(size := bytes_needed(rule, width, height)):
+            return (
+                f"a board of {width:,}×{height:,} needs {megabytes(size)}, "
+                f"and the memory limit is {megabytes(memory.bytes)}"
+            )
+        return None
+
+    def load(self, cells: Cells, generation: int) -> None:
+        rule, threads, memory = self._job
+        if objection := self.objection(rule, cells, memory):
+            raise ResourceError(f"out of memory: {objection}")
+        frame, topology = frame_for(rule, cells), rule.topology
+        if frame != topology.box:
+            # Joining the edges of a margin does no harm, since nothing reaches them.
+            topology = Topology("T" if topology.kind == "T" else "P", frame.width, frame.height)
+        board = new_board(rule.with_topology(topology), threads, generation)
+        board.load_blocks(cells.to_blocks().with_planes(rule.planes).translate(-frame.x, -frame.y))
+        self._board: Board = board
+        self._frame, self._generation = frame, generation
+        self._safe = self._clearance(cells.bounding_box)
+
+    def _clearance(self, box: Box | None) -> int | None:
+        """Generations before anything could cross the frame; None if nothing ever can."""
+        frame, rule = self._frame, self._job.rule
+        gaps = []
+        if box and frame.width != rule.topology.width:
+            gaps += [box.x - frame.x, frame.right - box.right]
+        if box and frame.height != rule.topology.height:
+            gaps += [box.y - frame.y, frame.bottom - box.bottom]
+        return min(gaps) // rule.reach if gaps else None
+
+    def run(self, generations: int) -> int:
+        if self._safe == 0:
+            box = self._board.bounding_box
+            self._safe = self._clearance(box and box.moved(self._frame.x, self._frame.y))
+            if self._safe is not None and self._safe * self._job.rule.reach < max(
+                _LEAST_RUN, self._job.rule.reach
+            ):
+                self.load(self.cells(), self._generation)
+        done = self._board.run(generations if self._safe is None else min(generations, self._safe))
+        self._generation += done
+        if self._safe is not None:
+            self._safe -= done
+        return done
+
+    def cells(self) -> Blocks:
+        return self._board.to_blocks().translate(self._frame.x, self._frame.y)

@@ -1,0 +1,107 @@
+"""How much memory a job may use."""
+
+import contextlib
+import ctypes
+import os
+import sys
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+from lifeplane.counts import parse_memory
+from lifeplane.errors import ResourceError
+
+# The rest is for results, conversions and other programs.
+_DEFAULT_SHARE = 0.5
+_ALWAYS_THERE = 2**24
+_WHEN_UNKNOWN = 2**31
+
+_GROUP_FILES = {
+    "": ("memory.max", "memory.current", "inactive_file"),
+    "memory": ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file"),
+}
+
+
+class MemoryLimit:
+    """The caller's `memory`, or a share of what is free when that first matters."""
+
+    def __init__(self, memory: int | str | None = None) -> None:
+        self._asked = None if memory is None else parse_memory(memory)
+
+    @cached_property
+    def bytes(self) -> int:
+        if self._asked is None:
+            return int(available_memory() * _DEFAULT_SHARE)
+        return self._asked if self._asked <= _ALWAYS_THERE else min(self._asked, available_memory())
+
+    def allows(self, size: int) -> bool:
+        return (self._asked is None and size <= _ALWAYS_THERE) or size <= self.bytes
+
+    def require(self, size: int, what: str) -> None:
+        if not self.allows(size):
+            raise self.exceeded(f"{what} needs {megabytes(size)}")
+
+    def exceeded(self, cause: str) -> ResourceError:
+        return ResourceError(
+            f"out of memory: {cause}, and the limit is {megabytes(self.bytes)}; "
+            "allow more memory, or ask for fewer generations"
+        )
+
+
+def megabytes(size: int) -> str:
+    return f"{size / 1e6:.3g} MB" if size < 10**8 else f"{size // 10**6:,} MB"
+
+
+def available_memory() -> int:
+    """The least that the system, a container and the process's own limits leave free."""
+    return max(min(_system_room(), *_container_room(), *_address_room(), sys.maxsize), 0)
+
+
+def _figures(path: Path) -> dict[str, int]:
+    """The `name number` lines of a kernel's report."""
+    rows = (line.split() for line in path.read_text().splitlines())
+    return {row[0].rstrip(":"): int(row[1]) for row in rows if len(row) > 1 and row[1].isdigit()}
+
+
+def _system_room() -> int:
+    if sys.platform == "win32":
+        status = (ctypes.c_uint64 * 8)(64)  # MEMORYSTATUSEX: its size first, free memory third.
+        ctypes.windll.kernel32.GlobalMemoryStatusEx(status)
+        return int(status[2]) or _WHEN_UNKNOWN
+    with contextlib.suppress(OSError, KeyError):
+        return _figures(Path("/proc/meminfo"))["MemAvailable"] * 1024
+    with contextlib.suppress(OSError, ValueError):
+        return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2
+    return _WHEN_UNKNOWN
+
+
+def _container_room(
+    membership: Path = Path("/proc/self/cgroup"), root: Path = Path("/sys/fs/cgroup")
+) -> Iterator[int]:
+    """What each control group above this process has left; idle file cache counts as free."""
+    try:
+        lines = membership.read_text().splitlines()
+    except OSError:
+        return
+    for _, controller, group in (line.split(":", 2) for line in lines):
+        if controller not in _GROUP_FILES:
+            continue
+        limit, usage, idle_cache = _GROUP_FILES[controller]
+        own = Path(group.lstrip("/"))
+        for folder in (root / controller / part for part in (own, *own.parents)):
+            with contextlib.suppress(OSError, ValueError):  # No limit is written "max".
+                room = int((folder / limit).read_text()) - int((folder / usage).read_text())
+                yield room + _figures(folder / "memory.stat").get(idle_cache, 0)
+
+
+def _address_room() -> Iterator[int]:
+    if sys.platform == "win32":
+        return
+    import resource
+
+    for kind, figure in ((resource.RLIMIT_AS, "VmSize"), (resource.RLIMIT_DATA, "VmData")):
+        limit, _ = resource.getrlimit(kind)
+        if limit != resource.RLIM_INFINITY:
+            with contextlib.suppress(OSError, KeyError):
+                limit -= _figures(Path("/proc/self/status"))[figure] * 1024
+            yield limit

@@ -1,0 +1,94 @@
+"""Finding, adding and freeing tiles."""
+
+from lifeplane.engines.tiles.layout import DX, DY, GROUP, Field, Tile, cells_start, flags_start
+from lifeplane.jit import (
+    U32,
+    Span,
+    address_of,
+    call,
+    compiled,
+    inlined,
+    shift_right,
+    signed,
+    trailing_zeros,
+    wrapping_add,
+    wrapping_multiply,
+)
+
+_SCATTER_X, _SCATTER_Y = signed(0x9E3779B97F4A7C15), signed(0xC2B2AE3D27D4EB4F)
+
+
+@compiled
+def slot_for(index: Span[U32], tiles: Span[Tile], x: int, y: int) -> int:
+    """The slot that names the tile at (x, y), or the free one where it would be."""
+    mixed = wrapping_add(wrapping_multiply(x, _SCATTER_X), wrapping_multiply(y, _SCATTER_Y))
+    mixed = wrapping_multiply(mixed ^ shift_right(mixed, 32), _SCATTER_X)
+    slot = shift_right(mixed, 32) & len(index) - 1
+    while index[slot] and (tiles[index[slot]].x != x or tiles[index[slot]].y != y):
+        slot = slot + 1 & len(index) - 1
+    return slot
+
+
+@compiled
+def tile_at(field: Field, x: int, y: int, near: int) -> int:
+    """The tile at (x, y). A new one is stored close after `near`; 0 means there is no room."""
+    tiles, index, control = field.tiles, field.index, field.control[0]
+    slot = slot_for(index, tiles, x, y)
+    if index[slot] or control.used == len(tiles) - 1:
+        return index[slot]
+    group = near // GROUP
+    while not field.vacant[group]:
+        group = group + 1 if group + 1 < len(field.vacant) else 0
+    number = group * GROUP + trailing_zeros(field.vacant[group])
+    field.vacant[group] ^= 1 << number % GROUP
+    control.used += 1
+    control.added += 1
+    index[slot] = number
+    tile = tiles[number]
+    tile.x, tile.y = x, y
+    for direction in range(8):
+        other = index[slot_for(index, tiles, x + DX[direction], y + DY[direction])]
+        tile.neighbours[direction] = other
+        if other:
+            tiles[other].neighbours[7 - direction] = number
+    return number
+
+
+@inlined
+def next_used(field: Field, after: int) -> int:
+    """The first tile in use past this one, or 0."""
+    number = after + 1
+    while number < len(field.tiles):
+        used = shift_right(~field.vacant[number // GROUP], number % GROUP)
+        if used:
+            return number + trailing_zeros(used)
+        number += GROUP - number % GROUP
+    return 0
+
+
+@inlined
+def contents(field: Field, survey: int, buffer: int, tile: int) -> int:
+    """Where a tile has cells, as `SEEN_FROM` reads."""
+    return call(survey, address_of(field.cells, cells_start(field, buffer, tile)))
+
+
+@compiled
+def free_empty_tiles(field: Field, survey: int) -> None:
+    """Drop the tiles that are asleep and empty in both buffers, and index the rest anew."""
+    tiles, index, control = field.tiles, field.index, field.control[0]
+    for slot in range(len(index)):
+        index[slot] = 0
+    number = next_used(field, 0)
+    while number:
+        tile, needed = tiles[number], 0
+        for share in range(control.writers):
+            needed |= field.awake[flags_start(field, control.current, share) + number]
+        if needed or contents(field, survey, 0, number) or contents(field, survey, 1, number):
+            index[slot_for(index, tiles, tile.x, tile.y)] = number
+        else:
+            for direction in range(8):
+                tiles[tile.neighbours[direction]].neighbours[7 - direction] = 0
+            field.vacant[number // GROUP] |= 1 << number % GROUP
+            control.used -= 1
+        number = next_used(field, number)
+    control.added = 0

@@ -1,0 +1,191 @@
+"""The tile engine: owns the arrays, and gives the kernels more room when they ask."""
+
+import time
+
+import numpy as np
+
+from lifeplane import jit
+from lifeplane.engines.base import Job, Pace
+from lifeplane.engines.memory import MemoryLimit
+from lifeplane.engines.seams import ENDLESS, seams_of
+from lifeplane.engines.tiles import edges, rounds, transfer
+from lifeplane.engines.tiles.layout import (
+    BORDER,
+    GROUP,
+    NEEDS_ROOM,
+    WINDOW,
+    Control,
+    Edges,
+    Field,
+    Share,
+    Tile,
+)
+from lifeplane.engines.tiles.visit import survey, visit
+from lifeplane.engines.windows import WindowRule
+from lifeplane.geometry import Box
+from lifeplane.rules import Rule
+from lifeplane.storage import SIDE, Blocks, Cells
+from lifeplane.storage.cells import MOST_BLOCKS
+
+_MOST_THREADS = 16  # Each reads the flags of all the others.
+_MOST_ROUNDS = 2**60
+_REVIEW_EDGES_AFTER = 1024
+_CLEAR_OF_EDGES = 128  # With less room than this, step a generation at a time and join the edges.
+
+
+def bytes_needed(rule: Rule, capacity: int) -> int:
+    return capacity * (8 * WINDOW * rule.planes + Tile.dtype().itemsize + 32)
+
+
+def _first_capacity(cells: Cells) -> int:
+    return 4 * cells.block_count + 2 * GROUP
+
+
+class TileEngine:
+    unfinished = 0.0
+
+    def __init__(self, job: Job) -> None:
+        self._job, self._threads = job, min(job.threads, _MOST_THREADS)
+        self._window = WindowRule(job.rule, WINDOW)
+        self._routines = rounds.Routines(
+            visit(self._window.recipe).address,
+            survey(job.rule.planes).address,
+            self._window.context.ctypes.data,
+            0,
+            0,
+        )
+        jit.prepare(transfer.load_blocks, transfer.save_blocks, rounds.work)
+        board = job.rule.topology
+        if not board.is_plane:
+            jit.prepare(edges.join_edges)
+        left, right = (0, board.width) if board.width else (-ENDLESS, ENDLESS)
+        top, bottom = (0, board.height) if board.height else (-ENDLESS, ENDLESS)
+        self._edges = Edges(left, top, right, bottom, seams_of(board))
+        self._pace = Pace(2**14 if self._window.recipe.circuits else 2**9)
+
+    @staticmethod
+    def objection(rule: Rule, cells: Cells, memory: MemoryLimit) -> str | None:
+        if rule.reach > 1:
+            return "its cells see further than their nearest neighbours; use the dense engine"
+        if rule.fills_empty_space:
+            return "the rule fills empty space; use the dense engine on a finite board"
+        box = cells.bounding_box
+        if box and max(box.width, box.height) > ENDLESS // 2:
+            return "the cells are more than 2^60 apart; use HashLife"
+        needed = bytes_needed(rule, _first_capacity(cells))
+        if cells.block_count > MOST_BLOCKS or not memory.allows(needed):
+            return "the cells cover too much ground for the memory allowed; use HashLife"
+        return None
+
+    def load(self, cells: Cells, generation: int, capacity: int = 0) -> None:
+        rule, blocks = self._job.rule, cells.to_blocks()
+        box, board = blocks.bounding_box or Box(0, 0, 1, 1), rule.topology
+        x = board.left if board.width else box.x - (box.x - blocks.x) % SIDE
+        y = board.top if board.height else box.y - (box.y - blocks.y) % SIDE
+        blocks = blocks.with_planes(rule.planes).aligned(x, y)
+        capacity = max(capacity, _first_capacity(blocks))
+        while True:
+            field = self._new_field(capacity)
+            status = transfer.load_blocks(field, blocks.keys, blocks.bits)
+            if status != NEEDS_ROOM and 8 * field.control[0]["used"] < 5 * capacity:
+                break
+            capacity *= 2
+        self._field, self._crew = field, self._new_crew(field)
+        self._control = field.control[0]
+        self._control["phase"], self._control["writers"] = generation % 2, 1
+        self._origin, self._visits_a_round = (x, y), int(self._control["used"])
+        clearance = self._clearance(blocks.bounding_box)
+        self._at_edges = clearance is not None and clearance < _CLEAR_OF_EDGES
+        self._until_review = _REVIEW_EDGES_AFTER if self._at_edges else clearance
+
+    def _new_field(self, capacity: int) -> Field:
+        capacity, planes = -(-capacity // GROUP) * GROUP, self._job.rule.planes
+        self._job.memory.require(bytes_needed(self._job.rule, capacity), "the occupied area")
+        vacant = np.full(capacity // GROUP, 2**64 - 1, np.uint64)
+        vacant[0] -= 1
+        return Field(
+            Control.zeros(1),
+            Tile.zeros(capacity),
+            jit.aligned_zeros((2, capacity, planes, WINDOW), np.uint32),
+            planes,
+            np.zeros(2 << capacity.bit_length(), np.uint32),
+            vacant,
+            jit.aligned_zeros((2, self._threads, capacity), np.uint8),
+            self._threads,
+        )
+
+    def _new_crew(self, field: Field) -> rounds.Crew:
+        return rounds.Crew(
+            Share.zeros(self._threads),
+            jit.aligned_zeros(self._threads * rounds.SIGNALS, np.int64),
+            np.zeros(len(field.tiles), np.int64),
+            np.bitwise_count(~np.asarray(field.vacant)).astype(np.int64),
+            np.asarray(field.awake).view(np.uint64),
+            jit.yield_address(),
+        )
+
+    def _clearance(self, box: Box | None) -> int | None:
+        """Generations before anything could feel an edge; None if nothing ever can."""
+        board = self._job.rule.topology
+        gaps = []
+        if box and board.width:
+            gaps += [box.x - board.left, board.left + board.width - box.right]
+        if box and board.height:
+            gaps += [box.y - board.top, board.top + board.height - box.bottom]
+        return min(gaps, default=None)
+
+    def run(self, generations: int) -> int:
+        if self._until_review == 0:
+            self._reload(0)
+        if self._until_review is not None:
+            generations = min(generations, self._until_review)
+        done, status = self._run_rounds(generations)
+        if self._until_review is not None:
+            self._until_review -= done
+        if status == NEEDS_ROOM:
+            self._reload(2 * len(self._field.tiles))
+        elif len(self._field.tiles) > 16 * (self._control["used"] + GROUP):
+            self._reload(0)
+        return done
+
+    def _run_rounds(self, generations: int) -> tuple[int, int]:
+        """The generations done, and the kernel's status."""
+        control, routines, stride = self._control, self._routines, min(generations, BORDER)
+        if self._at_edges:
+            arguments, stride = edges.join_edges.pack(self._field, self._edges), 1
+            routines = routines._replace(
+                join_edges=edges.join_edges.address, join_arguments=arguments.ctypes.data
+            )
+        if control["generations"] != stride:
+            control["generations"], control["restless_rounds"] = stride, 2
+        control["rounds_done"] = control["visits_done"] = 0
+        count = min(generations // stride, _MOST_ROUNDS)
+        threads = max(1, min(self._threads, self._visits_a_round // rounds.VISITS_FOR_A_THREAD))
+        if count * self._visits_a_round < 4000:  # No longer than it takes to wake a thread.
+            threads = 1
+        self._crew.signals[rounds.OPEN] = 1
+        field, crew, quota, started = self._field, self._crew, self._pace.quota, time.perf_counter()
+        status, *_ = jit.run_parallel(
+            lambda thread: rounds.work(field, crew, routines, thread, threads, count, quota),
+            threads,
+        )
+        done, visits = int(control["rounds_done"]), int(control["visits_done"])
+        self._pace.learn(visits, time.perf_counter() - started)
+        self._visits_a_round = visits // max(done, 1)
+        return done * stride, status
+
+    def _reload(self, capacity: int) -> None:
+        self.load(self.cells(), int(self._control["phase"]), capacity)
+
+    def cells(self) -> Blocks:
+        room, planes = 4 * int(self._control["used"]) + 1, self._job.rule.planes
+        places, stack = np.zeros(room, Tile.dtype()), np.zeros((room, planes, SIDE), np.uint32)
+        index = np.zeros(1 << (room + room // 4).bit_length(), np.uint32)
+        count = transfer.save_blocks(self._field, index, places, stack)
+        keys = np.stack([places["x"][1 : count + 1], places["y"][1 : count + 1]], axis=1)
+        order = np.lexsort(keys.T)
+        blocks = Blocks(keys[order], stack[order + 1], *self._origin)
+        if self._job.rule.topology.is_plane:
+            return blocks
+        left, top, right, bottom, _ = self._edges
+        return blocks.crop(Box(left, top, right - left, bottom - top).moved(*self._origin))

@@ -1,0 +1,102 @@
+"""Advancing a small square of cells in registers: the inner step of the tiles and of HashLife.
+
+A window is, for each plane, n vectors whose lanes are whole rows. Lane l of vector j is row
+n * l + j, so the rows above and below are simply the neighbouring vectors, and only the first and
+last need a shuffle. Each generation spoils one more cell along every edge.
+"""
+
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lifeplane.jit import Code, Value
+from lifeplane.rules import Circuit, Rule
+
+Window = list[list[Value]]
+
+_CONTEXT_WORDS = 32
+
+
+class Recipe(NamedTuple):
+    """All that a window's machine code depends on. With no circuits it calls a kernel."""
+
+    planes: int
+    circuits: tuple[Circuit, ...]
+
+
+class WindowRule:
+    """A rule's recipe, and the context that its routines take when they run."""
+
+    def __init__(self, rule: Rule, side: int) -> None:
+        self.recipe = Recipe(rule.planes, rule.circuits())
+        self.context = np.zeros(_CONTEXT_WORDS, np.int64)
+        self._arguments: tuple[Any, ...] = ()  # The context points into these.
+        if not self.recipe.circuits:
+            from lifeplane.engines.cellwise import window_call
+
+            kernel, self._arguments = window_call(rule, side)
+            slots = kernel.pack(0, 0, *self._arguments)
+            self.context[: len(slots)] = slots
+            self.context[-1] = kernel.address
+
+
+def advance_window(
+    code: Code, recipe: Recipe, window: Window, generations: Value, phase: Value, context: Value
+) -> Window:
+    """Write the code for some generations. `phase` picks the circuit that goes first."""
+    if not recipe.circuits:
+        return _call_kernel(code, window, generations, context)
+    held = [[code.variable(rows) for rows in plane] for plane in window]
+
+    def step(circuit: Circuit) -> None:
+        after = _next_generation(circuit, [[rows.value for rows in plane] for plane in held])
+        for variables, plane in zip(held, after, strict=True):
+            for variable, rows in zip(variables, plane, strict=True):
+                variable.value = rows
+
+    for generation in code.range(0, generations):
+        if len(recipe.circuits) == 1:
+            step(recipe.circuits[0])
+            continue
+        for parity, circuit in enumerate(recipe.circuits):
+            with code.when(((generation + phase) & 1).compare("==", parity)):
+                step(circuit)
+    return [[rows.value for rows in plane] for plane in held]
+
+
+def _next_generation(circuit: Circuit, window: Window) -> Window:
+    count, lanes = len(window[0]), window[0][0].lanes or 1
+
+    @cache
+    def read(dx: int, row: int, plane: int) -> Value:
+        if dx:
+            return read(0, row, plane) >> 1 if dx > 0 else read(0, row, plane) << 1
+        turn, index = divmod(row, count)
+        rows = window[plane][index]
+        return rows.shuffle([(lane + turn) % lanes for lane in range(lanes)]) if turn else rows
+
+    def next_rows(row: int) -> list[Value]:
+        return circuit.evaluate(lambda dx, dy, plane: read(dx, row + dy, plane))
+
+    return [list(plane) for plane in zip(*map(next_rows, range(count)), strict=True)]
+
+
+def _call_kernel(code: Code, window: Window, generations: Value, context: Value) -> Window:
+    """Lay the window out in memory, a word a row, for a kernel that takes a cell at a time."""
+    count, lanes, bits = len(window[0]), window[0][0].lanes or 1, window[0][0].bits
+    side = count * lanes
+    words, slots = code.scratch(8 * side * len(window)), code.scratch(8 * _CONTEXT_WORDS)
+    for number, plane in enumerate(window):
+        for row in range(side):
+            word = plane[row % count][row // count].resized(64)
+            code.store(words + 8 * (number * side + row), word)
+    code.store(slots, code.load(context, 64, _CONTEXT_WORDS))
+    code.store(slots, words)
+    code.store(slots + 8, generations)
+    code.call(code.load(context + 8 * (_CONTEXT_WORDS - 1), 64), slots)
+    planes = (code.load(words + 8 * side * number, 64, side) for number in range(len(window)))
+    return [
+        [plane.shuffle(range(index, side, count)).resized(bits) for index in range(count)]
+        for plane in planes
+    ]

@@ -1,0 +1,278 @@
+"""`Pattern`: cells under a rule, as an immutable value."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from lifeplane import checks, formats, placement
+from lifeplane.counts import whole_number
+from lifeplane.engines import Progress, Runner
+from lifeplane.errors import InputError
+from lifeplane.formats import Document
+from lifeplane.geometry import Box, as_box
+from lifeplane.rules import Rule, apply_boundary, parse_rule
+from lifeplane.storage import Blocks, combine, same_cells
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike, NDArray
+
+    from lifeplane.motion import Match
+
+_HASHED_SIDE = 64
+
+
+class Pattern:
+    """Cells under a rule, at some generation.
+
+    Make one with `load`, `parse`, `named`, `Pattern.from_array` or `Pattern.from_cells`. Patterns
+    are equal when their cells, states, position, background and rule are.
+    """
+
+    __slots__ = ("_document",)
+    _document: Document
+
+    def __init__(self, *_: object) -> None:
+        raise TypeError("make a Pattern with load, parse, named, from_array or from_cells")
+
+    @staticmethod
+    def from_array(
+        a: ArrayLike, rule: str | Rule = "B3/S23", boundary: str | None = None
+    ) -> Pattern:
+        """From a `[row, column]` array. On the plane, its top-left cell is (0, 0)."""
+        chosen = parse_rule(rule)
+        states = checks.state_array(a, chosen)
+        if states.ndim != 2:
+            raise InputError(f"a pattern needs a 2-D array, not one of shape {states.shape}")
+        height, width = states.shape
+        chosen = apply_boundary(chosen, boundary, (width, height), default="infinite")
+        corner = (0, 0) if chosen.topology.is_plane else (-(width // 2), -(height // 2))
+        cells = placement.check_on_board(Blocks.from_array(states, *corner), chosen)
+        return from_document(Document(cells, chosen))
+
+    @staticmethod
+    def from_cells(
+        cells: Iterable[Iterable[int]], rule: str | Rule = "B3/S23", states: ArrayLike = 1
+    ) -> Pattern:
+        """From (x, y) pairs, with one state for them all or one each."""
+        chosen = parse_rule(rule)
+        blocks = placement.check_on_board(checks.blocks_at(cells, states, chosen), chosen)
+        return from_document(Document(blocks, chosen))
+
+    # What it is
+
+    @property
+    def population(self) -> int:
+        return self._document.cells.population
+
+    @property
+    def generation(self) -> int:
+        return self._document.generation
+
+    @property
+    def bounding_box(self) -> Box | None:
+        """`(x, y, width, height)`, or None when nothing lives."""
+        return self._document.cells.bounding_box
+
+    @property
+    def rule(self) -> Rule:
+        """`str()` of it is the canonical spelling, as Golly writes it."""
+        return self._document.rule
+
+    @property
+    def background(self) -> int:
+        """0, or 1 where a B0 rule has filled the plane. The cells are those that differ from it."""
+        return self.rule.background(self.generation)
+
+    @property
+    def name(self) -> str | None:
+        return self._document.name
+
+    @property
+    def author(self) -> str | None:
+        return self._document.author
+
+    @property
+    def comments(self) -> tuple[str, ...]:
+        return self._document.comments
+
+    def cells(self) -> NDArray[np.int64]:
+        """The (x, y) of every cell, in reading order."""
+        return self._document.cells.coordinates()[0]
+
+    def states(self) -> NDArray[np.uint8]:
+        """The state of each of `cells()`."""
+        x, y, _, _ = self.bounding_box or (0, 0, 0, 0)
+        return self._document.cells.translate(-x, -y).coordinates()[1]
+
+    def to_array(self, box: Iterable[int] | None = None) -> NDArray[np.uint8]:
+        """The states in a box: by default the whole board if it is finite, else the cells' box."""
+        if box is not None:
+            return self._document.cells.to_array(as_box(box))
+        whole = self.rule.topology.box or self.bounding_box or Box(0, 0, 0, 0)
+        return self._document.cells.to_array(whole)
+
+    def __contains__(self, cell: object) -> bool:
+        return bool(self._document.cells.state_at(*checks.point(cell)))
+
+    # What it becomes
+
+    def advance(
+        self,
+        generations: int = 1,
+        engine: str = "auto",
+        threads: int | None = None,
+        memory: int | str | None = None,
+        *,
+        progress: Progress | None = None,
+    ) -> Pattern:
+        """This pattern some generations later.
+
+        In a long run, `progress` is called with the fraction done; raising from it cancels the run.
+        """
+        cells, rule, generation = self._document.cells, self.rule, self.generation
+        runner = Runner(cells, rule, generation, engine=engine, threads=threads, memory=memory)
+        runner.advance(generations, progress)
+        return self._with(cells=runner.cells(), generation=runner.generation)
+
+    def __getitem__(self, generations: int) -> Pattern:
+        return self.advance(generations)
+
+    __iter__ = None  # Otherwise Python would iterate over `p[0]`, `p[1]` and so on, for ever.
+
+    # Patterns from patterns
+
+    def _with(self, **changes: Any) -> Pattern:
+        return from_document(replace(self._document, **changes))
+
+    def translate(self, dx: int, dy: int) -> Pattern:
+        dx, dy = whole_number(dx, "dx", least=None), whole_number(dy, "dy", least=None)
+        return self._with(cells=placement.translated(self._document.cells, self.rule, dx, dy))
+
+    def transform(self, name: str) -> Pattern:
+        """identity, flip, flip_x, flip_y, swap_xy, swap_xy_flip, rcw or rccw."""
+        cells, rule = placement.transformed(self._document.cells, self.rule, name)
+        return self._with(cells=cells, rule=rule)
+
+    def crop(self, box: Iterable[int]) -> Pattern:
+        """Only the cells in `(x, y, width, height)`, where they are."""
+        return self._with(cells=self._document.cells.crop(as_box(box)))
+
+    def with_rule(self, rule: str | Rule | None = None, boundary: str | None = None) -> Pattern:
+        """The same cells under another rule. The board stays, unless a new one is named."""
+        return from_document(formats.with_rule(self._document, "this pattern", rule, boundary))
+
+    def _combine(self, other: object, operator: str) -> Pattern:
+        if not isinstance(other, Pattern):
+            return NotImplemented  # type: ignore[no-any-return]
+        if other.rule.spelling == self.rule.spelling and other.background != self.background:
+            raise InputError("these patterns have opposite backgrounds; advance one by 1 first")
+        cells = combine(self._document.cells, other._document.cells, operator)
+        if other.rule.states > self.rule.states and cells.highest_state >= self.rule.states:
+            raise InputError(f"the rule {self.rule} has no state {cells.highest_state}")
+        return self._with(cells=placement.check_on_board(cells, self.rule))
+
+    def __or__(self, other: Pattern) -> Pattern:
+        return self._combine(other, "|")
+
+    def __and__(self, other: Pattern) -> Pattern:
+        return self._combine(other, "&")
+
+    def __sub__(self, other: Pattern) -> Pattern:
+        return self._combine(other, "-")
+
+    def __xor__(self, other: Pattern) -> Pattern:
+        return self._combine(other, "^")
+
+    def find(self, other: Pattern) -> list[Match]:
+        """Each isolated copy of `other`, in any orientation and, if it is periodic, any phase."""
+        from lifeplane import motion
+
+        needle = document_of(other)
+        return motion.find(
+            self._document.cells, needle.cells, self.rule, self.generation, needle.generation
+        )
+
+    # As a value
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Pattern):
+            return NotImplemented
+        return (self.rule, self.background) == (other.rule, other.background) and same_cells(
+            self._document.cells, other._document.cells
+        )
+
+    def __hash__(self) -> int:
+        # A sample from the middle is as cheap for a huge pattern, and the same in any storage.
+        x, y, width, height = box = self.bounding_box or Box(0, 0, 0, 0)
+        side = _HASHED_SIDE
+        sample = self.to_array((x + (width - side) // 2, y + (height - side) // 2, side, side))
+        return hash((self.rule, self.background, box, self.population, sample.tobytes()))
+
+    def __bool__(self) -> bool:
+        return self.bounding_box is not None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return from_document, (self._document,)
+
+    # Out into the world
+
+    def save(self, path: str | os.PathLike[str], format: str | None = None) -> None:
+        """Write a file, in the format of its extension. A failure leaves an old file as it was."""
+        formats.write_file(self._document, path, format)
+
+    def to_text(self, format: str = "rle") -> str:
+        if formats.format_named(format) == "npy":
+            raise InputError("npy is not a text format; use save")
+        return b"".join(formats.write(self._document, format)).decode()
+
+    def view(self, height: int = 520) -> Any:
+        """An interactive viewer for a notebook; its `pattern` is what has been made of this one."""
+        from lifeplane.view.widget import make_widget
+
+        return make_widget(self, height=height)
+
+    def __repr__(self) -> str:
+        name = f" {self.name!r}" if self.name else ""
+        return (
+            f"<Pattern{name}: {self.rule}, generation {self.generation}, "
+            f"population {self.population}, box {self.bounding_box}>"
+        )
+
+    def __str__(self) -> str:
+        from lifeplane import raster
+
+        return raster.text_picture(self._document.cells, self.rule)
+
+    def _repr_png_(self) -> bytes:
+        from lifeplane import raster
+
+        return raster.thumbnail_png(self._document.cells, self.rule, self.background)
+
+
+def from_document(document: Document) -> Pattern:
+    pattern = object.__new__(Pattern)
+    pattern._document = document
+    return pattern
+
+
+def document_of(pattern: Pattern) -> Document:
+    if not isinstance(pattern, Pattern):
+        raise InputError(f"expected a Pattern, not {type(pattern).__name__}; see load and parse")
+    return pattern._document
+
+
+def load(
+    path: str | os.PathLike[str], rule: str | Rule | None = None, boundary: str | None = None
+) -> Pattern:
+    """Read a pattern file, plain or gzipped; its format is judged by its content."""
+    return from_document(formats.read_file(path, rule, boundary))
+
+
+def parse(text: str, rule: str | Rule | None = None, boundary: str | None = None) -> Pattern:
+    """Read a pattern from text in any format, or from an apgcode."""
+    return from_document(formats.read(text, rule=rule, boundary=boundary))
