@@ -1,0 +1,1 @@
+"""lifeplane beside its peers. Run `python -m benchmarks [ROW ...]`."""

@@ -1,0 +1,110 @@
+"""Timing, the peers, and the workloads' inputs."""
+
+import os
+import re
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+import lifeplane as lp
+
+T = TypeVar("T")
+
+GOLLY = Path(os.environ.get("GOLLY_DATA", "/usr/share/golly"))
+REPEATS = int(os.environ.get("BENCHMARK_REPEATS", "3"))
+SEED = int(os.environ.get("BENCHMARK_SEED", "1"))
+
+
+@dataclass(frozen=True)
+class Result:
+    """Seconds for the same work on both sides; the ratio is `peer_seconds / seconds`."""
+
+    seconds: float
+    peer: str = ""
+    peer_seconds: float | None = None
+    threads: int = 1
+    note: str = ""
+
+
+def best_of(work: Callable[[], T], repeats: int = REPEATS) -> tuple[float, T]:
+    """The least time that `work` takes, after a first call that compiles it, and its result."""
+    result, times = work(), []
+    # Quick jobs are the noisiest, so they are repeated more.
+    while len(times) < repeats or (sum(times) < 1 and len(times) < 5 * repeats):
+        started = time.perf_counter()
+        result = work()
+        times.append(time.perf_counter() - started)
+    return min(times), result
+
+
+def check_equal(ours: object, theirs: object) -> None:
+    if ours != theirs:
+        raise SystemExit(f"the results differ: ours is {ours}, the peer's {theirs}")
+
+
+def soup(side: int) -> NDArray[np.bool_]:
+    """`default_rng(SEED).random((side, side)) < 0.5`, a row at a time to spare memory."""
+    rng = np.random.default_rng(SEED)
+    return np.array([rng.random(side) < 0.5 for _ in range(side)])
+
+
+def golly_file(name: str) -> Path:
+    return next((GOLLY / "Patterns").rglob(name))
+
+
+@cache
+def _scratch() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory()
+
+
+def saved(pattern: lp.Pattern, name: str) -> Path:
+    """A file for a peer to read, which lasts as long as this process."""
+    path = Path(_scratch().name) / name
+    pattern.save(path)
+    return path
+
+
+def bgolly_process(
+    path: Path, generations: int, algorithm: str = "QuickLife", bounded: bool = False
+) -> tuple[float, int]:
+    """The time of a whole bgolly process at its best settings, and the final population."""
+    command = ["bgolly", "-a", algorithm, "-M", "4000", "-s", f"{GOLLY / 'Rules'}/"]
+    command += ["-m", str(generations)]
+    # On a bounded board it steps by one whatever it is told, and counts the cells if not quiet.
+    command += ["-i", str(generations)] if generations else []
+    times = []
+    for _ in range(REPEATS):
+        started = time.perf_counter()
+        done = subprocess.run([*command, str(path)], capture_output=True, text=True, check=True)
+        times.append(time.perf_counter() - started)
+    population = re.findall(r"^[\d,]+: ([\d,]+)$", done.stdout, re.M)[-1]
+    return min(times), int(population.replace(",", ""))
+
+
+def bgolly(path: Path, generations: int, algorithm: str = "QuickLife") -> tuple[float, int]:
+    """bgolly's time for the stepping alone, and the final population."""
+    seconds, population = bgolly_process(path, generations, algorithm)
+    return seconds - bgolly_process(path, 0, algorithm)[0], population
+
+
+def lifelib(path: Path, generations: int) -> tuple[float, int]:
+    """lifelib's HashLife, from an empty table each time, and the final population."""
+    import lifelib as peer
+
+    times: list[float] = []
+    for _ in range(REPEATS):
+        tree: Any = peer.load_rules("b3s23").lifetree(n_layers=1, memory=4000)
+        pattern = tree.load(str(path))
+        started = time.perf_counter()
+        population = pattern[generations].population
+        times.append(time.perf_counter() - started)
+        del pattern, tree
+    return min(times), int(population)
