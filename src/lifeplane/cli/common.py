@@ -6,9 +6,8 @@ import os
 import sys
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from lifeplane.cli.output import note, print_json, progress_bar, safe_text
+from lifeplane.cli.parameters import Argument, Option
 from lifeplane.counts import parse_count
 from lifeplane.errors import InputError
 from lifeplane.geometry import Box
@@ -19,11 +18,13 @@ if TYPE_CHECKING:
 
 __all__ = [
     "SOURCE_HELP",
+    "Argument",
     "BoundaryOption",
     "EngineOption",
     "GenerationsOption",
     "JsonOption",
     "MemoryOption",
+    "Option",
     "RuleOption",
     "SourceArgument",
     "ThreadsOption",
@@ -39,12 +40,8 @@ __all__ = [
 ]
 
 
-def count(text: str | int) -> int:
-    """The `parser=` of an option that takes a count such as 1e6 or 2**20."""
-    try:
-        return parse_count(str(text))
-    except InputError as error:
-        raise typer.BadParameter(safe_text(str(error))) from None
+count = parse_count
+"""The `parser=` of an option that takes a count such as 1e6 or 2**20."""
 
 
 def parse_box(text: str) -> Box:
@@ -61,10 +58,10 @@ def parse_box(text: str) -> Box:
 
 SOURCE_HELP = "A pattern file, - for standard input, a name from 'lifeplane list', or an apgcode."
 
-SourceArgument = Annotated[str, typer.Argument(metavar="SOURCE", help=SOURCE_HELP)]
+SourceArgument = Annotated[str, Argument(metavar="SOURCE", help=SOURCE_HELP)]
 GenerationsOption = Annotated[
     int,
-    typer.Option(
+    Option(
         "--generations",
         "-g",
         parser=count,
@@ -74,7 +71,7 @@ GenerationsOption = Annotated[
 ]
 RuleOption = Annotated[
     str | None,
-    typer.Option(
+    Option(
         "--rule",
         "-r",
         metavar="RULE",
@@ -84,7 +81,7 @@ RuleOption = Annotated[
 ]
 BoundaryOption = Annotated[
     str | None,
-    typer.Option(
+    Option(
         "--boundary",
         metavar="B",
         help="infinite, dead or torus. The board takes its size from the file.",
@@ -92,19 +89,17 @@ BoundaryOption = Annotated[
 ]
 EngineOption = Annotated[
     str,
-    typer.Option(
-        "--engine", metavar="E", help="auto, dense, tiles or hashlife. Results never differ."
-    ),
+    Option("--engine", metavar="E", help="auto, dense, tiles or hashlife. Results never differ."),
 ]
 ThreadsOption = Annotated[
     int | None,
-    typer.Option("--threads", metavar="T", help="The most threads to use; by default, every core."),
+    Option("--threads", metavar="T", help="The most threads to use; by default, every core."),
 ]
 MemoryOption = Annotated[
     str | None,
-    typer.Option("--memory", metavar="M", help="The most memory for the engine, such as 2GB."),
+    Option("--memory", metavar="M", help="The most memory for the engine, such as 2GB."),
 ]
-JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
+JsonOption = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
 
 
 def load_source(source: str, rule: str | None = None, boundary: str | None = None) -> Pattern:

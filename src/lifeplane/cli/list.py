@@ -6,16 +6,14 @@ import shutil
 import sys
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
-from lifeplane.cli.common import JsonOption, note, print_json, safe_text
+from lifeplane.cli.common import Argument, JsonOption, note, print_json, safe_text
 
 if TYPE_CHECKING:
     from lifeplane.catalogue import Entry
 
 WordArgument = Annotated[
     str | None,
-    typer.Argument(
+    Argument(
         metavar="[WORD]", help="Show only patterns with this in their name, kind or description."
     ),
 ]

@@ -13,7 +13,8 @@ from collections.abc import Sequence
 from functools import cache
 from importlib import import_module
 
-from lifeplane.cli.output import note
+from lifeplane import __version__
+from lifeplane.cli.output import note, safe_text
 from lifeplane.errors import InputError, LifeError
 
 COMMANDS = ("run", "identify", "census", "ring", "soup", "render", "view", "play", "list")
@@ -47,36 +48,32 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _dispatch(arguments: list[str]) -> int:
-    import typer
+    import click
 
-    app = typer.Typer(
-        add_completion=False,
-        rich_markup_mode=None,
-        pretty_exceptions_enable=False,
+    from lifeplane.cli.parameters import command_from
+
+    @click.group(
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+        epilog="Try: lifeplane run r-pentomino -g 1103",
     )
-
-    @app.callback(epilog="Try: lifeplane run r-pentomino -g 1103")
-    def lifeplane(
-        version: bool = typer.Option(False, "--version", help="Show the version and exit."),
-    ) -> None:
+    @click.version_option(__version__, message="lifeplane %(version)s")
+    def lifeplane() -> None:
         """Conway's Game of Life and its relatives: fast, exact, and all Python."""
         _announce_compiling()
 
-    if arguments[:1] == ["--version"]:
-        from importlib.metadata import version
-
-        print("lifeplane", version("lifeplane"))
-        return DONE
-
-    chosen = arguments[:1] if arguments and arguments[0] in COMMANDS else COMMANDS
-    for name in chosen:
-        app.command(name)(import_module(f"lifeplane.cli.{name}").command)
+    for name in arguments[:1] if arguments and arguments[0] in COMMANDS else COMMANDS:
+        lifeplane.add_command(command_from(name, import_module(f"lifeplane.cli.{name}").command))
     try:
-        typer.main.get_command(app).main(arguments or ["--help"], prog_name="lifeplane")
+        status = lifeplane.main(arguments or ["--help"], "lifeplane", standalone_mode=False)
+    except click.ClickException as error:
+        error.message = safe_text(error.message)
+        error.show()
+        return error.exit_code
+    except click.Abort:  # Click's name for Ctrl-C.
+        return INTERRUPTED
     except SystemExit as ending:
         return int(ending.code or DONE)
-    return DONE
+    return int(status or DONE)
 
 
 @cache

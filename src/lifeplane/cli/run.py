@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from typing import Annotated
 
-import typer
-
 from lifeplane.cli.common import (
     BoundaryOption,
     EngineOption,
     GenerationsOption,
     JsonOption,
     MemoryOption,
+    Option,
     RuleOption,
     SourceArgument,
     ThreadsOption,
@@ -25,7 +24,7 @@ from lifeplane.errors import InputError
 
 OutputOption = Annotated[
     str | None,
-    typer.Option(
+    Option(
         "--output",
         "-o",
         metavar="FILE",
@@ -35,7 +34,7 @@ OutputOption = Annotated[
 ]
 FormatOption = Annotated[
     str | None,
-    typer.Option(
+    Option(
         "--format",
         metavar="F",
         help="Write rle, mc, cells, life105, life106, grid, spaced, csv, tsv, json, npy or "
@@ -44,11 +43,11 @@ FormatOption = Annotated[
 ]
 BoxOption = Annotated[
     str | None,
-    typer.Option("--box", metavar="X,Y,W,H", help="Write or show only the cells in this box."),
+    Option("--box", metavar="X,Y,W,H", help="Write or show only the cells in this box."),
 ]
 EveryOption = Annotated[
     int | None,
-    typer.Option(
+    Option(
         "--every",
         parser=count,
         metavar="K",
@@ -58,7 +57,7 @@ EveryOption = Annotated[
 ]
 UpdateOption = Annotated[
     str,
-    typer.Option(
+    Option(
         "--update",
         metavar="U",
         help="On a bounded board: synchronous, sweep, shuffle or random.",
@@ -66,13 +65,11 @@ UpdateOption = Annotated[
 ]
 AlphaOption = Annotated[
     float,
-    typer.Option(
-        "--alpha", metavar="A", help="On a bounded board: the chance that a cell is updated."
-    ),
+    Option("--alpha", metavar="A", help="On a bounded board: the chance that a cell is updated."),
 ]
 SeedOption = Annotated[
     str | None,
-    typer.Option("--seed", metavar="S", help="Makes a run with --update or --alpha repeatable."),
+    Option("--seed", metavar="S", help="Makes a run with --update or --alpha repeatable."),
 ]
 
 
