@@ -1,0 +1,138 @@
+"""Cut settled ash into parts that each live on their own.
+
+The board's trace must cover a whole period. Cells of it that are more than two apart have no
+neighbour in common, so a group with a moat of two needs nothing else. Such groups come in endless
+variety, though, and each new one costs a call to Python. So a group is cut again wherever its
+trace falls apart, provided that every piece does the same alone as it did among the others.
+"""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+from lifeplane.census.arena.bands import cover
+from lifeplane.census.arena.board import Board, cells_at
+from lifeplane.census.arena.planes import (
+    HEIGHT,
+    TILE,
+    Area,
+    area_of_band,
+    erase,
+    first_cell,
+    isolated,
+    longer_side,
+    read_row,
+    shrunk_to_cells,
+)
+from lifeplane.census.arena.ships import Fleet
+from lifeplane.census.arena.sprites import SPRITE_SIDE, Sprite, run_alone, same_shape, take
+from lifeplane.jit import I64, U32, Record, Span, compiled
+
+ASH_WORDS = 1 << 16
+
+
+class Ash(Record):
+    """One soup's parts: each is a count of words, its height, and its rows 24 columns at a time."""
+
+    words: Annotated[Span[U32], ASH_WORDS]
+    size: I64  # more than there is room for, if some were left out
+    piece: Sprite
+    trace: Sprite
+    alone: Sprite
+
+
+@compiled
+def cut_up(board: Board, fleet: Fleet, ash: Ash) -> bool:
+    """Move the board's cells and its ships into `ash`. False if there are too many."""
+    ash.size = 0
+    for index in range(fleet.count):
+        _add_sprite(ash, fleet.ships[index].start)
+    for number in range(cover(board.occupied, 1, board.places)):
+        band = area_of_band(board.places[number].strip, board.places[number].band)
+        cell = first_cell(board.trace, band)
+        while longer_side(cell):
+            _cut_out_group(board, ash, cell)
+            cell = first_cell(board.trace, band)
+    return ash.size <= ASH_WORDS
+
+
+@compiled
+def _cut_out_group(board: Board, ash: Ash, cell: Area) -> None:
+    cells = cells_at(board, board.steps)
+    piece = isolated(board.trace, cell, 1, HEIGHT)
+    group = isolated(board.trace, piece, 2, HEIGHT)
+    size_before = ash.size
+    if piece == group or not _cut_out_pieces(board, ash, group):
+        ash.size = size_before
+        _add_area(ash, cells, group)
+    erase(board.trace, group)
+    erase(cells, group)
+
+
+@compiled
+def _cut_out_pieces(board: Board, ash: Ash, group: Area) -> bool:
+    """False if one of them needs the others, or is too large or slow for that to be tested."""
+    while True:
+        cell = first_cell(board.trace, group)
+        if not longer_side(cell):
+            return True
+        piece = isolated(board.trace, cell, 1, SPRITE_SIDE)
+        if longer_side(piece) > SPRITE_SIDE:
+            return False
+        if not _lives_alone(board, ash, piece):
+            return False
+        _add_sprite(ash, ash.piece)
+        erase(board.trace, piece)
+
+
+@compiled
+def _lives_alone(board: Board, ash: Ash, area: Area) -> bool:
+    """Copy out a piece, and see if alone it leaves the same trace and is back after a step.
+
+    While it keeps within that trace, each of its cells has the neighbours that it had before.
+    """
+    cells, piece, alone = cells_at(board, board.steps), ash.piece, ash.alone
+    take(piece, cells, shrunk_to_cells(cells, area))
+    take(ash.trace, board.trace, area)
+    return (
+        piece.height > 0
+        and run_alone(board, board.trace_tile, piece, alone)
+        and _coincide(alone, ash.trace)
+        and run_alone(board, board.step_tile, piece, alone)
+        and _coincide(alone, piece)
+    )
+
+
+@compiled
+def _coincide(a: Sprite, b: Sprite) -> bool:
+    return a.x == b.x and a.y == b.y and same_shape(a, b)
+
+
+@compiled
+def _add_area(ash: Ash, cells: Span[U32], area: Area) -> None:
+    height, across = area.bottom - area.top, (area.right - area.left + TILE - 1) // TILE
+    index = _make_room(ash, height, across)
+    if index:
+        for x in range(area.left, area.right, TILE):
+            for y in range(area.top, area.bottom):
+                ash.words[index] = read_row(cells, x, area.right, y)
+                index += 1
+
+
+@compiled
+def _add_sprite(ash: Ash, sprite: Sprite) -> None:
+    index = _make_room(ash, sprite.height, 1)
+    if index:
+        for row in range(sprite.height):
+            ash.words[index + row] = sprite.rows[row]
+
+
+@compiled
+def _make_room(ash: Ash, height: int, across: int) -> int:
+    """Begin a part, and return where its rows go; 0 if they don't fit."""
+    start = ash.size
+    ash.size += 2 + height * across
+    if ash.size > ASH_WORDS:
+        return 0
+    ash.words[start], ash.words[start + 1] = 1 + height * across, height
+    return start + 2

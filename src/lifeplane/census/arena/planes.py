@@ -1,0 +1,147 @@
+"""A large rectangle of cells, a bit each, and the boxes that are found in it.
+
+A strip is 24 columns wide and has a word for each row, with column c in bit c. Its rows are dealt
+out into four runs, so that a vector read from each run gives 32 rows in which the row below is the
+same lane of the next vector. Four rows that share a lane are a band, any six bands in a row are a
+tile, and each 64 bands are a section.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from lifeplane.jit import U32, Span, compiled, inlined, leading_zeros, popcount, trailing_zeros
+
+TILE = 24
+ROW_MASK = (1 << TILE) - 1
+BAND = 4
+TILE_BANDS = TILE // BAND
+
+# A word has a bit for each strip, or for each band of a section.
+STRIPS = SECTION_BANDS = 64
+SECTIONS = 9
+WIDTH, HEIGHT = STRIPS * TILE, SECTIONS * SECTION_BANDS * BAND
+
+RUN_WORDS = SECTIONS * SECTION_BANDS + 20  # The padding spreads the runs over the cache's sets.
+STRIP_WORDS = BAND * RUN_WORDS
+SPARE_STRIP = STRIPS + 2  # beyond the arena's reach, for running something alone
+PLANE_WORDS = (SPARE_STRIP + 3) * STRIP_WORDS
+
+
+class Area(NamedTuple):
+    """A rectangle; `right` and `bottom` lie just outside it."""
+
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+
+@inlined
+def grown(area: Area, margin: int) -> Area:
+    return Area(area.left - margin, area.top - margin, area.right + margin, area.bottom + margin)
+
+
+@inlined
+def moved(area: Area, dx: int, dy: int) -> Area:
+    return Area(area.left + dx, area.top + dy, area.right + dx, area.bottom + dy)
+
+
+@inlined
+def longer_side(area: Area) -> int:
+    """Not positive if the area is empty."""
+    return max(area.right - area.left, area.bottom - area.top)
+
+
+@inlined
+def area_of_band(strip: int, band: int) -> Area:
+    return moved(Area(0, 0, TILE, BAND), strip * TILE, band * BAND)
+
+
+@inlined
+def band_index(strip: int, band: int) -> int:
+    return strip * STRIP_WORDS + band
+
+
+@inlined
+def word_index(strip: int, y: int) -> int:
+    return band_index(strip, y // BAND) + y % BAND * RUN_WORDS
+
+
+@inlined
+def read_row(plane: Span[U32], x: int, right: int, y: int) -> int:
+    """The cells from x up to `right`, or the first 24 of them."""
+    index = word_index(x // TILE, y)
+    both = plane[index] | plane[index + STRIP_WORDS] << TILE
+    return (both >> x % TILE) & ((1 << min(right - x, TILE)) - 1)
+
+
+@inlined
+def flip_row(plane: Span[U32], x: int, y: int, cells: int) -> None:
+    """Invert up to 24 cells: this writes them where there are none, and erases them otherwise."""
+    index = word_index(x // TILE, y)
+    both = cells << x % TILE
+    plane[index] ^= both & ROW_MASK
+    plane[index + STRIP_WORDS] ^= both >> TILE
+
+
+@inlined
+def clear_tile(plane: Span[U32], strip: int, top: int) -> None:
+    for run in range(BAND):
+        for band in range(TILE_BANDS):
+            plane[band_index(strip, top + band) + run * RUN_WORDS] = 0
+
+
+@inlined
+def population_of(plane: Span[U32], strip: int, top: int, bands: int) -> int:
+    population = 0
+    for run in range(BAND):
+        for band in range(bands):
+            population += popcount(plane[band_index(strip, top + band) + run * RUN_WORDS])
+    return population
+
+
+@compiled
+def shrunk_to_cells(plane: Span[U32], area: Area) -> Area:
+    """The bounding box of the cells in an area."""
+    left, top, right, bottom = area.right, area.bottom, area.left, area.top
+    for x in range(area.left, area.right, TILE):
+        columns = 0
+        for y in range(area.top, area.bottom):
+            cells = read_row(plane, x, area.right, y)
+            columns |= cells
+            top = min(top, y if cells else top)
+            bottom = max(bottom, y + 1 if cells else bottom)
+        if columns:
+            left = min(left, x + trailing_zeros(columns))
+            right = x + 64 - leading_zeros(columns)
+    return Area(left, top, right, bottom)
+
+
+@compiled
+def first_cell(plane: Span[U32], area: Area) -> Area:
+    """The box of one cell in an area, or an empty box if there is none."""
+    for x in range(area.left, area.right, TILE):
+        for y in range(area.top, area.bottom):
+            cells = read_row(plane, x, area.right, y)
+            if cells:
+                return moved(Area(0, 0, 1, 1), x + trailing_zeros(cells), y)
+    return Area(0, 0, 0, 0)
+
+
+@compiled
+def isolated(plane: Span[U32], area: Area, moat: int, most_side: int) -> Area:
+    """Widen a box until no cell is within `moat` of it, or until it is larger than `most_side`."""
+    while longer_side(area) <= most_side:
+        wider = shrunk_to_cells(plane, grown(area, moat))
+        if wider == area:
+            break
+        area = wider
+    return area
+
+
+@compiled
+def erase(plane: Span[U32], area: Area) -> None:
+    for x in range(area.left, area.right, TILE):
+        for y in range(area.top, area.bottom):
+            flip_row(plane, x, y, read_row(plane, x, area.right, y))

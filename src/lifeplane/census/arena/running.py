@@ -1,0 +1,189 @@
+"""Run soups in the arena until they settle, and count the shapes that they leave."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifeplane.census.arena import stencil
+from lifeplane.census.arena.ash import Ash, cut_up
+from lifeplane.census.arena.board import (
+    Board,
+    at_edge,
+    awake_at,
+    awake_strips,
+    cells_at,
+    clear,
+    extend_trace,
+    note_edit,
+    step,
+    survey,
+)
+from lifeplane.census.arena.planes import HEIGHT, TILE, WIDTH, Area, flip_row, shrunk_to_cells
+from lifeplane.census.arena.shapes import Shapes, count_shapes, forget_shapes, has_room_for_a_soup
+from lifeplane.census.arena.ships import MOST_SHIPS, Fleet, lift_ships, recall_ships
+from lifeplane.census.limits import MAX_GENERATIONS, MAX_POPULATION
+from lifeplane.jit import U8, U32, Record, Span, compiled, kernel
+from lifeplane.rules import Circuit
+
+# What became of a soup. One that outgrows the arena may yet settle somewhere larger.
+SETTLED, EXPLODED, OUTGROWN = 0, 1, 2
+
+SOUP_SIDE = 32
+# The soup's centre is that of a strip and of a section.
+_LEFT, _TOP = (WIDTH + TILE - SOUP_SIDE) // 2, (HEIGHT - SOUP_SIDE) // 2
+
+_REVIEW_STEPS = 12
+_SURVEY_STEPS = 4 * _REVIEW_STEPS
+# Ships of periods other than 1, 2 and 4 take longer to find, so they are looked for less often.
+_THOROUGH_STEPS = 16 * _REVIEW_STEPS
+# These keep a call to a fraction of a second, whatever the rule.
+_MOST_TILE_STEPS_A_SOUP = 4_000_000
+_MOST_TILE_STEPS_A_CALL = 1_000_000
+
+
+@compiled
+def _place(board: Board, rows: Span[U32]) -> None:
+    cells = cells_at(board, 0)
+    for row in range(SOUP_SIDE):
+        flip_row(cells, _LEFT, _TOP + row, rows[row] & 0xFFFF)
+        flip_row(cells, _LEFT + 16, _TOP + row, rows[row] >> 16)
+    square = Area(_LEFT, _TOP, _LEFT + SOUP_SIDE, _TOP + SOUP_SIDE)
+    note_edit(board, shrunk_to_cells(cells, square))
+
+
+@compiled
+def _advance(board: Board, fleet: Fleet) -> bool:
+    """Take one step. False if the arena is too small for it."""
+    if at_edge(board):
+        return False
+    step(board)
+    return (
+        not fleet.count
+        or board.steps <= fleet.safe_until
+        or recall_ships(board, fleet, fleet.count)
+    )
+
+
+@compiled
+def _settle(board: Board, fleet: Fleet) -> int:
+    """Run until the board repeats itself, and leave the trace of a whole period."""
+    seen_digest = seen_lifts = seen_at = period = 0
+    while awake_strips(board) and not period:
+        if not _advance(board, fleet):
+            return OUTGROWN
+        if board.steps % _REVIEW_STEPS:
+            continue
+
+        if board.steps % _SURVEY_STEPS == 0:
+            population, digest = survey(board)
+            if population > MAX_POPULATION:
+                return EXPLODED
+            if _is_taking_too_long(board, fleet):
+                return OUTGROWN
+            if seen_at and digest == seen_digest and fleet.lifts == seen_lifts:
+                period = board.steps - seen_at
+            elif 4 * board.steps >= 5 * seen_at:  # The waits grow, to outlast any period.
+                seen_digest, seen_lifts, seen_at = digest, fleet.lifts, board.steps
+        if not period:
+            old_count, thorough = fleet.count, board.steps % _THOROUGH_STEPS == 0
+            lift_ships(board, fleet, thorough)
+            if fleet.count > old_count and not recall_ships(board, fleet, old_count):
+                return OUTGROWN
+
+    extend_trace(board, board.touched)
+    for _ in range(period):
+        if at_edge(board):
+            return OUTGROWN
+        extend_trace(board, awake_at(board, board.steps))
+        step(board)
+    return SETTLED
+
+
+@compiled
+def _is_taking_too_long(board: Board, fleet: Fleet) -> bool:
+    return (
+        board.steps * stencil.STRIDE >= MAX_GENERATIONS
+        or board.tiles_stepped > _MOST_TILE_STEPS_A_SOUP
+        or fleet.count == MOST_SHIPS
+    )
+
+
+class _Memory(Record):
+    board: Board
+    fleet: Fleet
+    ash: Ash
+    shapes: Shapes
+
+
+@kernel
+def _run_soups(soups: Span[U32], fates: Span[U8], memories: Span[_Memory]) -> int:
+    """Run at least one soup, and return how many."""
+    memory = memories[0]
+    board, fleet, ash, shapes = memory.board, memory.fleet, memory.ash, memory.shapes
+    forget_shapes(shapes)
+    done = tiles_stepped = 0
+    while (
+        done < len(fates)
+        and tiles_stepped < _MOST_TILE_STEPS_A_CALL
+        and has_room_for_a_soup(shapes)
+    ):
+        _place(board, soups[done * SOUP_SIDE : (done + 1) * SOUP_SIDE])
+        fate = _settle(board, fleet)
+        if fate == SETTLED:
+            if cut_up(board, fleet, ash):
+                count_shapes(shapes, ash, done)
+            else:
+                fate = OUTGROWN
+        fates[done] = fate
+        done += 1
+        tiles_stepped += board.tiles_stepped
+        clear(board)
+        fleet.count = 0
+    return done
+
+
+class Sighting(NamedTuple):
+    shape: bytes
+    times: int
+    first_soup: int
+
+
+class Arena:
+    """The memory for running soups in one rule, on one thread at a time."""
+
+    def __init__(self, circuits: tuple[Circuit, ...]) -> None:
+        self._memory = _Memory.zeros(1)
+        self._memory["board"]["step_tile"] = stencil.step_tile(circuits).address
+        self._memory["board"]["trace_tile"] = stencil.trace_tile(circuits).address
+        self.run(pack_soups(np.zeros((0, 1, 1), np.uint8)))  # Compile now, not while being timed.
+
+    def run(self, soups: NDArray[np.uint32]) -> tuple[NDArray[np.uint8], list[Sighting]]:
+        """The fates of the first few packed soups, and the shapes left by those that settled."""
+        fates = np.empty(len(soups), np.uint8)
+        done = _run_soups(soups, fates, self._memory)
+        table = self._memory["shapes"][0]
+        pool = table["pool"][: table["pool_size"]].tobytes()
+        return fates[:done], [
+            Sighting(pool[4 * start : 4 * (start + size)], count, first_soup)
+            for start, size, _, first_soup, count in table["found"][: table["count"]].tolist()
+        ]
+
+
+def pack_soups(soups: NDArray[np.uint8]) -> NDArray[np.uint32]:
+    """Centre each soup in 32 rows of 32 bits."""
+    count, height, width = soups.shape
+    top, left = (SOUP_SIDE - height) // 2, (SOUP_SIDE - width) // 2
+    squares = np.zeros((count, SOUP_SIDE, SOUP_SIDE), np.uint8)
+    squares[:, top : top + height, left : left + width] = soups
+    return np.packbits(squares, bitorder="little").view("<u4").reshape(count, SOUP_SIDE)
+
+
+def cells_of(shape: bytes) -> NDArray[np.int64]:
+    """The x and y of each cell of a shape."""
+    words = np.frombuffer(shape, "<u4")
+    bits = np.unpackbits(words[1:].view(np.uint8), bitorder="little")
+    chunk, y, x = np.nonzero(bits.reshape(-1, words[0], 32))
+    return np.column_stack((chunk * TILE + x, y))

@@ -1,0 +1,249 @@
+"""Escaping spaceships, lifted off the board so that they cost nothing while they fly.
+
+A ship stays lifted only while it is clear of the box around the board's cells and of every other lifted
+ship, on a side from which it is not approaching. If the soup catches up with it, it is put back
+where it would be by then. So lifting never changes what a soup becomes, in any rule.
+"""
+
+from __future__ import annotations
+
+from typing import Annotated, NamedTuple
+
+from lifeplane.census.arena.bands import bounding_area
+from lifeplane.census.arena.board import Board, awake_at, cells_at, note_edit
+from lifeplane.census.arena.planes import (
+    BAND,
+    HEIGHT,
+    SECTION_BANDS,
+    STRIPS,
+    TILE,
+    WIDTH,
+    Area,
+    area_of_band,
+    first_cell,
+    grown,
+    isolated,
+    longer_side,
+    moved,
+    population_of,
+)
+from lifeplane.census.arena.sprites import (
+    SPRITE_SIDE,
+    Sprite,
+    area_of,
+    copy_sprite,
+    flip,
+    run_alone,
+    same_shape,
+    take,
+)
+from lifeplane.census.arena.stencil import STRIDE
+from lifeplane.jit import I64, Record, Span, compiled, inlined, trailing_zeros
+
+MOST_SHIPS = 1024
+
+_LONGEST_PERIOD = 48  # in steps
+_MOST_CELLS_IN_A_HURRY = 20
+# Ships closer than this are lifted as one, since their paths would not show them to be apart.
+_MOAT = 4
+
+
+class Ship(Record):
+    start: Sprite
+    since: I64  # the step at which it was lifted
+    period: I64  # in steps
+    dx: I64
+    dy: I64
+    # All that it covers during its first period.
+    left: I64
+    top: I64
+    right: I64
+    bottom: I64
+
+
+class Fleet(Record):
+    """The first `count` ships are lifted."""
+
+    ships: Annotated[Span[Ship], MOST_SHIPS]
+    count: I64
+    lifts: I64  # how many there have ever been
+    safe_until: I64  # the last step that can be taken without `recall_ships`
+    trial: Sprite
+    trace: Sprite
+
+
+class _Course(NamedTuple):
+    """Something that covers `area` now, and moves by `dx` and `dy` in `period` steps."""
+
+    area: Area
+    dx: int
+    dy: int
+    period: int
+
+
+@compiled
+def lift_ships(board: Board, fleet: Fleet, thorough: bool) -> None:
+    """Lift whatever is a ship among the outermost cells. `recall_ships` must follow.
+
+    Unless it is thorough, it finds only small ships of period 1, 2 or 4.
+    """
+    area, side = bounding_area(board.occupied), 0
+    while side < 4 and fleet.count < MOST_SHIPS and longer_side(area) > 0:
+        strip, band = _moving_band(board, _edge_of(area, side))
+        if strip and _lift(board, fleet, strip, band, thorough):
+            area = bounding_area(board.occupied)
+        else:
+            side += 1
+
+
+@compiled
+def recall_ships(board: Board, fleet: Fleet, first_new: int) -> bool:
+    """Put back each ship that is not escaping. False if one no longer fits in the arena."""
+    area, index = bounding_area(board.occupied), 0
+    fleet.safe_until = board.steps + HEIGHT
+    while index < fleet.count:
+        course = _course_of(fleet.ships[index], board.steps)
+        # Cells spread at most one place a generation.
+        lead = _lead(course, _Course(grown(area, STRIDE - 1), 0, 0, 1))
+        if longer_side(area) <= 0:
+            lead = HEIGHT
+        if lead >= 0 and (index < first_new or _misses_the_others(fleet, index, board.steps)):
+            fleet.safe_until = min(fleet.safe_until, board.steps + lead // STRIDE)
+            index += 1
+            continue
+        if not _put_back(board, fleet.ships[index]):
+            return False
+        fleet.count -= 1
+        _copy_ship(fleet.ships[fleet.count], fleet.ships[index])
+        # The board has grown, and the ship that moved into this place may be a new one.
+        area, first_new, index = bounding_area(board.occupied), min(first_new, index), 0
+    return True
+
+
+@inlined
+def _edge_of(area: Area, side: int) -> Area:
+    return Area(
+        area.right - 1 if side == 0 else area.left,
+        area.bottom - 1 if side == 1 else area.top,
+        area.left + 1 if side == 2 else area.right,
+        area.top + 1 if side == 3 else area.bottom,
+    )
+
+
+@compiled
+def _moving_band(board: Board, line: Area) -> tuple[int, int]:
+    """An occupied band on a line of cells; (0, 0) if one there sleeps, as no ship does."""
+    awake, found = awake_at(board, board.steps), (0, 0)
+    top, bottom = line.top // BAND, (line.bottom - 1) // BAND
+    on_line = 1 << top % SECTION_BANDS if top == bottom else -1
+    for section in range(top // SECTION_BANDS, bottom // SECTION_BANDS + 1):
+        for strip in range(line.left // TILE, (line.right - 1) // TILE + 1):
+            bands = board.occupied.panels[section * STRIPS + strip] & on_line
+            if bands & ~awake.panels[section * STRIPS + strip]:
+                return 0, 0
+            if bands:
+                found = strip, section * SECTION_BANDS + trailing_zeros(bands)
+    return found
+
+
+@compiled
+def _lift(board: Board, fleet: Fleet, strip: int, band: int, thorough: bool) -> bool:
+    cells, ship = cells_at(board, board.steps), fleet.ships[fleet.count]
+    if not thorough and population_of(cells, strip, band - 2, 5) > _MOST_CELLS_IN_A_HURRY:
+        return False
+    area = isolated(cells, first_cell(cells, area_of_band(strip, band)), _MOAT, SPRITE_SIDE)
+    if longer_side(area) > SPRITE_SIDE:
+        return False
+    take(ship.start, cells, area)
+    if not _find_motion(board, ship, fleet, _LONGEST_PERIOD if thorough else 1):
+        return False
+    flip(ship.start, cells, area.left, area.top)
+    note_edit(board, area)
+    ship.since = board.steps
+    fleet.count += 1
+    fleet.lifts += 1
+    return True
+
+
+@compiled
+def _find_motion(board: Board, ship: Ship, fleet: Fleet, longest_period: int) -> bool:
+    """Run a would-be ship alone, and say whether it comes back somewhere else."""
+    start, trial = ship.start, fleet.trial
+    copy_sprite(start, trial)
+    for period in range(1, longest_period + 1):
+        if not run_alone(board, board.step_tile, trial, trial):
+            return False
+        if same_shape(trial, start):
+            ship.period, ship.dx, ship.dy = period, trial.x - start.x, trial.y - start.y
+            return (ship.dx | ship.dy) != 0 and _find_cover(board, ship, fleet)
+    return False
+
+
+@compiled
+def _find_cover(board: Board, ship: Ship, fleet: Fleet) -> bool:
+    trial, trace = fleet.trial, fleet.trace
+    copy_sprite(ship.start, trial)
+    ship.left, ship.top, ship.right, ship.bottom = area_of(trial)
+    for _ in range(ship.period):
+        if not run_alone(board, board.trace_tile, trial, trace):
+            return False
+        area = area_of(trace)
+        ship.left, ship.top = min(ship.left, area.left), min(ship.top, area.top)
+        ship.right, ship.bottom = max(ship.right, area.right), max(ship.bottom, area.bottom)
+        run_alone(board, board.step_tile, trial, trial)
+    return True
+
+
+@compiled
+def _misses_the_others(fleet: Fleet, index: int, step: int) -> bool:
+    course = _course_of(fleet.ships[index], step)
+    for other in range(fleet.count):
+        if other != index and _lead(course, _course_of(fleet.ships[other], step)) < 0:
+            return False
+    return True
+
+
+@inlined
+def _course_of(ship: Ship, step: int) -> _Course:
+    laps = (step - ship.since) // ship.period
+    area = moved(Area(ship.left, ship.top, ship.right, ship.bottom), laps * ship.dx, laps * ship.dy)
+    return _Course(area, ship.dx, ship.dy, ship.period)
+
+
+@inlined
+def _lead(a: _Course, b: _Course) -> int:
+    """The dead lines that will always lie between them, beyond the two that keep them apart."""
+    needed = 2
+    if a.dx | a.dy and b.dx | b.dy and a.period * b.period > 1:
+        # Each area moves in jumps, a period at a time, and they need not jump together.
+        needed += max(abs(a.dx), abs(a.dy)) + max(abs(b.dx), abs(b.dy))
+    dx, dy = a.dx * b.period - b.dx * a.period, a.dy * b.period - b.dy * a.period
+    gap = max(
+        a.area.left - b.area.right if dx >= 0 else 0,
+        b.area.left - a.area.right if dx <= 0 else 0,
+        a.area.top - b.area.bottom if dy >= 0 else 0,
+        b.area.top - a.area.bottom if dy <= 0 else 0,
+    )
+    return gap - needed
+
+
+@compiled
+def _put_back(board: Board, ship: Ship) -> bool:
+    sprite, age = ship.start, board.steps - ship.since
+    for _ in range(age % ship.period):
+        run_alone(board, board.step_tile, sprite, sprite)
+    area = moved(area_of(sprite), age // ship.period * ship.dx, age // ship.period * ship.dy)
+    if min(area.left, area.top, WIDTH - area.right, HEIGHT - area.bottom) < 2 * TILE:
+        return False
+    flip(sprite, cells_at(board, board.steps), area.left, area.top)
+    note_edit(board, area)
+    return True
+
+
+@inlined
+def _copy_ship(source: Ship, target: Ship) -> None:
+    copy_sprite(source.start, target.start)
+    target.since, target.period = source.since, source.period
+    target.dx, target.dy = source.dx, source.dy
+    target.left, target.top = source.left, source.top
+    target.right, target.bottom = source.right, source.bottom

@@ -1,0 +1,125 @@
+"""A dask.distributed cluster as the workers of a census.
+
+A task is a search and a range of numbers, so each worker makes its own soups and compiles for its
+own processor. Dask runs a task again if its worker dies, and a tally is only ever taken once.
+"""
+
+from __future__ import annotations
+
+import time
+import uuid
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+from lifeplane.census.counting import Tick, prepare
+from lifeplane.census.scheduling import POLL_SECONDS, Done, timed_count
+from lifeplane.census.search import Search
+from lifeplane.errors import InputError, LifeError, ResourceError, missing_extra
+
+_CONNECT_SECONDS = 10
+_RECOUNT_SECONDS = 2.0  # Workers come and go.
+_LEAST_TASK_SECONDS = 0.5
+_MOST_TASKS_A_SECOND = 50  # The client fetches each tally in turn.
+
+
+def _distributed() -> Any:
+    try:
+        import distributed
+    except ImportError:
+        raise missing_extra("cluster", "a census on a Dask cluster") from None
+    return distributed
+
+
+@contextmanager
+def connect(address: str) -> Iterator[Any]:
+    """A client of the scheduler at an address."""
+    distributed = _distributed()
+    if not address.strip():  # Dask would take this as a wish for a new cluster.
+        raise InputError("a scheduler's address looks like tcp://HOST:8786, but this one is empty")
+    try:
+        client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except OSError:
+        raise ResourceError(f"no Dask scheduler answers at {address}") from None
+    except (ValueError, TypeError) as error:
+        raise InputError(
+            f"{address!r} is not a scheduler's address, such as tcp://HOST:8786 ({error})"
+        ) from None
+    with client:
+        yield client
+
+
+class Cluster:
+    def __init__(self, search: Search, client: Any) -> None:
+        if not isinstance(client, _distributed().Client) or client.asynchronous:
+            raise InputError(f"client must be a blocking dask.distributed.Client, not {client!r}")
+        self._search, self._client = search, client
+        self._tasks: deque[Any] = deque()
+        self._count, self._recount_at = 1, time.monotonic()
+
+    @property
+    def count(self) -> int:
+        """At least 1, so that a cluster that starts workers on demand sees a demand."""
+        if time.monotonic() >= self._recount_at:
+            with self._explaining_errors():
+                self._count = max(1, sum(self._client.nthreads().values()))
+            self._recount_at = time.monotonic() + _RECOUNT_SECONDS
+        return self._count
+
+    @property
+    def task_seconds(self) -> float:
+        return max(_LEAST_TASK_SECONDS, self._count / _MOST_TASKS_A_SECOND)
+
+    def prepare(self, tick: Tick) -> None:
+        for _ in range(self.count):
+            self._submit(prepare)
+        while self._tasks:
+            self.take_oldest()
+            tick()
+
+    def submit(self, numbers: range) -> None:
+        self._submit(timed_count, numbers)
+
+    def take_oldest(self) -> Done | None:
+        if not self._tasks[0].done():
+            time.sleep(POLL_SECONDS / 5)
+            return None
+        with self._explaining_errors():
+            done: Done | None = self._tasks.popleft().result()
+        return done
+
+    def close(self) -> None:
+        # Dask drops a task once nobody holds its future, and this needs no answer from it.
+        while self._tasks:
+            self._tasks.pop().release()
+
+    def _submit(self, function: Any, *arguments: Any) -> None:
+        task = partial(function, self._search, *arguments)  # Dask would take a tuple apart.
+        with self._explaining_errors():
+            key = f"lifeplane-census-{uuid.uuid4().hex}"
+            self._tasks.append(self._client.submit(task, key=key))
+
+    @contextmanager
+    def _explaining_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except LifeError:
+            raise
+        except _distributed().KilledWorker:
+            raise ResourceError(
+                "Dask gave up on some soups after several workers died while running them"
+            ) from None
+        except Exception as error:
+            if self._client.status != "running" or isinstance(error, OSError | CancelledError):
+                raise ResourceError(
+                    "the Dask cluster stopped or cancelled the census; its scheduler and "
+                    f"workers must keep running, and have lifeplane installed ({error})"
+                ) from None
+            if isinstance(error, ImportError) or "deserialization" in str(error):
+                raise ResourceError(
+                    "the Dask scheduler and each of its workers need this version of lifeplane"
+                ) from error
+            raise

@@ -1,0 +1,93 @@
+"""Soups from a seed, cell for cell as apgsearch makes them.
+
+Soup number i of seed S is the SHA-256 of S followed by i in decimal, laid out as a 16×16 square.
+A symmetric soup has that square as its bottom-left quarter, and turned or mirrored copies beside
+it, which share its top row or right column where the axis runs through cells.
+"""
+
+from __future__ import annotations
+
+import hashlib
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifeplane.errors import InputError
+
+SQUARE = 16
+
+Squares = NDArray[np.uint8]
+
+
+class Symmetry(NamedTuple):
+    """How the copies of the square are made and placed."""
+
+    copies: Literal["none", "mirror", "half turn", "two mirrors", "quarter turns"]
+    shared_column: bool = False
+    shared_row: bool = False
+    diagonal: bool = False  # the square is its own mirror image in a diagonal
+
+
+SYMMETRIES = {
+    "C1": Symmetry("none"),
+    "C2_1": Symmetry("half turn", shared_column=True, shared_row=True),
+    "C2_2": Symmetry("half turn", shared_row=True),
+    "C2_4": Symmetry("half turn"),
+    "C4_1": Symmetry("quarter turns", shared_column=True, shared_row=True),
+    "C4_4": Symmetry("quarter turns"),
+    "D2_+1": Symmetry("mirror", shared_row=True),
+    "D2_+2": Symmetry("mirror"),
+    "D2_x": Symmetry("none", diagonal=True),
+    "D4_+1": Symmetry("two mirrors", shared_column=True, shared_row=True),
+    "D4_+2": Symmetry("two mirrors", shared_row=True),
+    "D4_+4": Symmetry("two mirrors"),
+    "D4_x1": Symmetry("quarter turns", shared_column=True, shared_row=True, diagonal=True),
+    "D4_x4": Symmetry("quarter turns", diagonal=True),
+    "D8_1": Symmetry("two mirrors", shared_column=True, shared_row=True, diagonal=True),
+    "D8_4": Symmetry("two mirrors", diagonal=True),
+}
+
+
+def symmetry_named(name: str) -> str:
+    """The usual spelling of a symmetry's name, given in either case."""
+    spellings = {known.lower(): known for known in SYMMETRIES}
+    if not isinstance(name, str) or name.lower() not in spellings:
+        raise InputError(f"unknown symmetry {name!r}; choose from {', '.join(SYMMETRIES)}")
+    return spellings[name.lower()]
+
+
+def make_soups(seed: str, symmetry: str, numbers: range) -> Squares:
+    """The soups with these numbers, as `[soup, row, column]`."""
+    texts = [f"{seed}{number}".encode() for number in numbers]
+    digests = b"".join([hashlib.sha256(text).digest() for text in texts])
+    bits = np.unpackbits(np.frombuffer(digests, np.uint8)).reshape(-1, SQUARE, SQUARE)
+    # apgsearch turns this one symmetry over, except for seeds that one old version made.
+    if symmetry == "C2_2" and not seed.startswith("l_"):
+        bits = bits.mT
+    return _arrange(bits, SYMMETRIES[symmetry])
+
+
+def _arrange(bits: Squares, symmetry: Symmetry) -> Squares:
+    beside = bits.mT if symmetry.copies == "quarter turns" else bits
+    if symmetry.diagonal:
+        bits, beside = _mirror_upper_triangle(bits), _mirror_upper_triangle(beside)
+    if symmetry.copies == "none":
+        return bits[:, :, ::-1]
+
+    right = 0 if symmetry.copies == "mirror" else SQUARE - symmetry.shared_column
+    below = SQUARE - symmetry.shared_row
+    soups = np.zeros((len(bits), below + SQUARE, right + SQUARE), np.uint8)
+    soups[:, below:, :SQUARE] |= bits[:, :, ::-1]
+    if symmetry.copies != "half turn":
+        soups[:, :SQUARE, :SQUARE] |= beside[:, ::-1, ::-1]
+    if symmetry.copies != "mirror":
+        soups[:, :SQUARE, right:] |= bits[:, ::-1, :]
+    if symmetry.copies in ("two mirrors", "quarter turns"):
+        soups[:, below:, right:] |= beside
+    return soups
+
+
+def _mirror_upper_triangle(bits: Squares) -> Squares:
+    upper = np.triu(bits)
+    return upper | upper.mT

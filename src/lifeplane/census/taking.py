@@ -1,0 +1,110 @@
+"""Take a census from start to finish, saving it on the way if asked."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from typing import Any
+
+from lifeplane import jit
+from lifeplane.census.checkpoint import Checkpoint
+from lifeplane.census.cluster import Cluster
+from lifeplane.census.results import Census, census_from
+from lifeplane.census.scheduling import Threads, Workers, tallies
+from lifeplane.census.search import checked_search
+from lifeplane.census.tally import Tally
+from lifeplane.counts import whole_number
+from lifeplane.errors import InputError, LimitError
+from lifeplane.formats.atomic import as_path
+from lifeplane.pattern import Pattern
+from lifeplane.randomness import fresh_seed
+from lifeplane.rules import Rule
+
+MAX_SOUPS = 10**18  # SQLite's integers have 64 bits.
+
+_SAVE_SECONDS = 1.0
+
+
+def census(
+    soups: int,
+    seed: str | int | None = None,
+    rule: str | Rule = "B3/S23",
+    symmetry: str = "C1",
+    workers: int | None = None,
+    client: Any = None,
+    *,
+    state: str | os.PathLike[str] | None = None,
+    progress: Callable[[float], None] | None = None,
+) -> Census:
+    """Run the first `soups` soups of a seed until they settle, and count the objects left.
+
+    With no `seed`, it is the one in `state`, or else a new one. `workers` threads share the work,
+    by default one a core; or the workers of `client`, a `dask.distributed.Client`. `state` names
+    a file in which to save the census, and from which to resume it.
+    """
+    soups = whole_number(soups, "soups")
+    if soups > MAX_SOUPS:
+        raise LimitError("a census is limited to 10^18 soups")
+    search = checked_search(fresh_seed() if seed is None else seed, rule, symmetry)
+    if workers is not None:
+        workers = whole_number(workers, "workers", least=1)
+        if client is not None:
+            raise InputError(
+                "a cluster has workers of its own; give workers or a cluster, not both"
+            )
+
+    with ExitStack() as stack:
+        tally, seconds, checkpoint = Tally(), 0.0, None
+        if state is not None:
+            checkpoint = stack.enter_context(closing(Checkpoint(as_path(state))))
+            search, tally, seconds = checkpoint.resume(search, adopt_seed=seed is None)
+            if tally.soups > soups:
+                raise InputError(
+                    f"{as_path(state)} already holds a census of {tally.soups:,} soups; "
+                    "ask for at least that many, or give another file"
+                )
+        if tally.soups < soups:
+            pool = (
+                Cluster(search, client)
+                if client is not None
+                else Threads(search, jit.thread_count(workers))
+            )
+            stack.enter_context(closing(pool))
+            seconds = _extend(tally, seconds, soups, pool, checkpoint, progress or (lambda _: None))
+    return census_from(search, tally, seconds)
+
+
+def census_soup(
+    number: int, seed: str | int, rule: str | Rule = "B3/S23", symmetry: str = "C1"
+) -> Pattern:
+    """The soup with this number, counted from 0, in a census with this seed and symmetry."""
+    return checked_search(seed, rule, symmetry).pattern(whole_number(number, "a soup's number"))
+
+
+def _extend(
+    tally: Tally,
+    seconds: float,
+    soups: int,
+    pool: Workers,
+    checkpoint: Checkpoint | None,
+    progress: Callable[[float], None],
+) -> float:
+    """Bring a tally up to this many soups, and return the seconds spent on it in all."""
+    pool.prepare(lambda: progress(tally.soups / soups))
+    origin, saved_at = _clock() - seconds, seconds
+    for part in tallies(pool, range(tally.soups, soups)):
+        # Saving only here means that an interruption can't save a half-added tally.
+        tally.add(part)
+        seconds = max(seconds, _clock() - origin)
+        if checkpoint and (seconds >= saved_at + _SAVE_SECONDS or tally.soups == soups):
+            checkpoint.save(tally, seconds)
+            saved_at = seconds
+        progress(tally.soups / soups)
+    return seconds
+
+
+def _clock() -> float:
+    """Seconds, not counting those spent compiling."""
+    return time.perf_counter() - jit.compile_seconds()

@@ -1,0 +1,88 @@
+"""`lifeplane census`."""
+
+from __future__ import annotations
+
+from contextlib import ExitStack
+from typing import Annotated
+
+import typer
+
+from lifeplane.cli.common import JsonOption, count, note, print_json, progress_bar, safe_text
+from lifeplane.errors import InputError
+
+
+def command(
+    soups: Annotated[
+        int | None,
+        typer.Option("--soups", parser=count, metavar="N", help="How many soups: 10000 or 1e6."),
+    ] = None,
+    seed: Annotated[
+        str | None,
+        typer.Option(
+            "--seed", metavar="S", help="Any text. By default, that of --state, or a new one."
+        ),
+    ] = None,
+    rule: Annotated[
+        str, typer.Option("--rule", "-r", metavar="RULE", help="A two-state rule.")
+    ] = "B3/S23",
+    symmetry: Annotated[
+        str,
+        typer.Option(
+            "--symmetry",
+            metavar="NAME",
+            help="C1, C2_1, C2_2, C2_4, C4_1, C4_4, D2_+1, D2_+2, D2_x, D4_+1, D4_+2, D4_+4, "
+            "D4_x1, D4_x4, D8_1 or D8_4.",
+        ),
+    ] = "C1",
+    workers: Annotated[
+        int | None,
+        typer.Option("--workers", metavar="W", help="How many cores to use; by default, all."),
+    ] = None,
+    scheduler: Annotated[
+        str | None,
+        typer.Option(
+            "--scheduler", metavar="ADDRESS", help="Run on the Dask cluster with this scheduler."
+        ),
+    ] = None,
+    state: Annotated[
+        str | None,
+        typer.Option("--state", metavar="FILE", help="Save progress in FILE, and resume from it."),
+    ] = None,
+    show: Annotated[
+        int | None,
+        typer.Option(
+            "--show", parser=count, metavar="NUMBER", help="Print this soup of --seed as RLE."
+        ),
+    ] = None,
+    json: JsonOption = False,
+) -> None:
+    """Count the objects that random soups leave.
+
+    The soups are those that apgsearch makes from the same seed. For a rare object, the table gives
+    the number of a soup that leaves it, and --show prints that soup.
+    """
+    from lifeplane.census import census, census_soup
+    from lifeplane.census.cluster import connect
+
+    if show is not None:
+        if seed is None or json or (soups, workers, scheduler, state) != (None,) * 4:
+            raise InputError("--show needs --seed, and goes only with --rule and --symmetry")
+        print(census_soup(show, seed, rule, symmetry).to_text(), end="")
+        return
+    if soups is None:
+        raise InputError("say how many soups to run, as in --soups 10000")
+
+    with ExitStack() as stack:
+        client = None if scheduler is None else stack.enter_context(connect(scheduler))
+        if client is not None and not client.nthreads():
+            note(f"waiting for workers; start some with: dask worker {scheduler}")
+        progress = stack.enter_context(progress_bar(f"{soups:,} soups"))
+        result = census(
+            soups, seed, rule, symmetry, workers, client, state=state, progress=progress
+        )
+    if json:
+        print_json(result.to_json())
+        return
+    print(safe_text(str(result)))
+    if result.seconds:
+        note(f"{result.seconds:,.2f} s, {result.soups / result.seconds:,.0f} soups a second")
