@@ -1,0 +1,80 @@
+"""The caller's choices about how a picture looks, checked before any work is done."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from fractions import Fraction
+from typing import NamedTuple
+
+from lifeplane.counts import parse_count, whole_number
+from lifeplane.errors import InputError
+from lifeplane.geometry import Box, as_box
+from lifeplane.raster.colours import theme_named
+from lifeplane.raster.painter import Framing, scene
+from lifeplane.raster.pixels import check_size
+from lifeplane.rules import Topology
+
+LEAST_SIZE = 16
+_PREFERRED_SIDE = 800  # small patterns are magnified up to this
+_MARGIN = 12
+
+
+class Look(NamedTuple):
+    scale: Fraction | None
+    size: int | None
+    box: Box | None
+    theme: str
+    grid: bool
+
+    def framing(self, cells_box: Box | None, topology: Topology, largest: int) -> Framing:
+        """Frame the caller's box exactly, or else the cells with a margin."""
+        largest = self.size or largest
+        box = self.box or scene(cells_box, topology, largest)
+        margin = 0 if self.box else _MARGIN
+        if self.scale is None:
+            framing = Framing.fit(box, largest, self.size or _PREFERRED_SIDE, margin)
+        else:
+            zoom = self.scale.denominator.bit_length() - 1
+            framing = Framing.at(box, self.scale.numerator, zoom, margin)
+        check_size(*framing.size)
+        return framing
+
+
+def checked_look(
+    scale: float | Fraction | str | None,
+    size: int | None,
+    box: Iterable[int] | None,
+    theme: str,
+    grid: bool,
+) -> Look:
+    theme_named(theme)
+    if scale is not None and size is not None:
+        raise InputError("scale and size both decide how large the picture is; give only one")
+    window = None if box is None else as_box(box)
+    if window and not window.area:
+        raise InputError("the box to draw is empty; its width and height must be 1 or more")
+    return Look(
+        None if scale is None else _scale(scale),
+        None if size is None else whole_number(size, "size", least=LEAST_SIZE),
+        window,
+        theme,
+        grid,
+    )
+
+
+def _scale(scale: float | Fraction | str) -> Fraction:
+    try:
+        if not isinstance(scale, str) or re.fullmatch(r"[0-9]{0,30}\.[0-9]{1,30}", scale):
+            ratio = Fraction(scale)
+        else:
+            ratio = Fraction(*map(parse_count, scale.split("/", 1)))
+    except (TypeError, ValueError, ArithmeticError):
+        ratio = Fraction(0)
+    pixels, cells = int(ratio.numerator), int(ratio.denominator)
+    if pixels < 1 or (cells > 1 and (pixels > 1 or cells.bit_count() > 1)):
+        raise InputError(
+            "scale is pixels to a cell: a whole number from 1 up, or one over a power of two "
+            f"such as 1/8; not {scale!r:.40}"
+        )
+    return Fraction(pixels, cells)

@@ -1,0 +1,1 @@
+"""The viewer for terminals. Only `app` and `widgets` need Textual."""
