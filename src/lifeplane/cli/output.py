@@ -35,9 +35,9 @@ def print_json(record: Mapping[str, object]) -> None:
 
 
 @contextmanager
-def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
+def progress_bar(label: str, wanted: bool = True) -> Iterator[Callable[[float], None]]:
     """Give a `progress(fraction)` callback. A bar shows if the job is long and someone watches."""
-    watched = sys.stderr.isatty()
+    watched = wanted and sys.stderr.isatty()
     show_at = time.monotonic() + _QUIET_SECONDS
     draw: Callable[[float], None] | None = None
 

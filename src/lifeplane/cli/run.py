@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import Annotated
 
 from lifeplane.cli.common import (
@@ -112,9 +113,10 @@ def command(
     result = result and result.ready_for(document, window)
     run = start_run(from_document(document), engine, threads, memory, update, alpha, seed)
 
-    with progress_bar("Running") as progress:
+    rows_show_progress = curve is not None and curve.path is None and sys.stdout.isatty()
+    with progress_bar("Running", wanted=not rows_show_progress) as progress:
         if curve and every:
-            run_output.write_curve(curve, run, generations, every, progress)
+            curve.send(run_output.curve_lines(run, generations, every, curve.format, progress))
         else:
             run.step(generations, progress)
 

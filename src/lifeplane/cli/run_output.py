@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import shutil
 import sys
-import time
 import warnings
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
 from lifeplane import formats
 from lifeplane.cli.output import safe_text
 from lifeplane.cli.run_steps import Progress, Run
 from lifeplane.errors import InputError
 from lifeplane.formats import Document
-from lifeplane.formats.atomic import as_path, atomic_write, check_writable
+from lifeplane.formats.atomic import check_writable
+from lifeplane.formats.writing import extension_of, save
 from lifeplane.geometry import Box
 from lifeplane.pattern import document_of, from_document
 from lifeplane.storage import Blocks
@@ -26,25 +26,29 @@ _CURVE_LINES = {
     "jsonl": ("", '{{"generation": {}, "population": {}}}\n'),
 }
 _CURVE_NAMES = {"json": "jsonl", "ndjson": "jsonl"}
-_FLUSH_SECONDS = 0.1
 _TALLEST_PICTURE = 50
 
 
 class Destination(NamedTuple):
-    """A file, or standard output where `path` is None. No `format` means the input's."""
+    """A file, or standard output where `path` is None. An empty `format` is the input's."""
 
     path: str | None
-    format: str | None
+    format: str
 
-    def opened(self) -> AbstractContextManager[BinaryIO]:
-        return nullcontext(sys.stdout.buffer) if self.path is None else atomic_write(self.path)
+    def send(self, pieces: Iterable[bytes]) -> None:
+        if self.path is not None:
+            save(pieces, self.path)
+            return
+        for piece in pieces:
+            sys.stdout.buffer.write(piece)
+            sys.stdout.buffer.flush()
 
     def ready_for(self, document: Document, box: Box | None) -> Destination:
         """Settle the format, and refuse now what would otherwise be refused after a long run."""
-        format = self.format or (document.format if document.format in formats.FORMATS else "rle")
+        format = self.format or next((f for f in formats.FORMATS if f == document.format), "rle")
         if format == "npy" and self.path is None and sys.stdout.isatty():
             raise InputError(".npy is binary; write it to a file, or choose another --format")
-        if format and format != "apgcode":
+        if format != "apgcode":
             with warnings.catch_warnings(action="ignore"):
                 next(formats.write(replace(document, cells=Blocks.empty(), window=box), format))
         return Destination(self.path, format)
@@ -53,12 +57,9 @@ class Destination(NamedTuple):
         if box:
             document = replace(document, cells=document.cells.crop(box), window=box)
         if self.format == "apgcode":
-            with self.opened() as file:
-                file.write(f"{_apgcode_of(document)}\n".encode())
-        elif self.path is None:
-            sys.stdout.buffer.writelines(formats.write(document, self.format or "rle"))
+            self.send([f"{_apgcode_of(document)}\n".encode()])
         else:
-            formats.write_file(document, self.path, self.format)
+            self.send(formats.write(document, self.format))
 
 
 def destinations(
@@ -72,8 +73,8 @@ def destinations(
 
     curve = None
     if has_curve:
-        style = format or (as_path(path).suffix[1:].lower() if path else None)
-        style = _CURVE_NAMES.get(style or "", style)
+        style = format or (extension_of(path) if path else "")
+        style = _CURVE_NAMES.get(style, style)
         if style in _CURVE_LINES and not (as_json and path is None and style != "jsonl"):
             return Destination(path, style), None
         if path is None and format:
@@ -91,7 +92,7 @@ def destinations(
         format = (
             formats.format_for(path, format) if path else format and formats.format_named(format)
         )
-    return curve, Destination(path, format)
+    return curve, Destination(path, format or "")
 
 
 def _apgcode_of(document: Document) -> str:
@@ -106,30 +107,23 @@ def _apgcode_of(document: Document) -> str:
     return found.apgcode
 
 
-def write_curve(
-    destination: Destination, run: Run, generations: int, every: int, progress: Progress
-) -> None:
+def curve_lines(
+    run: Run, generations: int, every: int, style: str, progress: Progress
+) -> Iterator[bytes]:
     """The population at the start, every so many generations, and at the end."""
-    header, line = _CURVE_LINES[destination.format or "csv"]
-    watched = destination.path is None and sys.stdout.isatty()  # Then the rows show the progress.
+    header, line = _CURVE_LINES[style]
     done = stride = 0
-    flush_at = 0.0
 
     def overall(fraction: float) -> None:
-        if not watched:
-            progress(done / generations + fraction * (stride / generations))
+        progress(done / generations + fraction * (stride / generations))
 
-    with destination.opened() as file:
-        file.write((header + line.format(run.generation, run.population)).encode())
-        while done < generations:
-            if time.monotonic() >= flush_at:
-                flush_at = time.monotonic() + _FLUSH_SECONDS
-                file.flush()
-                overall(0)
-            stride = min(every, generations - done)
-            run.step(stride, overall)
-            done += stride
-            file.write(line.format(run.generation, run.population).encode())
+    yield (header + line.format(run.generation, run.population)).encode()
+    while done < generations:
+        stride = min(every, generations - done)
+        overall(0)
+        run.step(stride, overall)
+        done += stride
+        yield line.format(run.generation, run.population).encode()
 
 
 def record_of(run: Run) -> dict[str, object]:

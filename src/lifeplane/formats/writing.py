@@ -47,14 +47,18 @@ def format_for(path: str | os.PathLike[str], format: str | None = None) -> str:
     """The format to write to a file: the one asked for, or else the one that its name implies."""
     if format is not None:
         return format_named(format)
-    name = as_path(path).name
-    _, dot, extension = name.lower().removesuffix(".gz").rpartition(".")
-    if not dot or (known := _known_format(extension)) is None:
+    if (known := _known_format(extension_of(path))) is None:
         raise InputError(
-            f"can't tell a format from the name {name!r}; "
+            f"can't tell a format from the name {as_path(path).name!r}; "
             "end it with .rle, .mc, .cells, .lif, .txt, .csv, .tsv, .json or .npy, or name a format"
         )
     return known
+
+
+def extension_of(path: str | os.PathLike[str]) -> str:
+    """`rle` for both `a.rle` and `a.RLE.gz`."""
+    _, dot, extension = as_path(path).name.lower().removesuffix(".gz").rpartition(".")
+    return extension if dot else ""
 
 
 def _known_format(name: object) -> str | None:
@@ -82,7 +86,10 @@ def write(document: Document, format: str) -> Iterator[bytes]:
 
 def write_file(document: Document, path: str | os.PathLike[str], format: str | None = None) -> None:
     """Write a file, gzipped if its name ends in `.gz`. On failure, an old file stays as it was."""
-    pieces = write(document, format_for(path, format))
+    save(write(document, format_for(path, format)), path)
+
+
+def save(pieces: Iterable[bytes], path: str | os.PathLike[str]) -> None:
     if as_path(path).name.lower().endswith(".gz"):
         pieces = _gzipped(pieces)
     with atomic_write(path) as file:

@@ -1,0 +1,28 @@
+"""Damaged samples are read or refused, and never crash. `fuzz.py` searches much further."""
+
+import random
+
+import pytest
+from formats.properties import check_pattern_text
+from formats.samples import CLEAN
+
+from lifeplane import formats
+from lifeplane.errors import InputError
+
+PIECES = [*'\n\n $!#.,;-*[]<>=:"0123oOxpA\0é', "9" * 20, "[code]", "#P", "rule = ", ":T3,3"]
+
+
+@pytest.mark.parametrize("name", CLEAN)
+def test_random_damage(name):
+    chance = random.Random(name)
+    for _ in range(150):
+        text = CLEAN[name]
+        for _ in range(chance.randint(1, 3)):
+            at = chance.randrange(len(text) + 1)
+            text = text[:at] + chance.choice(["", *PIECES]) + text[at + chance.randrange(3) :]
+        check_pattern_text(text.encode())
+
+
+def test_a_file_of_brackets_is_not_searched_again_from_each_line():
+    with pytest.raises(InputError, match="no pattern"):
+        formats.read("[\n" * 50_000)

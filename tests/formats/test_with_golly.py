@@ -1,0 +1,111 @@
+"""bgolly opens our files with the same cells at the same position, and we read as it does."""
+
+import re
+
+import numpy as np
+import pytest
+from formats.samples import cells_of
+from support import bgolly, golly_file, needs_golly
+
+from lifeplane import formats
+from lifeplane.formats import Document
+from lifeplane.rules import parse_rule
+from lifeplane.storage import Blocks
+
+pytestmark = needs_golly
+
+
+def as_golly_sees(path, algorithm, folder, generation=0):
+    """`{(x, y): state}` and the rule, from bgolly's macrocell output by a plain reader."""
+    bgolly(path, generation, algorithm, folder / "golly.mc")
+    text = (folder / "golly.mc").read_text(encoding="latin-1")
+    nodes, half = [{}], 0
+    for line in re.findall(r"(?m)^[.*$\d].*", text):
+        if not line[0].isdigit():
+            rows = enumerate(line.split("$"))
+            nodes.append({(x, y): 1 for y, row in rows for x, c in enumerate(row) if c == "*"})
+            continue
+        level, *children = map(int, line.split())
+        half = 1 << level - 1
+        parts = [{(0, 0): n} if level == 1 and n else nodes[n] for n in children]
+        nodes.append(
+            {
+                (x + index % 2 * half, y + index // 2 * half): state
+                for index, part in enumerate(parts)
+                for (x, y), state in part.items()
+            }
+        )
+    cells = {(x - half, y + 1 - half): state for (x, y), state in nodes[-1].items()}
+    return cells, re.search(r"(?m)^#R (\S+)", text)[1]
+
+
+@pytest.mark.parametrize(
+    ("format", "rule", "algorithm"),
+    [
+        *((format, "B36/S23", "HashLife") for format in ("rle", "mc", "life105", "life106")),
+        *((format, "B3/S23:T300,301", "HashLife") for format in ("rle", "mc", "life105")),
+        *((format, "/2/200", "Generations") for format in ("rle", "mc")),
+        ("mc", "23/3/2", "Generations"),
+        ("mc", "WireWorld", "RuleLoader"),
+    ],
+)
+@pytest.mark.parametrize(
+    ("side", "x", "y"), [(1, 0, 0), (32, -16, -15), (33, -16, -16), (90, 7, -99)]
+)
+def test_golly_opens_our_files(tmp_path, format, rule, algorithm, side, x, y):
+    rule = parse_rule(rule)
+    states = np.random.default_rng(side).integers(0, rule.states, (side, side), np.uint8)
+    states[0, 0] = 1
+    comments = ("x = 1, y = 1", "R B2/S", "o" * 30_000)
+    document = Document(Blocks.from_array(states, x, y), rule, 0, "Name", "Author", comments)
+    formats.write_file(document, tmp_path / "ours", format)
+    expected = {(x + c, y + r): states[r, c] for r, c in np.argwhere(states).tolist()}
+    assert as_golly_sees(tmp_path / "ours", algorithm, tmp_path) == (expected, str(rule))
+
+
+@pytest.mark.parametrize("name", ["far.mc.gz", "far.rle.gz"])
+def test_golly_keeps_our_generation_and_a_far_position(tmp_path, name):
+    x = 10**30 if "mc" in name else 10**9
+    formats.write_file(formats.read(f"#CXRLE Pos={x},-{x} Gen=41\n3o!"), tmp_path / name)
+    cells, _ = as_golly_sees(tmp_path / name, "HashLife", tmp_path, generation=42)
+    assert cells == {(x + 1, y - x): 1 for y in (-1, 0, 1)}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(
+            f"x = {x}, y = {y}, rule = /2/3{board}\n$.A$2.B$3A!\n"
+            for x, y in [(3, 4), (4, 7), (0, 0), (30, 4)]
+            for board in ["", ":T8,9", ":P9,8", ":T0,8"]
+        ),
+        *(
+            f"#MCell 4.00\n#GAME Generations\n#RULE /2/60\n{board}#L {cells}\n"
+            for board in ["", "#BOARD 10x12\n#WRAP 1\n", "#BOARD 11x13\n#WRAP 0\n"]
+            for cells in ["A", "AB$aA", "2$..A.A$..bC2$..A"]
+        ),
+        "#Life 1.05\n#R /2/3\n#P -5 3\n*.*\n\n.*\n#P 9 -9\n.\n**\n",
+    ],
+)
+def test_we_place_cells_as_golly_does(tmp_path, text):
+    (tmp_path / "given").write_text(text)
+    document = formats.read(text)
+    expected = as_golly_sees(tmp_path / "given", "Generations", tmp_path)
+    assert (cells_of(document), str(document.rule)) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "algorithm"),
+    [
+        ("breeder.lif", "HashLife"),
+        ("persian-rugs.lif", "HashLife"),
+        ("metacatacryst.mc", "HashLife"),
+        ("line-puffer-unstable.rle", "HashLife"),
+        ("Lines.mcl", "Generations"),
+        ("clocks.mcl", "RuleLoader"),
+    ],
+)
+def test_files_from_gollys_collection(tmp_path, name, algorithm):
+    document = formats.read_file(golly_file(name))
+    expected = as_golly_sees(golly_file(name), algorithm, tmp_path)
+    assert (cells_of(document), str(document.rule)) == expected
