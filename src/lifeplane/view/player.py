@@ -7,12 +7,13 @@ which draws the latest `Status` and skips the rest.
 
 from __future__ import annotations
 
+import logging
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 from lifeplane.errors import InputError, LifeError
 from lifeplane.pattern import Pattern
@@ -21,6 +22,8 @@ from lifeplane.view.speeds import Speed, nearest_speed
 
 # A step that ends sooner than this shows no progress, which would only flicker.
 _PATIENCE = 0.25
+# Drawing on a running pattern makes an edit every frame, and each holds all the cells.
+_MOST_EDITS = 100
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,24 @@ class Status:
         return self.edits[0].generation
 
 
+def cause_of(error: Exception) -> str:
+    """What to tell the user of a failure. A viewer outlives even an unexpected one."""
+    if isinstance(error, LifeError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "there is not enough memory for that"
+    logging.getLogger("lifeplane").error("unexpected failure", exc_info=error)
+    return f"unexpected failure: {error!r}"
+
+
+class _Warm(NamedTuple):
+    """A simulation kept between steps: it follows from `edit`, and can rewind as far as `first`."""
+
+    simulation: Simulation
+    edit: Pattern
+    first: int
+
+
 class _Interrupted(Exception):
     """Raised through the engine to end a step that is no longer wanted."""
 
@@ -66,8 +87,7 @@ class Player:
         self.status = Status((pattern,), pattern, Speed())
         self._on_change = on_change or (lambda: None)
         self._simulate = lambda p: Simulation(p, engine=engine, threads=threads, memory=memory)
-        self._simulation: Simulation | None = None
-        self._simulated_edit: Pattern | None = None
+        self._warm: _Warm | None = None
         self._changed = threading.Condition()
         self._interruptions = 0
         self._last_frame = 0.0
@@ -139,6 +159,7 @@ class Player:
         """Carry on from a changed pattern. The generations before it can still be visited."""
         with self._control():
             past = [edit for edit in self.status.edits if edit.generation < pattern.generation]
+            del past[1:-_MOST_EDITS]
             self.status = replace(self.status, edits=(*past, pattern), pattern=pattern, target=None)
 
     def wait(self, timeout: float | None = None) -> bool:
@@ -204,8 +225,8 @@ class Player:
         except _Interrupted:
             return
         except Exception as error:
-            self._simulation = None
-            cause = str(error) if isinstance(error, LifeError) else repr(error)
+            self._warm = None
+            cause = cause_of(error)
             self._publish(
                 ticket,
                 lambda now: replace(now, playing=False, target=None, progress=None, error=cause),
@@ -222,10 +243,16 @@ class Player:
         self, edit: Pattern, shown: Pattern, target: int, report: Callable[[float], None]
     ) -> Simulation:
         """Bring a simulation of what follows from `edit` to the target generation."""
-        simulation = self._simulation
-        if simulation is None or self._simulated_edit is not edit:
-            simulation = self._simulation = self._simulate(edit)
-            self._simulated_edit = edit
+        nearest = shown if shown.generation <= target else edit
+        warm = self._warm
+        if (
+            warm is None
+            or warm.edit is not edit
+            or warm.first > target
+            or warm.simulation.generation < nearest.generation
+        ):
+            warm = self._warm = _Warm(self._simulate(nearest), edit, nearest.generation)
+        simulation = warm.simulation
         if target < simulation.generation:
             simulation.rewind(simulation.generation - target, progress=report)
         else:

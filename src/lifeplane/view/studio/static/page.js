@@ -1,6 +1,6 @@
 // The studio as a page of its own, talking to `lifeplane view` over a websocket.
 
-import { Studio } from "./studio.js";
+import { Studio, STYLESHEETS } from "./studio.js";
 
 const RETRY_MS = 1000;
 
@@ -26,5 +26,5 @@ async function stylesheet(name) {
   return (await fetch(new URL(name, import.meta.url))).text();
 }
 
-const styles = await Promise.all(["controls.css", "layout.css"].map(stylesheet));
+const styles = await Promise.all(STYLESHEETS.map(stylesheet));
 new Studio(document.getElementById("studio"), { connect: websocket, styles, ownsPage: true });

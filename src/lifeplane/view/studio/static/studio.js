@@ -19,6 +19,8 @@ import { Theme } from "./theme.js";
 import { Toasts } from "./toasts.js";
 import { watchTransfers } from "./transfer.js";
 
+export const STYLESHEETS = ["controls.css", "dialogs.css", "stage.css", "panel.css", "layout.css"];
+
 const SILENCE_MS = 3000;
 
 export class Studio {

@@ -36,7 +36,7 @@ function channel(model, { onOpen, onMessage }) {
 
 async function render({ model, el }) {
   const files = model.get("_files");
-  const { Studio } = await linkModules(files);
+  const { Studio, STYLESHEETS } = await linkModules(files);
   const host = el.appendChild(document.createElement("div"));
   // Keep JupyterLab's own keys and menu off the board.
   host.dataset.lmSuppressShortcuts = "true";
@@ -44,7 +44,7 @@ async function render({ model, el }) {
   host.style.height = `${model.get("_height")}px`;
   const studio = new Studio(host, {
     connect: (listeners) => channel(model, listeners),
-    styles: [files["controls.css"], files["layout.css"]],
+    styles: STYLESHEETS.map((name) => files[name]),
     ownsPage: false,
   });
   return () => studio.close();

@@ -1,0 +1,70 @@
+"""`lifeplane view`"""
+
+from __future__ import annotations
+
+from importlib.util import find_spec
+from typing import Annotated
+
+from lifeplane.cli.common import (
+    SOURCE_HELP,
+    Argument,
+    BoundaryOption,
+    EngineOption,
+    MemoryOption,
+    Option,
+    RuleOption,
+    ThreadsOption,
+    load_source,
+    note,
+)
+from lifeplane.errors import missing_extra
+
+
+def command(
+    source: Annotated[str | None, Argument(metavar="[SOURCE]", help=SOURCE_HELP)] = None,
+    port: Annotated[
+        int,
+        Option("--port", metavar="P", help="The port to listen on; by default, any free one."),
+    ] = 0,
+    no_open: Annotated[
+        bool, Option("--no-open", help="Print the address, and open no browser.")
+    ] = False,
+    rule: RuleOption = None,
+    boundary: BoundaryOption = None,
+    engine: EngineOption = "auto",
+    threads: ThreadsOption = None,
+    memory: MemoryOption = None,
+) -> None:
+    """Explore and edit in a browser.
+
+    Starts a server that only this machine can reach, prints its address, and runs until Ctrl-C.
+    Without SOURCE the board is empty.
+    """
+    if not all(map(find_spec, ("starlette", "uvicorn", "websockets"))):
+        raise missing_extra("view", "lifeplane view")
+
+    import threading
+    import webbrowser
+
+    from lifeplane.rules import apply_boundary, parse_rule
+    from lifeplane.simulation import Simulation
+    from lifeplane.view.studio.editor import blank
+    from lifeplane.view.studio.server import UPLOAD_LIMIT, Server
+    from lifeplane.view.studio.session import Session
+
+    if source is None:
+        chosen = apply_boundary(parse_rule(rule or "B3/S23"), boundary, None, default="infinite")
+        pattern = blank(chosen)
+    else:
+        pattern = load_source(source, rule, boundary)
+    Simulation(pattern, engine, threads, memory)  # Refuse bad options here, not in the page.
+    session = Session(
+        pattern, upload_limit=UPLOAD_LIMIT, engine=engine, threads=threads, memory=memory
+    )
+    server = Server(session, port)
+    print(server.url, flush=True)
+    note("the studio is at that address; press Ctrl-C to stop it")
+    if not no_open:
+        # Some browsers don't return until they are closed.
+        threading.Thread(target=webbrowser.open, args=(server.url,), daemon=True).start()
+    server.run()

@@ -1,0 +1,99 @@
+"""What the page shows in its lists and dialogs: the catalogue, rules, formats and identities."""
+
+from __future__ import annotations
+
+import base64
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+
+from lifeplane import catalogue, raster
+from lifeplane.analysis.identification import identify
+from lifeplane.errors import LifeError
+from lifeplane.formats import apgcode
+from lifeplane.pattern import Pattern, document_of
+from lifeplane.raster import Viewport
+from lifeplane.storage import Cells
+from lifeplane.view import speeds
+
+_THUMBNAIL_SIDE = 96
+_MOST_ASH_PICTURES = 200
+
+_FORMATS = (
+    ("rle", ".rle", "RLE"),
+    ("mc", ".mc", "Macrocell, for huge patterns"),
+    ("cells", ".cells", "Plaintext, cells only"),
+    ("life106", ".lif", "Life 1.06, cells only"),
+    ("grid", ".txt", "Grid of digits, cells only"),
+)
+_RULES = (
+    *("Life", "HighLife", "Day & Night", "Seeds", "Life without Death", "Morley", "2x2"),
+    *("Diamoeba", "Anneal", "Maze", "Replicator", "tlife", "Brian's Brain", "Star Wars"),
+    *("Bosco", "LifeHistory", "WireWorld"),
+)
+
+
+def about(upload_limit: int) -> dict[str, object]:
+    return {
+        "formats": _FORMATS,
+        "rules": _RULES,
+        "speeds": (speeds.SLOWEST, speeds.FASTEST),
+        "upload_limit": upload_limit,
+    }
+
+
+@cache
+def catalogue_entries() -> list[dict[str, object]]:
+    return [
+        {
+            "name": entry.name,
+            "aliases": entry.aliases,
+            "kind": entry.kind,
+            "period": entry.period,
+            "description": entry.description,
+            "picture": _thumbnail(document_of(catalogue.named(entry.name)).cells),
+        }
+        for entry in catalogue.entries()
+    ]
+
+
+def identity(pattern: Pattern, progress: Callable[[float], None]) -> dict[str, object]:
+    found = identify(pattern, progress=progress)
+    facts = {
+        "Kind": found.kind,
+        "Period": found.period and f"{found.period:,}",
+        "Speed": found.speed,
+        "Moves by": found.displacement and found.speed and "{}, {}".format(*found.displacement),
+        "Lifespan": found.lifespan and f"{found.lifespan:,}",
+        "apgcode": found.apgcode,
+    }
+    ash = [
+        {
+            "apgcode": code,
+            "name": found.names.get(code),
+            "count": str(count),
+            "picture": _picture_of(code) if place < _MOST_ASH_PICTURES else None,
+        }
+        for place, (code, count) in enumerate((found.ash or {}).items())
+    ]
+    return {"title": found.name or found.kind, "summary": found.summary, "facts": facts, "ash": ash}
+
+
+def _picture_of(code: str) -> dict[str, object] | None:
+    try:
+        return _thumbnail(apgcode.decode(code))
+    except LifeError:  # Codes of growing or oversized objects hold no cells.
+        return None
+
+
+def _thumbnail(cells: Cells) -> dict[str, object] | None:
+    box = cells.bounding_box
+    if box is None:
+        return None
+    viewport = Viewport.fit(box, _THUMBNAIL_SIDE, _THUMBNAIL_SIDE)
+    shades = raster.rasterise(cells, viewport)
+    if viewport.zoom == 0:
+        shades = np.where(shades, 255, 0).astype(np.uint8)
+    text = base64.b64encode(shades.tobytes()).decode()
+    return {"width": viewport.width, "height": viewport.height, "shades": text}

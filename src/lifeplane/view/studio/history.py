@@ -1,0 +1,78 @@
+"""Undo and redo."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from lifeplane.geometry import Box
+from lifeplane.pattern import document_of
+from lifeplane.view.player import Status
+
+MOST_STEPS = 500
+MOST_BYTES = 256 << 20
+
+
+class Moment(NamedTuple):
+    """All that an undo brings back. `document` changes when another pattern is opened."""
+
+    status: Status
+    selection: Box | None
+    document: str
+
+
+class History:
+    """Moments in order. As in Golly, running a pattern counts as one step between edits."""
+
+    def __init__(self, first: Moment) -> None:
+        self._past: list[Moment] = []
+        self._present = first
+        self._future: list[Moment] = []
+        self._gesture: str | None = None
+
+    def can_undo(self, now: Moment) -> bool:
+        return bool(self._past) or self._has_run(now)
+
+    def can_redo(self, now: Moment) -> bool:
+        return bool(self._future) and not self._has_run(now)
+
+    def record(self, before: Moment, after: Moment, gesture: str | None = None) -> None:
+        """Note an edit. Those of one gesture, such as a stroke, are undone together."""
+        if gesture is None or gesture != self._gesture:
+            self._catch_up(before)
+            self._past.append(before)
+        self._present, self._future, self._gesture = after, [], gesture
+        self._forget_oldest()
+
+    def undo(self, now: Moment) -> Moment | None:
+        self._catch_up(now)
+        return self._shift(self._past, self._future)
+
+    def redo(self, now: Moment) -> Moment | None:
+        self._catch_up(now)
+        return self._shift(self._future, self._past)
+
+    def _has_run(self, now: Moment) -> bool:
+        return now.status.pattern is not self._present.status.pattern
+
+    def _catch_up(self, now: Moment) -> None:
+        if self._has_run(now):
+            self._past.append(self._present)
+            self._future = []
+        self._present, self._gesture = now, None
+
+    def _shift(self, source: list[Moment], destination: list[Moment]) -> Moment | None:
+        if not source:
+            return None
+        destination.append(self._present)
+        self._present = source.pop()
+        return self._present
+
+    def _forget_oldest(self) -> None:
+        kept: list[Moment] = []
+        room = MOST_BYTES
+        for moment in reversed(self._past[-MOST_STEPS:]):
+            room -= document_of(moment.status.pattern).cells.nbytes
+            if room < 0 and kept:
+                break
+            kept.append(moment)
+        self._past = kept[::-1]

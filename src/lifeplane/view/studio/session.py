@@ -1,0 +1,130 @@
+"""One pattern, and the browsers that show it.
+
+Commands run in order on one thread, so that a slow one, such as reading a large file, holds up
+neither the frames nor a cancel.
+"""
+
+from __future__ import annotations
+
+import queue
+import threading
+from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
+
+from lifeplane.pattern import Pattern
+from lifeplane.view.player import Player, cause_of
+from lifeplane.view.studio.commands import Commands, Reply
+from lifeplane.view.studio.editor import Editor
+from lifeplane.view.studio.feed import Feed
+from lifeplane.view.studio.graph import Graph
+from lifeplane.view.studio.messages import Message, pack
+
+_MOST_WAITING = 256
+
+_Outcome = TypeVar("_Outcome")
+
+
+class Session:
+    def __init__(
+        self,
+        pattern: Pattern,
+        *,
+        upload_limit: int,
+        engine: str = "auto",
+        threads: int | None = None,
+        memory: int | str | None = None,
+    ) -> None:
+        self.upload_limit = upload_limit
+        self._player = Player(pattern, self._refresh, engine=engine, threads=threads, memory=memory)
+        self._editor = Editor(self._player)
+        self._commands = Commands(self._editor, upload_limit)
+        self._graph = Graph()
+        self._feeds: tuple[Feed, ...] = ()
+        self._waiting: queue.Queue[Callable[[], None] | None] = queue.Queue()
+        self._refresh()
+        threading.Thread(target=self._work, name="commands", daemon=True).start()
+
+    @property
+    def pattern(self) -> Pattern:
+        """The pattern, once the commands already received have run."""
+        self._waiting.join()
+        return self._editor.pattern
+
+    @pattern.setter
+    def pattern(self, pattern: Pattern) -> None:
+        self._waiting.put(partial(self._editor.open, pattern))
+
+    @property
+    def selected(self) -> Pattern | None:
+        self._waiting.join()
+        return self._editor.selected() if self._editor.selection else None
+
+    def connect(self, send: Callable[[bytes], None], *, deflate: bool = False) -> Feed:
+        """Admit a browser. `send` is called from any thread."""
+        feed = Feed(self._editor, self._graph, send, deflate)
+        self._feeds += (feed,)
+        return feed
+
+    def disconnect(self, feed: Feed) -> None:
+        feed.close()
+        self._feeds = tuple(other for other in self._feeds if other is not feed)
+        # Unwatched, a growing pattern would take all the memory there is.
+        if not self._feeds and self._player.status.playing:
+            self._player.pause()
+
+    def receive(self, feed: Feed, data: bytes) -> None:
+        """Take a browser's message without waiting. Raises if it can't be answered at all."""
+        message = Message.unpack(data)
+        name = message.text("do")
+        if name == "look":
+            feed.look(message)
+            return
+        number = message.integer("id", 0, 2**53)
+        if name == "cancel":
+            self._commands.interrupt()
+        if self._waiting.qsize() < _MOST_WAITING:
+            self._waiting.put(partial(self._obey, feed, number, message))
+        else:
+            _answer(feed, number, Reply({"error": "too many commands are waiting"}))
+
+    def close(self) -> None:
+        self._commands.interrupt()
+        for feed in self._feeds:
+            self.disconnect(feed)
+        self._waiting.put(None)
+        self._player.close()
+
+    def _refresh(self) -> None:
+        now = self._editor.now
+        self._graph.record(now.document, now.status.pattern)
+        for feed in self._feeds:
+            feed.refresh()
+
+    def _work(self) -> None:
+        while task := self._waiting.get():
+            task()
+            self._waiting.task_done()
+        self._waiting.task_done()
+
+    def _obey(self, feed: Feed, number: int, message: Message) -> None:
+        outcome = _attempt(partial(self._commands.run, message))
+        if isinstance(outcome, Reply):
+            _answer(feed, number, outcome)
+        else:
+            threading.Thread(
+                target=lambda: _answer(feed, number, _attempt(outcome)), name="job", daemon=True
+            ).start()
+        feed.refresh(done=number)
+        self._refresh()
+
+
+def _attempt(work: Callable[[], _Outcome]) -> _Outcome | Reply:
+    try:
+        return work()
+    except Exception as error:
+        return Reply({"error": cause_of(error)})
+
+
+def _answer(feed: Feed, number: int, reply: Reply) -> None:
+    feed.send(pack({"type": "reply", "id": number, **reply.fields}, reply.payload))
