@@ -8,6 +8,7 @@ import base64
 import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache, reduce
 
 import numpy as np
 
@@ -34,6 +35,25 @@ class Definition:
 def neighbour(padded, dx, dy, reach=1):
     height, width = padded.shape[-2:]
     return padded[..., reach + dy : height - reach + dy, reach + dx : width - reach + dx]
+
+
+def trimmed(cells):
+    ys, xs = np.nonzero(cells)
+    return cells[ys.min() : ys.max() + 1, xs.min() : xs.max() + 1] if len(ys) else cells[:0, :0]
+
+
+def with_border(cells, topology, reach=1):
+    """A board with the cells seen past its edges. An infinite side gets dead ones."""
+    if not topology.is_twisted:
+        for axis, side in enumerate((topology.height, topology.width)):
+            margins = [(reach, reach) if axis == other else (0, 0) for other in (0, 1)]
+            cells = np.pad(cells, margins, "wrap" if side and topology.kind == "T" else "constant")
+        return cells
+    padded = np.pad(cells, 1)
+    for row, column in np.argwhere(np.pad(np.zeros_like(cells), 1, constant_values=1)).tolist():
+        x, y = topology.source(column - 1 + topology.left, row - 1 + topology.top)
+        padded[row, column] = cells[y - topology.top, x - topology.left]
+    return padded
 
 
 def live_or_decay(centre, born, survives, states):
@@ -173,7 +193,9 @@ TABLE_SYMMETRIES = [
 
 def random_table(rng, symmetry=None):
     """Most entries are wide variables, so that transitions often match and often overlap."""
-    neighbourhood, name, turns, mirrored = symmetry or TABLE_SYMMETRIES[rng.integers(21)]
+    neighbourhood, name, turns, mirrored = (
+        symmetry or TABLE_SYMMETRIES[rng.choice([0, 1, 7, 8, 11, 14, 19])]
+    )
     cells = [(0, 0), *TABLE_CELLS[neighbourhood]]
     states = int(rng.integers(3, 5 if neighbourhood == "Moore" else 7))
     variables = {f"any{place}": list(range(states)) for place in range(len(cells))}
@@ -195,7 +217,7 @@ def random_table(rng, symmetry=None):
         starts = range(0, len(entries), len(entries) // turns)
         return [ring[start:] + ring[:start] for ring in rings for start in starts]
 
-    cases = []
+    cases = {}
     for words in transitions:
         for q, p in itertools.product(variables["q"], variables["p"]):
             values = variables | {
@@ -204,14 +226,16 @@ def random_table(rng, symmetry=None):
             centre, *around, (result,) = (
                 tuple(values[word]) if word in values else (int(word),) for word in words
             )
-            cases += [([centre, *order], result) for order in orders(around)]
+            for order in orders(around):
+                cases.setdefault((centre, *order), result)
 
     def step(padded):
         seen = [neighbour(padded, *cell) for cell in cells]
         following = seen[0].copy()
-        for allowed, result in reversed(cases):
-            tests = (np.isin(s, a) for s, a in zip(seen, allowed, strict=True) if len(a) < states)
-            following[np.logical_and.reduce(list(tests))] = result
+        fits = cache(lambda place, allowed: np.isin(np.arange(states), allowed)[seen[place]])
+        for case, result in reversed(cases.items()):
+            tests = [fits(*entry) for entry in enumerate(case) if len(entry[1]) < states]
+            following[reduce(np.logical_and, tests)] = result
         return following
 
     lines = ["@RULE Random", "@TABLE", f"n_states:{states}", f"neighborhood:{neighbourhood}"]

@@ -1,18 +1,22 @@
 """Questions for bgolly, with arrays in and out."""
 
 import re
-import shutil
 import subprocess
 
 import numpy as np
 import pytest
 
+from support import GOLLY, needs_golly
+
 
 def run_bgolly(pattern, algorithm, generations, output, rules):
-    if shutil.which("bgolly") is None:
-        pytest.skip("bgolly is not installed")
+    """bgolly looks for rule files in `rules`, and then in its own collection."""
+    if needs_golly.args[0]:
+        pytest.skip(needs_golly.kwargs["reason"])
     command = ["bgolly", "-q", "-q", "-a", algorithm, "-s", f"{rules}/", "-m", str(generations)]
-    done = subprocess.run([*command, "-o", output, pattern], capture_output=True, text=True)
+    done = subprocess.run(
+        [*command, "-o", output, pattern], capture_output=True, text=True, cwd=GOLLY
+    )
     assert done.returncode == 0, done.stderr
     return output.read_text()
 
@@ -43,8 +47,3 @@ def golly_step(cells, text, algorithm, generations, folder):
             result[y, x : x + count] = states[name]
             x += count
     return result
-
-
-def trimmed(cells):
-    ys, xs = np.nonzero(cells)
-    return cells[ys.min() : ys.max() + 1, xs.min() : xs.max() + 1] if len(ys) else cells[:0, :0]

@@ -2,12 +2,12 @@ import itertools
 
 import numpy as np
 import pytest
+from rules import definitions
+from rules.definitions import FAMILIES, neighbour
 
 from lifeplane.geometry import TRANSFORMS
 from lifeplane.rules import LIFE, parse_rule
 from lifeplane.rules.names import NAMED_RULES
-from rules import definitions
-from rules.definitions import FAMILIES, neighbour
 
 EVERY_NEIGHBOURHOOD = np.array(list(itertools.product((0, 1), repeat=9)), np.uint8).reshape(
     -1, 3, 3

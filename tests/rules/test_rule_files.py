@@ -3,13 +3,14 @@ import pickle
 
 import numpy as np
 import pytest
+from rules import definitions
+from rules.definitions import trimmed
+from rules.golly import golly_step
 
 from lifeplane.errors import InputError, LimitError
 from lifeplane.geometry import TRANSFORMS
 from lifeplane.rules import parse_rule
 from lifeplane.rules.tables import matching
-from rules import definitions
-from rules.golly import golly_step, trimmed
 
 SPREAD = """\
 @RULE Spread

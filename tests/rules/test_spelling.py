@@ -4,12 +4,12 @@ import sys
 
 import numpy as np
 import pytest
+from rules.definitions import FAMILIES
+from rules.golly import golly_spelling
 
 from lifeplane.errors import InputError, LimitError
 from lifeplane.rules import LIFE, Topology, apply_boundary, parse_rule
 from lifeplane.rules.names import NAMED_RULES
-from rules.definitions import FAMILIES
-from rules.golly import golly_spelling
 
 GOLLY_READS = {
     "QuickLife": """

@@ -1,26 +1,18 @@
 import numpy as np
 import pytest
+from rules.definitions import random_map, trimmed, with_border
+from rules.golly import golly_step
 
 from lifeplane.geometry import Box
 from lifeplane.rules import parse_rule
-from rules.definitions import random_map
-from rules.golly import golly_step, trimmed
 
 BOARDS = """
     P7,6 T7,6 T7+2,6 T7-3,6 T7,6+1 T7,6-4 K7*,6 K7,6* K8*+1,5 K5,8*+1 C7,6 C6,7 S7 S6
     T1,1 T2+1,1 T1,3+1 K1*,4 K2*+1,2 K4,1* C1,1 C1,4 C2,2 S1 S2
-""".split()
+"""
 
 
-def with_border(cells, topology):
-    padded = np.pad(cells, 1)
-    for row, column in np.argwhere(np.pad(np.zeros_like(cells), 1, constant_values=1)).tolist():
-        if source := topology.source(column - 1 + topology.left, row - 1 + topology.top):
-            padded[row, column] = cells[source[1] - topology.top, source[0] - topology.left]
-    return padded
-
-
-@pytest.mark.parametrize("board", BOARDS)
+@pytest.mark.parametrize("board", BOARDS.split())
 def test_edges_and_corners_are_joined_as_in_golly(board, tmp_path):
     """A random MAP rule heeds each neighbour, so a single wrong one soon shows."""
     rng = np.random.default_rng(0)

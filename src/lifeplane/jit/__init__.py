@@ -57,13 +57,27 @@ from lifeplane.jit.primitives import (
     wrapping_multiply,
 )
 from lifeplane.jit.routines import Routine, routine
-from lifeplane.jit.spans import I8, I32, I64, U8, U16, U32, U64, Record, Span, aligned_zeros, signed
+from lifeplane.jit.spans import (
+    I8,
+    I16,
+    I32,
+    I64,
+    U8,
+    U16,
+    U32,
+    U64,
+    Record,
+    Span,
+    aligned_zeros,
+    signed,
+)
 from lifeplane.jit.target import vector_lanes
 from lifeplane.jit.threads import run_parallel, thread_count, yield_address
 from lifeplane.jit.vector import Code, Value
 
 __all__ = [
     "I8",
+    "I16",
     "I32",
     "I64",
     "U8",

@@ -1,0 +1,115 @@
+"""A rule table on a window of bit planes, for the tiles and for HashLife.
+
+The window is spread out to a byte a cell, in two copies that take turns. A cell is looked up only
+if a neighbour has just changed; every other one is already right in both copies.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from lifeplane.engines.cellwise.walking import Walk, step_marked, walk_for
+from lifeplane.jit import (
+    I64,
+    U8,
+    Span,
+    address_of,
+    compiled,
+    kernel,
+    scratch,
+    shift_right,
+    span_at,
+    wrapping_multiply,
+)
+from lifeplane.jit.kernels import Kernel
+from lifeplane.rules import Rule
+from lifeplane.rules.tables import TableRule
+
+_STRIDE = 64
+_ROW_WORDS = _STRIDE // 8
+_COPY_WORDS = _STRIDE * _ROW_WORDS
+_LOW_BITS = 0x0101_0101_0101_0101
+_GATHER = 0x0102_0408_1020_4080  # Multiplying brings the low bit of each byte to the top byte.
+
+
+def window_call(rule: Rule, side: int) -> tuple[Kernel[..., Any], tuple[Any, ...]]:
+    """The kernel, and its arguments after the window's address and the generations."""
+    assert isinstance(rule, TableRule)
+    assert side <= _STRIDE
+    spread = np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little")
+    walk = walk_for(rule.diagram, _STRIDE)
+    return _advance_window, (side, rule.planes, walk, spread.view(np.int64), spread)
+
+
+@kernel
+def _advance_window(
+    window: int,
+    generations: int,
+    side: int,
+    planes: int,
+    walk: Walk,
+    spread: Span[I64],
+    like_cells: Span[U8],
+) -> None:
+    """`spread` gives the eight bytes for eight bits. Only cells far enough inside end up right."""
+    rows = span_at(window, planes * side, spread)
+    first, second = scratch(_COPY_WORDS), scratch(_COPY_WORDS)
+    changed, ever_changed = scratch(_STRIDE), scratch(_STRIDE)
+    for y in range(side):
+        changed[y] = _spread_row(rows, side, y, spread, first, second)
+        ever_changed[y] = 0
+    source = span_at(address_of(first, 0), 8 * _COPY_WORDS, like_cells)
+    target = span_at(address_of(second, 0), 8 * _COPY_WORDS, like_cells)
+
+    for margin in range(1, generations + 1):
+        inside = ((1 << (side - 2 * margin)) - 1) << margin
+        above, any_changed = changed[margin - 1], 0
+        for y in range(margin, side - margin):
+            near = above | changed[y] | changed[y + 1]
+            above = changed[y]
+            if near:
+                marks = (near | near << 1 | shift_right(near, 1)) & inside
+                changed[y] = step_marked(walk, source, target, source, y * _STRIDE, marks)
+                ever_changed[y] |= changed[y]
+                any_changed |= changed[y]
+        source, target = target, source
+        if not any_changed:
+            break
+
+    last = span_at(address_of(source, 0), _COPY_WORDS, spread)
+    for y in range(generations, side - generations):
+        if ever_changed[y]:
+            _gather_row(last, rows, side, y)
+
+
+@compiled
+def _spread_row(
+    rows: Span[int], side: int, y: int, spread: Span[int], first: Span[int], second: Span[int]
+) -> int:
+    """Write a row's bytes to both copies, and return a mask of the cells that aren't 0."""
+    start, occupied = y * _ROW_WORDS, 0
+    for word in range(_ROW_WORDS):
+        first[start + word] = 0
+    plane = 0
+    while plane * side < len(rows):
+        bits = rows[plane * side + y]
+        occupied |= bits
+        if bits:
+            for word in range(_ROW_WORDS):
+                first[start + word] |= spread[bits >> 8 * word & 255] << plane
+        plane += 1
+    for word in range(_ROW_WORDS):
+        second[start + word] = first[start + word]
+    return occupied
+
+
+@compiled
+def _gather_row(cells: Span[int], rows: Span[int], side: int, y: int) -> None:
+    plane = 0
+    while plane * side < len(rows):
+        bits = 0
+        for word in range(_ROW_WORDS):
+            low_bits = cells[y * _ROW_WORDS + word] >> plane & _LOW_BITS
+            bits |= shift_right(wrapping_multiply(low_bits, _GATHER), 56) << 8 * word
+        rows[plane * side + y] = bits
+        plane += 1
