@@ -9,31 +9,30 @@ import shutil
 import sys
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from lifeplane.cli import common
+from lifeplane.cli.common import Argument, Option
 from lifeplane.errors import InputError, LimitError
 
 if TYPE_CHECKING:
     from lifeplane.rings import Ring
 
+DEFAULT_RULE = "90"
 _DIAGRAM_ROWS = 64
 
 
 def command(
     cells: Annotated[
         str,
-        typer.Argument(
-            metavar="CELLS", help="Text such as 0010110, a file, or - for standard input."
-        ),
+        Argument(metavar="CELLS", help="Text such as 0010110, a file, or - for standard input."),
     ],
     generations: common.GenerationsOption = 1,
     rule: Annotated[
-        str, typer.Option("--rule", "-r", metavar="RULE", help="An elementary rule, 0 to 255.")
-    ] = "90",
+        str, Option("--rule", "-r", metavar="RULE", help="An elementary rule, 0 to 255.")
+    ] = DEFAULT_RULE,
     rows: Annotated[
         int | None,
-        typer.Option(
+        Option(
+            "--rows",
             parser=common.count,
             metavar="R",
             help=f"The most generations in the diagram; by default {_DIAGRAM_ROWS}.",
@@ -41,7 +40,8 @@ def command(
     ] = None,
     limit: Annotated[
         int | None,
-        typer.Option(
+        Option(
+            "--limit",
             parser=common.count,
             metavar="L",
             help="The most generations to step in search of a cycle, if the rule is not additive.",
@@ -49,7 +49,7 @@ def command(
     ] = None,
     output: Annotated[
         str | None,
-        typer.Option(
+        Option(
             "--output", "-o", metavar="FILE", help="Save the cells; - prints them and nothing else."
         ),
     ] = None,
@@ -62,7 +62,7 @@ def command(
         raise InputError("-o - and --json both want standard output; choose one")
     if output not in (None, "-"):
         check_writable(output)
-    start = _load(cells, rule)
+    start = load_ring(cells, rule)
     with common.progress_bar("advancing") as progress:
         end = start.advance(generations, limit=limit, progress=progress)
     if output == "-":
@@ -101,13 +101,15 @@ def command(
     print(f"stabilises  {verdicts[stabilises]}")
 
 
-def _load(cells: str, rule: str) -> Ring:
+def load_ring(cells: str, rule: str | int | None) -> Ring:
+    """The ring that CELLS means."""
     import numpy as np
 
     from lifeplane.formats.decoding import decode_text, read_bytes
     from lifeplane.rings import Ring
     from lifeplane.rings.reading import read_cells
 
+    rule = DEFAULT_RULE if rule is None else rule
     if cells == "-":
         source, data = "standard input", common.read_standard_input()
     elif _is_path(cells):

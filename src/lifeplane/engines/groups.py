@@ -2,23 +2,29 @@
 
 from __future__ import annotations
 
+import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from lifeplane.engines.base import Pace
+from lifeplane.engines.memory import available_memory, megabytes
 from lifeplane.engines.seams import seams_of
+from lifeplane.errors import ResourceError
 from lifeplane.rules import Topology
 
 States = NDArray[np.uint8]
 Curves = NDArray[np.int64]
 
+_ALWAYS_FITS = 2**26
+
 
 class Group(Protocol):
-    """It is made from checked true states, of shape (boards, height, width), and copies them."""
+    """It is made from a C-contiguous (B, H, W) of checked true states, which it copies."""
 
     def advance(self, generations: int, curves: Curves | None = None) -> Iterator[int]:
         """Work a slice of time for each item taken, which is the generations finished so far.
@@ -26,8 +32,17 @@ class Group(Protocol):
         `curves[board, n]` receives the population after n + 1 generations.
         """
 
-    def write(self, states: States) -> None:
-        """Fill a C-contiguous array with the boards as they stand."""
+    def write(self, states: NDArray[Any]) -> None:
+        """Fill a C-contiguous array, of any type, with the boards as they stand."""
+
+
+def new_array(shape: Sequence[int], dtype: DTypeLike, what: str) -> NDArray[Any]:
+    """Room for a result. The system may promise memory that it lacks, so ask what is free."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    if size < _ALWAYS_FITS or size <= available_memory():
+        with suppress(MemoryError):
+            return np.empty(shape, dtype)
+    raise ResourceError(f"out of memory: {what} needs {megabytes(size)}, which is not free")
 
 
 def paced(pace: Pace, total: int, work: Callable[[int, int], None]) -> Iterator[int]:

@@ -111,9 +111,9 @@ def _rewrite_board(boards: Boards, lines: Lines, top: int, depth: int) -> None:
 @kernel
 def _rewrite(boards: Boards, lines: Lines, depth: int, generations: int) -> None:
     for board in range(boards.length):
-        for done in range(0, generations, depth):
-            top = boards.address + board * boards.board_stride
-            _rewrite_board(boards, lines, top, min(depth, generations - done))
+        top = boards.address + board * boards.board_stride
+        for trip in range((generations + depth - 1) // depth):
+            _rewrite_board(boards, lines, top, min(depth, generations - trip * depth))
 
 
 def can_rewrite(array: NDArray[Any], rule: Rule) -> bool:
@@ -150,5 +150,6 @@ def rewrite(array: NDArray[Any], generations: int, rule: Rule) -> Iterator[int]:
     def make_trips(start: int, stop: int) -> None:
         _rewrite(boards, lines, depth, min(stop * depth, generations) - start * depth)
 
-    for trips in paced(Pace(1), -(-generations // depth), make_trips):
-        yield min(trips * depth, generations)
+    _rewrite(boards, lines, depth, 0)  # Compiling must not happen while Ctrl-C is held back.
+    slices = paced(Pace(1), -(-generations // depth), make_trips)
+    return (min(trips * depth, generations) for trips in slices)

@@ -1,0 +1,94 @@
+"""`lifeplane soup`: a seeded random pattern."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from typing import Annotated
+
+from lifeplane.cli.common import Argument, Option, note
+from lifeplane.counts import parse_count
+from lifeplane.errors import InputError
+
+
+def command(
+    size: Annotated[
+        str, Argument(metavar="SIZE", help="A side, such as 64, or WIDTHxHEIGHT.")
+    ] = "16",
+    density: Annotated[
+        str,
+        Option("--density", "-d", metavar="D", help="The chance that a cell lives: 0.35 or 35%."),
+    ] = "0.5",
+    seed: Annotated[
+        str | None,
+        Option("--seed", metavar="S", help="A number or any text. By default, a fresh number."),
+    ] = None,
+    rule: Annotated[
+        str, Option("--rule", "-r", metavar="RULE", help="The rule to save with the soup.")
+    ] = "B3/S23",
+    boundary: Annotated[
+        str | None,
+        Option(
+            "--boundary",
+            metavar="B",
+            help="infinite, or dead or torus for a board of the soup's size.",
+        ),
+    ] = None,
+    output: Annotated[
+        str,
+        Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="Save the soup, in the format that the name implies; - prints it.",
+        ),
+    ] = "-",
+    format: Annotated[
+        str | None,
+        Option("--format", metavar="F", help="Any format of 'lifeplane run'. By default, rle."),
+    ] = None,
+) -> None:
+    """Make a random soup, which the same seed gives again on any machine.
+
+    \b
+    Examples:
+      lifeplane soup 640x480 --density 0.35 --seed 1 -o soup.rle
+      lifeplane soup 256 --boundary torus | lifeplane run - -g 500 --update shuffle
+    """
+    from lifeplane.cli.run_output import destinations
+    from lifeplane.geometry import Box
+    from lifeplane.pattern import Pattern, document_of
+    from lifeplane.randomness import fresh_seed
+    from lifeplane.soups import soup
+
+    width, height = _sides(size)
+    _, destination = destinations(output, format, as_json=False, has_curve=False)
+    assert destination is not None
+    chosen = str(fresh_seed()) if seed is None else seed
+    cells = soup((height, width), _fraction(density), chosen)
+    document = replace(
+        document_of(Pattern.from_array(cells, rule, boundary)),
+        comments=(f"A soup of {width}x{height} cells with density {density} and seed {chosen}.",),
+    )
+    # Rows and columns that happen to be empty belong to the soup too.
+    whole = Box(0, 0, width, height) if document.rule.topology.is_plane else None
+    destination.ready_for(document, whole).write(document, whole)
+    if seed is None:
+        note(f"to repeat this soup, add --seed {chosen}")
+
+
+def _sides(size: str) -> tuple[int, int]:
+    sides = re.split("[xX×]", size)
+    try:
+        if len(sides) <= 2:
+            return parse_count(sides[0]), parse_count(sides[-1])
+    except InputError:
+        pass
+    raise InputError(f"{size!r:.60} is not a size; write a side such as 64, or 640x480")
+
+
+def _fraction(text: str) -> float:
+    try:
+        return float(f"{text[:-1]}e-2" if text.endswith("%") else text)
+    except ValueError:
+        raise InputError(f"{text!r:.60} is not a density; write it as 0.35 or 35%") from None
