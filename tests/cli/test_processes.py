@@ -149,6 +149,28 @@ def test_ctrl_c_during_the_first_compilation(start, tmp_path, delay):
     assert finish(process) == (130, b"", [])
 
 
+def test_ctrl_c_that_lands_in_a_destructor_is_not_lost():
+    code = f"""
+import signal, sys, threading
+from lifeplane.cli import list, main
+
+class Interrupted:
+    def __del__(self):
+        raise KeyboardInterrupt
+
+def command():
+    Interrupted()
+    for _ in range({100 * PATIENCE}):
+        threading.Event().wait(0.01)
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+list.command = command
+sys.exit(main.main(["list"]))
+"""
+    ended = python(code)
+    assert (ended.returncode, ended.stderr.strip()) == (130, "")
+
+
 def test_a_short_run_imports_nothing_heavy():
     code = "import sys; from lifeplane.cli.main import main; main(['run', 'glider', '-g', '100'])"
     python(code)

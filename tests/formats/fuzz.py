@@ -10,10 +10,10 @@ import tempfile
 import warnings
 from pathlib import Path
 
+import atheris
+
 os.environ["LIFEPLANE_BOUNDSCHECK"] = "1"
 sys.path[0] = str(Path(__file__).parents[1])
-
-import atheris
 
 # Numba can't compile instrumented code; the kernels are watched by their bounds checks instead.
 KERNELS = ["lifeplane.formats.runs", "lifeplane.formats.spelling", "lifeplane.jit"]

@@ -8,6 +8,7 @@ from lifeplane.errors import InputError
 PLAIN = "x = 5, y = 4\n$b3o!"
 ON_TORUS = "x = 3, y = 1, rule = B36/S23:T8,6\n3o!"
 PLACED = "#CXRLE Pos=100,2\nx = 3, y = 1\n3o!"
+BOSCO = "R5,C0,M1,S34..58,B34..45,NM"
 GRID = "00000\n01110\n00000\n00000"
 
 
@@ -36,6 +37,8 @@ GRID = "00000\n01110\n00000\n00000"
         (GRID, "B36/S23", None, "B36/S23:P5,4", (-1, -1)),
         (GRID, None, "torus", "B3/S23:T5,4", (-1, -1)),
         (GRID, None, "infinite", "B3/S23", (1, 1)),
+        (GRID, f"{BOSCO}:T30,30", None, f"{BOSCO}:T30,30", (-1, -1)),
+        (ON_TORUS, BOSCO, "infinite", BOSCO, (-1, 0)),
         (GRID, "B3/S23:T30,30", None, "B3/S23:T30,30", (-1, -1)),
         (".....\n.OOO.\n.....\n.....", None, "torus", "B3/S23:T5,4", (-1, -1)),
         ("#Life 1.06\n7 7\n9 7", None, "dead", "B3/S23:P3,1", (-1, 0)),

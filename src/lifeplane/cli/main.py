@@ -9,7 +9,8 @@ from __future__ import annotations
 import os
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
 
@@ -27,7 +28,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # NumPy's linear algebra is never used, and starting its threads takes time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), _no_lost_interrupts():
             warnings.showwarning = lambda message, *_, **__: note(str(message))
             status = _dispatch(list(sys.argv[1:] if arguments is None else arguments))
         sys.stdout.flush()
@@ -74,6 +75,27 @@ def _dispatch(arguments: list[str]) -> int:
     except SystemExit as ending:
         return int(ending.code or DONE)
     return int(status or DONE)
+
+
+@contextmanager
+def _no_lost_interrupts() -> Iterator[None]:
+    """Python drops a Ctrl-C that lands in a destructor, or in a callback from LLVM: repeat it."""
+    usual = sys.unraisablehook
+
+    def repeat(dropped: sys.UnraisableHookArgs) -> None:
+        if dropped.exc_type is KeyboardInterrupt:
+            from _thread import interrupt_main
+            from threading import Timer
+
+            Timer(0.02, interrupt_main).start()
+        else:
+            usual(dropped)
+
+    sys.unraisablehook = repeat
+    try:
+        yield
+    finally:
+        sys.unraisablehook = usual
 
 
 @cache

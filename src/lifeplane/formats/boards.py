@@ -21,8 +21,8 @@ def board_document(
     source: Source, notes: Notes, rule: Rule, states: NDArray[np.uint8], format: str
 ) -> Document:
     height, width = states.shape
-    if rule.topology.is_plane and source.boundary != "infinite":
-        rule = rule.with_topology(Topology("P", width, height))
+    if notes.board.is_plane and source.boundary != "infinite":
+        notes.board = Topology("P", width, height)
     return make_document(source, notes, rule, Blocks.from_array(states), format, (width, height))
 
 

@@ -14,7 +14,8 @@ from lifeplane.formats.atomic import as_path
 MAX_FILE_SIZE = 1 << 30
 """Bytes, after decompression."""
 
-_PIECE = 1 << 22
+_PIECE = 1 << 18
+_KEPT_UNMEASURED = 1 << 26
 _GZIP_MAGIC = b"\x1f\x8b"
 # UTF-32's little-endian mark begins with UTF-16's, so it comes first.
 _MARKS = {
@@ -85,7 +86,7 @@ def _gunzip(data: bytes, source: str) -> bytes:
 
     try:
         with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
-            head = stream.read(16 * _PIECE)
+            head = stream.read(_KEPT_UNMEASURED)
             # Measure the rest before keeping it, so that a refusal takes little memory.
             size = len(head)
             while piece := stream.read(_PIECE):

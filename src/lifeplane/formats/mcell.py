@@ -44,7 +44,7 @@ def read(source: Source, start: int) -> Document:
     body = "\n".join(line.lstrip()[2:] if re.match(r"\s*#[Ll]\b", line) else "" for line in lines)
     body = body.upper() if body.islower() else body
     cells, size = read_runs(replace(source, text=body), 0, len(body), _ALPHABET, rule)
-    board, box = rule.topology, cells.bounding_box
+    board, box = notes.board, cells.bounding_box
     if box and board.is_finite:
         x = board.left + (board.width - box.width + 1) // 2
         y = board.top + (board.height - box.height + 1) // 2

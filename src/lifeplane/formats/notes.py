@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from lifeplane.formats.document import Document
 from lifeplane.formats.source import Source, quoted
+from lifeplane.rules.topology import PLANE, Topology
 
 # Golly breaks a line of about 10,000 bytes, and takes what is left of it for cells.
 _LONGEST_COMMENT = 2000
@@ -27,6 +28,7 @@ class Notes:
     comments: list[str] = field(default_factory=list)
     rule: str | None = None
     rule_at: int | None = None
+    board: Topology = PLANE
     generation: int = 0
     position: tuple[int, int] | None = None
 

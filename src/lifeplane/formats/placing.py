@@ -9,21 +9,20 @@ from lifeplane.formats.notes import Notes
 from lifeplane.formats.source import Source
 from lifeplane.geometry import Box
 from lifeplane.rules import LIFE, Rule, Topology, apply_boundary, parse_rule
-from lifeplane.rules.topology import KINDS
+from lifeplane.rules.topology import KINDS, PLANE
 from lifeplane.storage import Cells
 
 
 def choose_rule(source: Source, notes: Notes) -> Rule:
-    """The caller's rule or else the file's, on the file's own board."""
+    """The caller's rule or else the file's. The file's own board goes into `notes`."""
     stated = (notes.rule or "").strip()
     if source.rule is not None:
         # Only the board matters now, so that a file with an unknown rule can still be opened.
         stated = f"{LIFE}:{stated.partition(':')[2]}" if ":" in stated else ""
     with source.blame(notes.rule_at):
         own = parse_rule(stated, folder=source.folder, paths=False) if stated else LIFE
-    if source.rule is None:
-        return own
-    return parse_rule(source.rule, folder=source.folder).with_topology(own.topology)
+    notes.board = own.topology
+    return own if source.rule is None else parse_rule(source.rule, folder=source.folder)
 
 
 def state_fault(state: int, rule: Rule) -> str:
@@ -51,8 +50,8 @@ def make_document(
     frame = cells.bounding_box
     if size is not None:
         frame = Box(0, 0, *size).union(frame) if frame else Box(0, 0, *size)
-    board = rule.topology
-    wanted = _wanted_rule(source, rule, frame)
+    board = notes.board
+    wanted = _on_wanted_board(source, rule, board, frame)
 
     if size is not None and frame is not None:
         if notes.position:
@@ -84,10 +83,9 @@ def with_rule(
         return document
     origin = Source(source, rule=rule, boundary=boundary)
     chosen = document.rule if rule is None else parse_rule(rule)
-    chosen = chosen.with_topology(document.rule.topology)
     if document.cells.highest_state >= chosen.states:
         raise origin.error(state_fault(document.cells.highest_state, chosen))
-    placed = make_document(origin, Notes(), chosen, document.cells, "")
+    placed = make_document(origin, Notes(board=document.rule.topology), chosen, document.cells, "")
     return replace(document, cells=placed.cells, rule=placed.rule)
 
 
@@ -97,14 +95,12 @@ def _has_suffix(source: Source) -> bool:
     return bool(colon) and suffix.strip()[:1].upper() in KINDS and suffix.strip()[1:2].isdigit()
 
 
-def _wanted_rule(source: Source, rule: Rule, frame: Box | None) -> Rule:
-    if source.rule is not None and _has_suffix(source):
-        rule = parse_rule(source.rule, folder=source.folder)
-    elif source.boundary is not None:
-        frame = rule.topology.box or frame
-        rule = rule.with_topology(Topology())
+def _on_wanted_board(source: Source, rule: Rule, board: Topology, frame: Box | None) -> Rule:
+    frame = board.box or frame
+    size = (frame.width, frame.height) if frame else None
     with source.blame():
-        size = (frame.width, frame.height) if frame else None
+        if not _has_suffix(source):
+            rule = rule.with_topology(board if source.boundary is None else PLANE)
         return apply_boundary(rule, source.boundary, size, default="infinite")
 
 

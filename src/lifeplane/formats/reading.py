@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 import re
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
-from lifeplane.errors import InputError
+from lifeplane.errors import InputError, ResourceError
 from lifeplane.formats import apgcode
 from lifeplane.formats.atomic import as_path
 from lifeplane.formats.decoding import decode_text, decompress, read_bytes
@@ -42,25 +43,31 @@ def read(
     """
     if not isinstance(data, str | bytes | bytearray | memoryview):
         raise InputError(f"a pattern is read from text or bytes, not {type(data).__name__}")
+    try:
+        return _read(Source(source, "", folder, rule, boundary), data)
+    except MemoryError:
+        raise ResourceError(f"{source}: there is not enough memory for this pattern") from None
+
+
+def _read(source: Source, data: bytes | str) -> Document:
     if not isinstance(data, str):
-        data = decompress(bytes(data), source)
+        data = decompress(bytes(data), source.name)
         if data.startswith(_NPY_MAGIC):
             from lifeplane.formats import npy
 
-            return npy.read(Source(source, "", folder, rule, boundary), data)
+            return npy.read(source, data)
 
-    text = decode_text(data, source)
+    text = decode_text(data, source.name)
     if text.startswith("@RULE"):
-        raise InputError(f"{source}: this is a rule file, not a pattern")
+        raise source.error("this is a rule file, not a pattern")
     found = locate(text)
     if found is None:
-        raise InputError(f"{source}: {_why_no_pattern(text)}")
-    located = Source(source, found.text, folder, rule, boundary)
+        raise source.error(_why_no_pattern(text))
+    located = replace(source, text=found.text)
     if found.reader == "apgcode":
         return _read_apgcode(located, found.start)
-    document: Document = import_module(f"lifeplane.formats.{found.reader}").read(
-        located, found.start
-    )
+    reader = import_module(f"lifeplane.formats.{found.reader}")
+    document: Document = reader.read(located, found.start)
     return document
 
 
