@@ -1,6 +1,8 @@
-"""Holding Ctrl-C back until an engine's books balance."""
+"""Ctrl-C: held back until an engine's books balance, and never lost."""
 
+import _thread
 import signal
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,3 +24,21 @@ def uninterrupted() -> Iterator[None]:
         signal.signal(signal.SIGINT, handler)
         if held:
             handler(*held[0])
+
+
+@contextmanager
+def no_lost_interrupts() -> Iterator[None]:
+    """Python drops a Ctrl-C that lands in a destructor, or in a callback from LLVM: repeat it."""
+    usual = sys.unraisablehook
+
+    def repeat(dropped: "sys.UnraisableHookArgs") -> None:
+        if dropped.exc_type is KeyboardInterrupt:
+            threading.Timer(0.02, _thread.interrupt_main).start()
+        else:
+            usual(dropped)
+
+    sys.unraisablehook = repeat
+    try:
+        yield
+    finally:
+        sys.unraisablehook = usual
