@@ -1,11 +1,15 @@
 """Timing, the peers, and the workloads' inputs."""
 
+import multiprocessing
 import os
 import re
+import resource
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -72,13 +76,10 @@ def saved(pattern: lp.Pattern, name: str) -> Path:
     return path
 
 
-def bgolly_process(
-    path: Path, generations: int, algorithm: str = "QuickLife", bounded: bool = False
-) -> tuple[float, int]:
+def bgolly_process(path: Path, generations: int, algorithm: str = "QuickLife") -> tuple[float, int]:
     """The time of a whole bgolly process at its best settings, and the final population."""
     command = ["bgolly", "-a", algorithm, "-M", "4000", "-s", f"{GOLLY / 'Rules'}/"]
     command += ["-m", str(generations)]
-    # On a bounded board it steps by one whatever it is told, and counts the cells if not quiet.
     command += ["-i", str(generations)] if generations else []
     times = []
     for _ in range(REPEATS):
@@ -97,14 +98,27 @@ def bgolly(path: Path, generations: int, algorithm: str = "QuickLife") -> tuple[
 
 def lifelib(path: Path, generations: int) -> tuple[float, int]:
     """lifelib's HashLife, from an empty table each time, and the final population."""
+    # In a process of its own, so that its memory is not counted as ours.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(_lifelib, str(path), generations).result()
+
+
+def _lifelib(path: str, generations: int) -> tuple[float, int]:
     import lifelib as peer
 
+    os.dup2(2, 1)  # It chatters.
     times: list[float] = []
     for _ in range(REPEATS):
         tree: Any = peer.load_rules("b3s23").lifetree(n_layers=1, memory=4000)
-        pattern = tree.load(str(path))
+        pattern = tree.load(path)
         started = time.perf_counter()
         population = pattern[generations].population
         times.append(time.perf_counter() - started)
         del pattern, tree
     return min(times), int(population)
+
+
+def peak_memory() -> int:
+    """The most bytes that this process has had resident."""
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit

@@ -18,6 +18,8 @@ class Job(NamedTuple):
 class Engine(Protocol):
     """A container for cells that can advance them. Creating one compiles all that it needs."""
 
+    cell_generations: int  # The work done so far by an engine that steps.
+
     def __init__(self, job: Job) -> None: ...
 
     @staticmethod
@@ -27,7 +29,10 @@ class Engine(Protocol):
     def load(self, cells: Cells, generation: int) -> None: ...
 
     def run(self, generations: int) -> int:
-        """Work towards `generations` for one slice of time, and return how many were finished."""
+        """Work towards `generations` for one slice of time, and return how many were finished.
+
+        Out of memory, it raises `ResourceError` with its cells as they were.
+        """
 
     @property
     def unfinished(self) -> float:

@@ -39,7 +39,9 @@ class CycleSkipper(Generic[State]):
             return self._run(generations)
         done, deadline = 0, time.perf_counter() + SLICE_SECONDS
         while generations - done >= STRIDE and not self._cycle and time.perf_counter() < deadline:
-            done += self._watch()
+            if not (more := self._watch()):
+                break  # The engine needs something seen to first.
+            done += more
         return done
 
     def _watch(self) -> int:

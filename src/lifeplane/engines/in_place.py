@@ -118,7 +118,8 @@ def _rewrite(boards: Boards, lines: Lines, depth: int, generations: int) -> None
 
 def can_rewrite(array: NDArray[Any], rule: Rule) -> bool:
     plain_integers = array.dtype.kind in "biu" and array.dtype.isnative
-    return plain_integers and not rule.topology.is_twisted and bool(rule.circuits())
+    plain_board = rule.topology.is_finite and not rule.topology.is_twisted
+    return plain_integers and plain_board and bool(rule.circuits())
 
 
 def rewrite(array: NDArray[Any], generations: int, rule: Rule) -> Iterator[int]:

@@ -10,9 +10,10 @@ from lifeplane.engines.auto import AutoEngine
 from lifeplane.engines.base import Engine, Job
 from lifeplane.engines.choice import check_engine_name, engine_class
 from lifeplane.engines.cycles import CycleSkipper
-from lifeplane.engines.interrupts import uninterrupted
+from lifeplane.engines.forecast import first_stepper
 from lifeplane.engines.memory import MemoryLimit
 from lifeplane.errors import InputError, ResourceError
+from lifeplane.interrupts import uninterrupted
 from lifeplane.rules import Rule
 from lifeplane.storage import Cells, same_cells
 
@@ -36,27 +37,27 @@ class Runner:
     ) -> None:
         self._job = Job(rule, jit.thread_count(threads), MemoryLimit(memory))
         self._choice = check_engine_name(engine)
-        self._engine: Engine | None = None
+        self._engine: Engine | AutoEngine | None = None
         self.seconds = 0.0  # Spent evolving, without compiling.
         self.load(cells, generation)
 
     def load(self, cells: Cells, generation: int) -> None:
         """Start again from other cells, keeping what the engine has learned."""
         rule, _, memory = self._job
-        if self._choice != "auto":
-            if objection := engine_class(self._choice).objection(rule, cells, memory):
-                raise InputError(f"the {self._choice} engine can't run this: {objection}")
+        why = self._choice != "auto" and engine_class(self._choice).objection(rule, cells, memory)
+        if why:
+            raise InputError(f"the {self._choice} engine can't run this: {why}")
         self._seen, self._seen_generation = cells, generation
         self.generation, self._loaded = generation, False
 
     @property
     def engine_name(self) -> str:
-        """The engine that ran last, or that would run first."""
+        """The engine that ran last, or that would take a first step."""
         if self._choice != "auto":
             return self._choice
-        if isinstance(self._engine, AutoEngine) and self._loaded:
+        if isinstance(self._engine, AutoEngine) and self._engine.name:
             return self._engine.name
-        return AutoEngine.first_choice(self._job.rule, self._seen, self._job.memory) or "auto"
+        return first_stepper(self._job, self._seen) or "hashlife"
 
     def cells(self) -> Cells:
         if self._engine is not None and self._seen_generation != self.generation:
@@ -77,21 +78,21 @@ class Runner:
                 progress(1 - left * (1 - engine.unfinished))
                 report_at = time.perf_counter() + _PROGRESS_SECONDS
 
-    def _work(self, generations: int) -> Engine:
+    def _work(self, generations: int) -> Engine | AutoEngine:
         try:
             with self._timed():
                 engine = self._ready_engine()
+                if isinstance(engine, AutoEngine):
+                    engine.review(generations)
                 with uninterrupted():
                     self.generation += self._run(generations)
-        except (MemoryError, ResourceError) as error:
+        except MemoryError:
             # The engine may be half rebuilt, so go back to the cells that were last seen.
             self._engine, self._loaded, self.generation = None, False, self._seen_generation
-            if isinstance(error, ResourceError):
-                raise
             raise ResourceError("out of memory: the system has no more to give") from None
         return engine
 
-    def _ready_engine(self) -> Engine:
+    def _ready_engine(self) -> Engine | AutoEngine:
         if self._engine is None:
             kind = AutoEngine if self._choice == "auto" else engine_class(self._choice)
             self._engine = kind(self._job)

@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from lifeplane.interrupts import no_lost_interrupts
 from lifeplane.jit import target
 
 _DIGEST_BYTES = 32
@@ -69,7 +70,8 @@ def address_for(
             if code is None:
                 for listener in _listeners if slow else ():
                     listener()
-                code = build()
+                with no_lost_interrupts():
+                    code = build()
                 _write(file_name, hashlib.sha256(key + code).digest() + code)
             return target.load(code)
         finally:

@@ -5,6 +5,7 @@ and a NamedTuple those of its fields.
 """
 
 import ctypes
+import struct
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, Generic, ParamSpec, TypeVar, get_args, get_origin
@@ -106,11 +107,25 @@ class Kernel(Generic[Arguments, Result]):
         """The slots for a call. They are valid for as long as the arrays passed in live."""
         return np.array(list(_slots(self.layouts, arguments)), np.int64)
 
+    def bind(self, *leading: Any) -> Callable[..., Result]:
+        """Pack the first arguments once, for many calls. Those that remain must be ints."""
+        fixed = list(_slots(self.layouts[: len(leading)], leading))
+        remaining = self.layouts[len(leading) :]
+        assert all(layout is int for layout in remaining)
+        entry, size = _Entry(self.address), len(fixed) + len(remaining)
+        layout = struct.Struct(f"{size}q")
+
+        def call(*numbers: int, _alive: object = leading) -> Result:
+            result: Result = entry(layout.pack(*fixed, *numbers))
+            return result
+
+        return call
+
     def __call__(self, *arguments: Arguments.args, **named: Arguments.kwargs) -> Result:
         if named:
             raise TypeError("a kernel takes its arguments by position")
         slots = self.pack(*arguments, **named)
-        result: Result = _Entry(self.address)(slots.ctypes.data)
+        result: Result = _Entry(self.address)(slots.tobytes())
         return result
 
 

@@ -57,7 +57,8 @@ class _Job:
         self._task, self._index = task, index
         self.result: Any = None
         self.error: BaseException | None = None
-        self.done = threading.Event()
+        self.running = threading.Lock()  # Quicker to wait on than an Event.
+        self.running.acquire()
         try:
             self._worker = _idle.pop()
         except IndexError:
@@ -70,13 +71,13 @@ class _Job:
         except BaseException as error:
             self.error = error
         _idle.append(self._worker)
-        self.done.set()
+        self.running.release()
 
 
 def run_parallel(task: Callable[[int], Result], count: int) -> list[Result]:
     """Run `task(0)` on this thread and `task(1)` to `task(count - 1)` beside it.
 
-    It waits for all of them, even on Ctrl-C, so keep each task short.
+    It waits for all of them, even if one fails, so keep each task short.
     """
     jobs: list[_Job] = []
     try:
@@ -85,7 +86,7 @@ def run_parallel(task: Callable[[int], Result], count: int) -> list[Result]:
         first = task(0)
     finally:
         for job in jobs:
-            job.done.wait()
+            job.running.acquire()
     for job in jobs:
         if job.error is not None:
             raise job.error

@@ -17,7 +17,7 @@ from lifeplane.engines.dense.sweep import sweep
 from lifeplane.engines.seams import Seam, seams_of
 from lifeplane.geometry import Box
 from lifeplane.rules import Circuit, Topology
-from lifeplane.storage import SIDE, Blocks
+from lifeplane.storage import SIDE, Blocks, bits
 
 _CACHE_BYTES = 2**18  # What a pass may keep in use: half of a modest second-level cache.
 _MOST_DEPTH = 64
@@ -27,7 +27,7 @@ _CELLS_AT_ONCE = 2**21  # Conversions go in pieces, to need little memory of the
 
 def strip_rows(circuits: tuple[Circuit, ...]) -> int:
     """Taller strips share more work, but their code must stay in the instruction cache."""
-    return max(2, min(16, 1000 // max(len(circuit.steps) for circuit in circuits)))
+    return max(2, min(8, 600 // max(len(circuit.steps) for circuit in circuits)))
 
 
 def sweep_addresses(circuits: tuple[Circuit, ...]) -> list[int]:
@@ -59,6 +59,8 @@ class BitBoard:
             strip_rows(circuits),
             np.array(sweep_addresses(circuits)),
         )
+        self._advance = advance.bind(self._grid)
+        self._is_joined = topology.kind != "P"
         self._threads, self._parity = threads, generation % 2
         self._pace = Pace(max(2**24 // buffer_stride, 8))
 
@@ -71,7 +73,7 @@ class BitBoard:
         if bands <= 1:
             in_cache = 16 * self._layout.buffer_stride <= _CACHE_BYTES
             depth = 1 if in_cache else self._depth(1, generations)
-            advance(self._grid, stepping.PASSES, self._parity, depth, 0, generations)
+            self._advance(stepping.PASSES, self._parity, depth, 0, generations)
             self._parity = (self._parity + generations) % 2
         else:
             passes = -(-generations // self._depth(bands, generations))
@@ -92,7 +94,7 @@ class BitBoard:
         edges = [self._layout.height * band // bands for band in range(bands + 1)]
 
         def task(kind: int) -> Callable[[int], None]:
-            return lambda i: advance(self._grid, kind, self._parity, depth, edges[i], edges[i + 1])
+            return lambda i: self._advance(kind, self._parity, depth, edges[i], edges[i + 1])
 
         jit.run_parallel(task(stepping.BAND), bands)
         wedge_words = depth * depth * self._layout.planes * self._layout.words
@@ -155,7 +157,7 @@ class BitBoard:
                 self._transfer(rows, plane, plain, inward=True)
 
         self._in_pieces(convert)
-        advance(self._grid, stepping.PREPARE, self._parity, 0, 0, 0)
+        self._advance(stepping.PREPARE, self._parity, 0, 0, 0)
 
     def load_blocks(self, blocks: Blocks) -> None:
         blocks = blocks.aligned(0, 0)
@@ -169,17 +171,18 @@ class BitBoard:
                 self._transfer_blocks(rows, grid, inward=True)
 
         self._in_pieces(convert)
-        advance(self._grid, stepping.PREPARE, self._parity, 0, 0, 0)
+        self._advance(stepping.PREPARE, self._parity, 0, 0, 0)
 
-    def to_array(self) -> NDArray[np.uint8]:
-        states = np.zeros((self._layout.height, self._layout.width), np.uint8)
+    def to_array(self, out: NDArray[Any] | None = None) -> NDArray[Any]:
+        shape = self._layout.height, self._layout.width
+        states = np.zeros(shape, np.uint8) if out is None else out
 
         def convert(rows: slice) -> None:
             octets, plain = self._blank_rows(rows)
             for plane in range(self._layout.planes):
                 self._transfer(rows, plane, plain, inward=False)
-                found = np.unpackbits(octets, axis=1, count=states.shape[1], bitorder="little")
-                states[rows] = states[rows] | found << plane if plane else found
+                found = np.unpackbits(octets, axis=1, count=shape[1], bitorder="little")
+                states[rows] = states[rows] + (found << plane) if plane else found
 
         self._in_pieces(convert)
         return states
@@ -196,30 +199,27 @@ class BitBoard:
     @cached_property
     def _on_board(self) -> NDArray[np.uint64]:
         """For each word of a row, the bits that are cells."""
-        bits, longer = divmod(self._layout.width, self._layout.words)
-        mask = np.full(self._layout.words, 2**bits - 1, np.uint64)
-        mask[:longer] = 2 ** min(bits + 1, 64) - 1
+        whole, longer = divmod(self._layout.width, self._layout.words)
+        mask = np.full(self._layout.words, 2**whole - 1, np.uint64)
+        mask[:longer] = 2 ** min(whole + 1, 64) - 1
         return mask
 
-    def state(self) -> NDArray[np.uint64]:
-        state: NDArray[np.uint64] = self._buffers[self._parity] & self._on_board
+    def state(self) -> NDArray[Any]:
+        state: NDArray[Any] = self._buffers[self._parity] & self._on_board
         return state
-
-    def _occupied(self) -> NDArray[np.uint64]:
-        state = self.state()
-        return state[:, 0] if self._layout.planes == 1 else np.bitwise_or.reduce(state, axis=1)
 
     @property
     def population(self) -> int:
-        return int(np.bitwise_count(self._occupied()).sum(dtype=np.int64))
+        return int(np.bitwise_count(bits.occupied(self.state())).sum(dtype=np.int64))
 
     @property
     def bounding_box(self) -> Box | None:
-        occupied = self._occupied()
-        rows = np.flatnonzero(np.bitwise_or.reduce(occupied, axis=1))
+        # Past the last column there is rubbish only if the edges are joined.
+        cells = self.state() if self._is_joined else self._buffers[self._parity]
+        rows = np.flatnonzero(np.bitwise_or.reduce(cells, axis=(1, 2)))
         if not len(rows):
             return None
-        merged = np.bitwise_or.reduce(occupied, axis=0)
+        merged = np.bitwise_or.reduce(cells, axis=(0, 1))
         columns = np.flatnonzero(merged >> np.arange(64, dtype=np.uint64)[:, None] & 1)
         left, top = int(columns[0]), int(rows[0])
         return Box(left, top, int(columns[-1]) - left + 1, int(rows[-1]) - top + 1)

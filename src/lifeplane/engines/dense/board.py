@@ -2,7 +2,6 @@
 
 from typing import Any, Protocol
 
-import numpy as np
 from numpy.typing import NDArray
 
 from lifeplane.engines.dense.bit_board import BitBoard
@@ -23,7 +22,8 @@ class Board(Protocol):
     def run(self, generations: int) -> int:
         """Do at least one and at most `generations`, in about a slice of time; say how many."""
 
-    def to_array(self) -> NDArray[np.uint8]: ...
+    def to_array(self, out: NDArray[Any] | None = None) -> NDArray[Any]:
+        """The states, in `out` or else a new uint8 array."""
 
     def to_blocks(self) -> Blocks: ...
 

@@ -4,6 +4,8 @@ A finite board is held whole, unless the cells fill little of it. Otherwise the 
 around the cells, with a margin that nothing can cross unseen; it is redrawn when that runs out.
 """
 
+import math
+
 from lifeplane.engines.base import Job
 from lifeplane.engines.dense.board import Board, bytes_needed, new_board
 from lifeplane.engines.memory import MemoryLimit, megabytes
@@ -31,7 +33,8 @@ def frame_for(rule: Rule, cells: Cells) -> Box:
 
 def _cover(start: int, size: int, grid: int, reach: int, edge: int, side: int) -> tuple[int, int]:
     """Along one axis: the cells and a margin, starting on their grid; or the board's whole side."""
-    margin = max(size // 24, (4 if reach == 1 else 2) * _LEAST_RUN * min(reach, 4), 2 * reach)
+    # The root balances the work on a wide margin against redrawing a narrow one.
+    margin = max(3 * math.isqrt(size), 4 * _LEAST_RUN, 8 * min(reach, 12), 2 * reach)
     low, high = start - margin, start + size + margin
     low -= (low - grid) % SIDE
     if side and (low <= edge or high >= edge + side or 2 * (high - low) > side):
@@ -41,11 +44,13 @@ def _cover(start: int, size: int, grid: int, reach: int, edge: int, side: int) -
 
 class DenseEngine:
     unfinished = 0.0
+    cell_generations = 0
 
     def __init__(self, job: Job) -> None:
         self._job = job
-        # A trial on one cell compiles everything.
-        trial = new_board(job.rule.with_topology(Topology("P", 1, 1)), 1, 0)
+        # A trial on the smallest board compiles everything.
+        side = 2 * job.rule.reach
+        trial = new_board(job.rule.with_topology(Topology("P", side, side)), 1, 0)
         trial.run(1)
         trial.to_blocks()
 
@@ -97,6 +102,7 @@ class DenseEngine:
                 self.load(self.cells(), self._generation)
         done = self._board.run(generations if self._safe is None else min(generations, self._safe))
         self._generation += done
+        self.cell_generations += done * self._frame.area
         if self._safe is not None:
             self._safe -= done
         return done

@@ -21,6 +21,8 @@ _PATIENCE, _LEAST_GAIN = 400, 1e-4
 
 
 class HashLifeEngine:
+    cell_generations = 0
+
     def __init__(self, job: Job) -> None:
         self._job, self._window = job, WindowRule(job.rule, WINDOW)
         self._advance_leaves = advance_leaves(self._window.recipe).address

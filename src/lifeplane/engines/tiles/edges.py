@@ -1,4 +1,4 @@
-"""A board's edges among the tiles: before each generation, clear outside it and write its ghosts."""
+"""A board's edges among the tiles: each generation, clear outside it and write its ghosts."""
 
 from lifeplane.engines.seams import Seam
 from lifeplane.engines.tiles.directory import next_used, tile_at

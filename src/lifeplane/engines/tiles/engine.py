@@ -13,6 +13,7 @@ from lifeplane.engines.tiles.layout import (
     BORDER,
     GROUP,
     NEEDS_ROOM,
+    TILE,
     WINDOW,
     Control,
     Edges,
@@ -29,6 +30,7 @@ from lifeplane.storage.cells import MOST_BLOCKS
 
 _MOST_THREADS = 16  # Each reads the flags of all the others.
 _MOST_ROUNDS = 2**60
+_VISITS_TO_WAKE_THREADS = 4000
 _REVIEW_EDGES_AFTER = 1024
 _CLEAR_OF_EDGES = 128  # With less room than this, step a generation at a time and join the edges.
 
@@ -43,6 +45,7 @@ def _first_capacity(cells: Cells) -> int:
 
 class TileEngine:
     unfinished = 0.0
+    cell_generations = 0
 
     def __init__(self, job: Job) -> None:
         self._job, self._threads = job, min(job.threads, _MOST_THREADS)
@@ -91,7 +94,7 @@ class TileEngine:
                 break
             capacity *= 2
         self._field, self._crew = field, self._new_crew(field)
-        self._control = field.control[0]
+        self._control, self._status = field.control[0], status
         self._control["phase"], self._control["writers"] = generation % 2, 1
         self._origin, self._visits_a_round = (x, y), int(self._control["used"])
         clearance = self._clearance(blocks.bounding_box)
@@ -135,21 +138,18 @@ class TileEngine:
         return min(gaps, default=None)
 
     def run(self, generations: int) -> int:
-        if self._until_review == 0:
+        capacity = len(self._field.tiles)
+        if self._status == NEEDS_ROOM:
+            self._reload(2 * capacity)
+        elif self._until_review == 0 or capacity > 16 * (self._control["used"] + GROUP):
             self._reload(0)
-        if self._until_review is not None:
-            generations = min(generations, self._until_review)
-        done, status = self._run_rounds(generations)
-        if self._until_review is not None:
-            self._until_review -= done
-        if status == NEEDS_ROOM:
-            self._reload(2 * len(self._field.tiles))
-        elif len(self._field.tiles) > 16 * (self._control["used"] + GROUP):
-            self._reload(0)
+        if self._until_review is None:
+            return self._run_rounds(generations)
+        done = self._run_rounds(min(generations, self._until_review))
+        self._until_review -= done
         return done
 
-    def _run_rounds(self, generations: int) -> tuple[int, int]:
-        """The generations done, and the kernel's status."""
+    def _run_rounds(self, generations: int) -> int:
         control, routines, stride = self._control, self._routines, min(generations, BORDER)
         if self._at_edges:
             arguments, stride = edges.join_edges.pack(self._field, self._edges), 1
@@ -161,18 +161,19 @@ class TileEngine:
         control["rounds_done"] = control["visits_done"] = 0
         count = min(generations // stride, _MOST_ROUNDS)
         threads = max(1, min(self._threads, self._visits_a_round // rounds.VISITS_FOR_A_THREAD))
-        if count * self._visits_a_round < 4000:  # No longer than it takes to wake a thread.
+        if count * self._visits_a_round < _VISITS_TO_WAKE_THREADS:
             threads = 1
         self._crew.signals[rounds.OPEN] = 1
         field, crew, quota, started = self._field, self._crew, self._pace.quota, time.perf_counter()
-        status, *_ = jit.run_parallel(
+        self._status, *_ = jit.run_parallel(
             lambda thread: rounds.work(field, crew, routines, thread, threads, count, quota),
             threads,
         )
         done, visits = int(control["rounds_done"]), int(control["visits_done"])
         self._pace.learn(visits, time.perf_counter() - started)
         self._visits_a_round = visits // max(done, 1)
-        return done * stride, status
+        self.cell_generations += visits * stride * TILE * TILE
+        return done * stride
 
     def _reload(self, capacity: int) -> None:
         self.load(self.cells(), int(self._control["phase"]), capacity)

@@ -1,0 +1,81 @@
+"""Which engine `auto` picks. Its clock is replaced by a model, so that nothing here is timed."""
+
+import pytest
+from support import random_grid
+
+import lifeplane as lp
+from lifeplane.engines import auto
+from lifeplane.engines.dense import DenseEngine
+from lifeplane.engines.hashlife import HashLifeEngine
+from lifeplane.engines.tiles import TileEngine
+
+SECONDS_A_CELL = {DenseEngine: 1e-11, TileEngine: 3e-11}
+SECONDS_A_HASHLIFE_SLICE = 1e-3
+
+
+@pytest.fixture(autouse=True)
+def used(monkeypatch):
+    """The engines that ran, in order."""
+    now, order = [0.0], []
+    monkeypatch.setattr(auto, "_clock", lambda: now[0])
+    monkeypatch.setattr("lifeplane.engines.base.Pace.learn", lambda *_: None)
+
+    def metered(kind, run=None):
+        def wrapper(self, generations, run=kind.run):
+            before, done = self.cell_generations, run(self, generations)
+            work = self.cell_generations - before
+            now[0] += work * SECONDS_A_CELL[kind] if work else SECONDS_A_HASHLIFE_SLICE
+            order.extend([kind] if order[-1:] != [kind] else [])
+            return done
+
+        monkeypatch.setattr(kind, "run", wrapper)
+
+    for kind in (DenseEngine, TileEngine, HashLifeEngine):
+        metered(kind)
+    return order
+
+
+def test_a_soup_moves_to_tiles_as_it_settles(used):
+    start = lp.Pattern.from_array(random_grid(1, 1024, 1024))
+    after = start[12_000]
+    assert used == [DenseEngine, TileEngine]
+    assert after == start.advance(12_000, "hashlife")
+
+
+def test_an_explosion_moves_to_dense(used):
+    start = lp.parse("2o$obo$bo$3o!", "B2/S")
+    after = start[1500]
+    assert used == [TileEngine, DenseEngine]
+    assert after == start.advance(1500, "tiles")
+
+
+def test_a_gun_leaps_and_then_steps_again(used):
+    simulation = lp.Simulation(lp.named("gosper glider gun"))
+    simulation.step(300_000)
+    assert used == [TileEngine, HashLifeEngine]
+    assert simulation.population == 36 + 5 * 10_000
+    for _ in range(3000):
+        simulation.step()
+        if simulation.engine != "hashlife":
+            break
+    assert simulation.engine == "tiles"
+
+
+def test_chaos_takes_back_the_loan(used):
+    start = lp.Pattern.from_array(random_grid(1, 300, 300), "B34/S34")
+    simulation = lp.Simulation(start)
+
+    def until_it_returns(_):
+        if HashLifeEngine in used[:-1]:
+            raise StopIteration
+
+    with pytest.raises(StopIteration):
+        simulation.step(100_000, until_it_returns)
+    assert simulation.pattern == start.advance(simulation.generation, "dense")
+
+
+def test_running_out_of_memory_tries_another_engine(used):
+    gun = lp.named("gosper glider gun")
+    after = gun.advance(30 * 800, memory="400kB")
+    assert used[0] is TileEngine
+    assert after.population == 36 + 5 * 800

@@ -1,0 +1,44 @@
+import sys
+
+import pytest
+from support import python
+
+from lifeplane.engines import memory
+
+
+def write(folder, **files):
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, content in files.items():
+        (folder / name.replace("_", ".", 1)).write_text(f"{content}\n")
+
+
+def test_a_container_limit_counts_at_any_level(tmp_path):
+    (tmp_path / "self").write_text("0::/pod/app\n")
+    write(tmp_path / "pod", memory_max=900, memory_current=500, memory_stat="inactive_file 100")
+    write(tmp_path / "pod/app", memory_max="max", memory_current=400, memory_stat="anon 1")
+    assert list(memory._container_room(tmp_path / "self", tmp_path)) == [500]
+
+
+def test_an_older_container_limit_counts_too(tmp_path):
+    (tmp_path / "self").write_text("5:cpu,cpuacct:/docker/1\n4:memory:/docker/1\n")
+    write(tmp_path / "memory", memory_limit_in_bytes=900, memory_usage_in_bytes=200, memory_stat="")
+    assert list(memory._container_room(tmp_path / "self", tmp_path)) == [700]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limits")
+@pytest.mark.parametrize("engine", ["auto", "dense", "tiles", "hashlife"])
+def test_a_job_too_large_for_the_process_ends_with_a_message(engine):
+    done = python(f"""
+import resource, numpy as np, lifeplane as lp
+from lifeplane.engines.memory import _figures, Path
+soup = lp.Pattern.from_array(np.random.default_rng(1).random((64, 64)) < 0.5, "B2/S")
+for warm in ("dense", "tiles", "hashlife"):
+    soup.advance(9, warm).population
+room = _figures(Path("/proc/self/status"))["VmSize"] * 1024 + 6 * 10**6
+resource.setrlimit(resource.RLIMIT_AS, (room, room))
+try:
+    soup.advance(10**6, "{engine}", threads=1)
+except lp.LifeError as error:
+    print(error)
+""")
+    assert done.stdout.startswith("out of memory"), done.stderr

@@ -1,0 +1,67 @@
+"""Threads, forks, Ctrl-C and bounds, each in a process of its own."""
+
+import multiprocessing
+import os
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from support import python
+
+import lifeplane as lp
+
+ENGINES = ["dense", "tiles", "hashlife"]
+
+
+def test_many_python_threads_at_once():
+    acorn = lp.named("acorn")
+    with ThreadPoolExecutor(6) as pool:
+        ends = pool.map(lambda engine: acorn.advance(5206, engine, threads=2), ENGINES * 3)
+    assert [end.population for end in ends] == [633] * 9
+
+
+@pytest.mark.parametrize("method", multiprocessing.get_all_start_methods())
+def test_other_processes_after_our_threads_have_run(method):
+    done = python(f"""
+import multiprocessing, numpy as np, lifeplane as lp
+soup = lp.Pattern.from_array(np.random.default_rng(1).random((1500, 1500)) < 0.5)
+jobs = [(soup, 100, engine, 2) for engine in {ENGINES}]
+here = [lp.Pattern.advance(*job) for job in jobs]
+with multiprocessing.get_context("{method}").Pool(2) as pool:
+    print(pool.starmap(lp.Pattern.advance, jobs) == here)
+""")
+    assert done.stdout == "True\n", done.stderr
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_ctrl_c_leaves_a_simulation_at_a_true_generation(engine):
+    done = python(f"""
+import _thread, threading, numpy as np, lifeplane as lp
+soup = lp.Pattern.from_array(np.random.default_rng(1).random((700, 700)) < 0.5, "B34/S34")
+simulation = lp.Simulation(soup, "{engine}", memory="200MB")
+simulation.step(2)
+for delay in (0.01, 0.037, 0.08):
+    try:
+        threading.Timer(delay, _thread.interrupt_main).start()
+        simulation.step(10**9)
+    except KeyboardInterrupt:
+        simulation.step(1)
+print(simulation.pattern == soup.advance(simulation.generation, "dense"))
+""")
+    assert done.stdout == "True\n", done.stderr
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+def test_bounds_checking_catches_a_bad_index(tmp_path):
+    code = """
+import numpy as np
+from lifeplane.jit import I64, Span, kernel
+@kernel
+def read(words: Span[I64], index: int) -> int:
+    return words[index]
+print(read(np.arange(9)[:3], 2), flush=True)
+read(np.arange(9)[:3], 3)
+"""
+    done = python(code, LIFEPLANE_BOUNDSCHECK=1, LIFEPLANE_CACHE=tmp_path)
+    assert done.returncode == -signal.SIGABRT
+    assert done.stdout.startswith("2\nindex 3 is outside a span of 3")
