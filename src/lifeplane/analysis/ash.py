@@ -24,7 +24,9 @@ from lifeplane.storage import Blocks, same_cells
 
 Reals = NDArray[np.float64]
 
-_WIDEST = 2**50  # Floats still tell one cell from the next.
+WIDEST = 2**48
+"""Up to this width, floats place an object to well within `_SLACK` of a cell."""
+
 _SLACK = 0.25
 _PAIRS_AT_ONCE = 1 << 18
 
@@ -151,7 +153,7 @@ def find_groups(start: Moment, window: int, tick: Tick) -> Groups | None:
     box, generation = start.cells.bounding_box, start.generation + window
     if box is None:
         return Groups([], (0, 0), generation)
-    if start.cells.population * window > MAX_CELLS or max(box.width, box.height) > _WIDEST:
+    if start.cells.population * window > MAX_CELLS or max(box.width, box.height) > WIDEST:
         return None
     xy, _ = start.cells.translate(-box.x, -box.y).coordinates()
     # Light can't cross a gap this wide in the two windows, so wider ones may as well be as narrow.

@@ -13,7 +13,7 @@ from lifeplane.motion.orbits import Orbit
 from lifeplane.motion.points import SQUARE, SQUARE_BITS, Integers, pack, unpack
 from lifeplane.rules import Rule
 
-_SIDE_BITS = 21
+_MAX_SIDE = 1 << 21
 _MAX_AREA = 1 << 28
 _CELLS_IN_A_BATCH = 1 << 15
 _SIXTH_OF_A_TURN = np.array([[1, 1], [-1, 0]])  # On Golly's hexagonal grid.
@@ -42,12 +42,15 @@ def canonical_body(history: History, steps: range, rule: Rule, tick: Tick = no_t
     lengths = []
     for start in range(0, len(steps), in_a_batch):
         phases = [history.phase(step) for step in steps[start : start + in_a_batch]]
-        xy, sizes = unpack(np.concatenate(phases)), np.array([len(phase) for phase in phases])
-        if len(xy) < _CELLS_IN_A_BATCH:
-            found = _lengths((xy @ turns).reshape(-1, 2), np.tile(sizes, len(turns)))
-        else:
-            found = np.concatenate([_lengths(xy @ turn, sizes) for turn in turns])
-        lengths.append(found.reshape(len(turns), -1).T)
+        x, y = np.ascontiguousarray(unpack(np.concatenate(phases)).T)
+        sizes = np.array([len(phase) for phase in phases])
+        found = []
+        for some in np.split(turns, 1 if len(x) < _CELLS_IN_A_BATCH // 8 else len(turns)):
+            new_x, new_y = (
+                some[:, 0, axis, None] * x + some[:, 1, axis, None] * y for axis in (0, 1)
+            )
+            found.append(_lengths(new_x.ravel(), new_y.ravel(), np.tile(sizes, len(some))))
+        lengths.append(np.reshape(found, (len(turns), -1)).T)
         tick()
     table = np.concatenate(lengths)
     shortest = table.min()
@@ -63,26 +66,24 @@ def canonical_body(history: History, steps: range, rule: Rule, tick: Tick = no_t
     return min(bodies)
 
 
-def _lengths(xy: Integers, sizes: Integers) -> Integers:
+def _lengths(x: Integers, y: Integers, sizes: Integers) -> Integers:
     """The length of the spelling of each of several patterns laid end to end, without spelling."""
     starts = sizes.cumsum() - sizes
-    xy = xy - np.repeat(np.minimum.reduceat(xy, starts), sizes, axis=0)
-    extents = np.maximum.reduceat(xy, starts)
-    too_large = extents.max(axis=1) >> _SIDE_BITS > 0
-    xy &= (1 << _SIDE_BITS) - 1
+    x, y = (values - np.minimum.reduceat(values, starts).repeat(sizes) for values in (x, y))
+    right, bottom = np.maximum.reduceat(x, starts), np.maximum.reduceat(y, starts)
+    if max(right.max(), bottom.max()) >= _MAX_SIDE:
+        return np.full(len(sizes), apgcode.MAX_LENGTH)
 
-    owners = np.repeat(np.arange(len(sizes)), sizes)
-    strips = owners << _SIDE_BITS | xy[:, 1] // 5
-    columns = np.sort(strips << _SIDE_BITS | xy[:, 0])
-    x = columns & (1 << _SIDE_BITS) - 1
-    # A strip's first column follows an imaginary one at x = -1.
-    advances = x + 1
-    same_strip = columns[1:] >> _SIDE_BITS == columns[:-1] >> _SIDE_BITS
-    advances[1:] -= same_strip * advances[:-1]
-    longest_gaps, rest = np.divmod(np.maximum(advances - 1, 0), 39)
-    letters = (advances > 0) + 2 * longest_gaps + (rest > 0) + (rest > 3)
-    lengths = np.add.reduceat(letters, starts) + extents[:, 1] // 5
-    return np.where(too_large, apgcode.MAX_LENGTH, lengths)
+    # Strips lie so far apart in this order that a strip's first column is nearer its left edge.
+    strips = (np.arange(len(sizes)) * _MAX_SIDE).repeat(sizes) + y // 5
+    columns = np.sort(strips * (2 * _MAX_SIDE) + x)
+    advances = (columns & _MAX_SIDE - 1) + 1
+    advances[1:] = np.minimum(advances[1:], columns[1:] - columns[:-1])
+    blanks = np.maximum(advances - 1, 0)
+    longest_gaps = blanks // 39
+    rest = blanks - 39 * longest_gaps
+    letters = 2 * longest_gaps + (advances > 0) + (rest > 0) + (rest > 3)
+    return np.add.reduceat(letters, starts) + bottom // 5
 
 
 def _spell(xy: Integers) -> str | None:
@@ -100,7 +101,7 @@ def _orientations(rule: Rule) -> Integers:
     """The matrices, to multiply rows of (x, y) by, under which the rule is unchanged."""
     transforms = [TRANSFORMS[name] for name in sorted(rule.symmetries)]
     turns = np.array([[turn.point(1, 0), turn.point(0, 1)] for turn in transforms], np.int64)
-    if rule.reach == 1 and _is_hexagonal(rule):
+    if rule.reach == 1 and "rcw" not in rule.symmetries and _is_hexagonal(rule):
         sixths = [np.linalg.matrix_power(_SIXTH_OF_A_TURN, power) for power in range(6)]
         turns = np.unique([turn @ sixth for turn in turns for sixth in sixths], axis=0)
     return turns

@@ -9,15 +9,19 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from lifeplane.analysis.ash import Ash, find_ash
+from lifeplane.analysis.ash import WIDEST, Ash, find_ash
 from lifeplane.analysis.growth import Law, always_expands, check_law, fit_law
+from lifeplane.geometry import Box
 from lifeplane.motion.cycles import Cycle, RepeatFinder, cycle_entry, cycle_from
 from lifeplane.motion.history import Tick
 from lifeplane.motion.moments import Epoch, Moment, Timeline, epochs, first_moment
+from lifeplane.motion.orbits import MAX_CELLS
 
 _SHORT_WINDOW = 32  # Enough for the oscillators of nearly all ash, and for pairs of them.
 _LONG_WINDOW_SHARE = 128
+_LEAST_REVIEW_GAP = 128
 _LAPS_FOR_A_LAW = 24
+_LIMIT_WHEN_TOO_WIDE = 720  # No ash can be told there, and every look is slow.
 
 
 class Settled(NamedTuple):
@@ -59,9 +63,13 @@ class Survey:
     def __init__(self, start: Moment, generations: int, max_population: int, tick: Tick) -> None:
         self.reached = start.generation
         self._start, self._tick = start, tick
+        self._home = start.cells.bounding_box or Box(0, 0, 0, 0)
+        if max(self._home.width, self._home.height) > WIDEST:
+            generations = min(generations, _LIMIT_WHEN_TOO_WIDE)
         self._end, self._max_population = start.generation + generations, max_population
         self._repeats = RepeatFinder()
         self._next_review = start.generation
+        self._long_window = _SHORT_WINDOW
         self._laws_fail_until = start.generation
         board = start.rule.topology
         self._can_grow = not board.is_finite
@@ -108,21 +116,23 @@ class Survey:
 
     def _at_home(self, moment: Moment) -> Moment:
         """What lies where the pattern began. A gun repeats there, and so does ash."""
-        box = self._start.cells.bounding_box
-        assert box is not None
-        return moment._replace(cells=moment.cells.crop(box))
+        return moment._replace(cells=moment.cells.crop(self._home))
 
     def _review(self, moment: Moment, steady: bool, law: Law | None) -> Fate | None:
         age = moment.generation - self._start.generation
-        self._next_review = moment.generation + age // 3
+        self._next_review = moment.generation + max(age // 3, _LEAST_REVIEW_GAP)
         if law is not None:
             return self._growth(moment, law)
         if not steady:
             return None
-        long_window = age // _LONG_WINDOW_SHARE
-        return self._ash(moment, _SHORT_WINDOW) or (
-            self._ash(moment, long_window) if long_window > 2 * _SHORT_WINDOW else None
-        )
+        fate = self._ash(moment, _SHORT_WINDOW)
+        window = min(age // _LONG_WINDOW_SHARE, MAX_CELLS // moment.cells.population)
+        if fate is None and window >= self._long_window * (
+            1 if moment.generation == self._end else 4
+        ):
+            self._long_window = window
+            return self._ash(moment, window)
+        return fate
 
     def _review_period(self, moment: Moment, period: int) -> Fate | None:
         """Follow up a long period that a part of the pattern has shown."""

@@ -14,7 +14,7 @@ from lifeplane.motion.moments import Moment
 from lifeplane.storage import combine, same_cells
 
 # A population can repeat before its cells do, and a stray ship can land where another was.
-_LAPS_TO_TRY = (2, 3, 8, 60)
+_LAPS_TO_TRY = (2, 3, 8, 10)
 _SHIP_PERIODS = (16, 512)
 
 
@@ -32,8 +32,11 @@ def as_gun(now: Moment, far: Moment, law: Law, tick: Tick) -> Gun | None:
     for laps in _LAPS_TO_TRY:
         span = laps * law.period
         later = now.after(span, tick)
-        gained = _spaceships(later._replace(cells=combine(later.cells, now.cells, "-")), tick)
-        if gained is None:
+        added = later._replace(cells=combine(later.cells, now.cells, "-"))
+        change = added.after(span, tick).cells.population - added.cells.population
+        if 2 * change > law.gained(laps):
+            break  # What was added holds the engine, so the engine moves.
+        if change or (gained := _spaceships(added, tick)) is None:
             continue
         lost = _spaceships(now._replace(cells=combine(now.cells, later.cells, "-")), tick)
         if lost is not None:

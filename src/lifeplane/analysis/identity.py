@@ -61,7 +61,9 @@ def counted(count: int, noun: str) -> str:
 
 def listed(objects: Mapping[str, int], names: Mapping[str, str], most: int = 8) -> str:
     """Such as `8 × block, 6 × glider and 1 × ship`."""
-    items = [f"{count:,} × {names.get(code) or shortened(code)}" for code, count in objects.items()]
+    items = [
+        f"{count:,} × {names.get(code) or shortened(code, 24)}" for code, count in objects.items()
+    ]
     if len(items) > most:
         items[most - 1 :] = [counted(sum(list(objects.values())[most - 1 :]), "other object")]
     return " and ".join(filter(None, (", ".join(items[:-1]), items[-1])))

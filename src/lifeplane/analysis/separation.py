@@ -16,9 +16,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lifeplane.motion.history import Tick, look_up, tables
+from lifeplane.motion.kernels import mixed_surroundings
 from lifeplane.motion.lineage import Labels, islands
 from lifeplane.motion.orbits import Orbit
-from lifeplane.motion.points import SQUARE, SQUARE_BITS, positions
+from lifeplane.motion.points import SQUARE_BITS
 from lifeplane.rules import Rule
 
 _CENTRE = 16
@@ -68,9 +69,8 @@ def _crowded_sites(orbit: Orbit, labels: Labels, tick: Tick) -> list[Site]:
     for step in range(orbit.period):
         phase, generation = history.phase(step), orbit.generation + step
         sites = look_up(phase, crowded, generation, 1).phase(1)
-        neighbours = positions(phase, sites[:, None] + SQUARE)
-        around = np.where(neighbours < 0, -1, labels[history.starts[step] + neighbours])
-        around = around[((around >= 0) & (around < around.max(axis=1)[:, None])).any(axis=1)]
+        around = np.empty((len(sites), len(SQUARE_BITS)), np.int32)
+        around = around[: mixed_surroundings(phase, labels[history.starts[step] :], sites, around)]
         own_bits = np.where(around < 0, 0, (around[:, :, None] == around[:, None]) @ SQUARE_BITS)
         births = in_turn[generation % len(in_turn)][own_bits].any(axis=1)
         # An island's first place is the one that holds its highest bit.

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
 
 from lifeplane.motion.history import Tick
 from lifeplane.motion.moments import Moment, first_moment
 from lifeplane.storage import same_cells
 from lifeplane.storage.cells import MOST_SPAN
+from lifeplane.storage.quadtree import depth_for
 
 
 class Cycle(NamedTuple):
@@ -90,6 +93,9 @@ def _digest(moment: Moment) -> bytes:
     cells, (x, y) = moment.cells, _anchor(moment)
     box = cells.bounding_box
     if box is not None and max(box.width, box.height) > MOST_SPAN:
-        return b"%d" % moment.generation  # Too wide to list, so it is taken for new.
-    blocks = cells.to_blocks().aligned(x, y).with_planes(moment.rule.planes)
-    return hashlib.sha256(blocks.keys.tobytes() + blocks.bits.tobytes()).digest()
+        tree = cells.to_quadtree().window(x, y, depth_for(max(box.right - x, box.bottom - y)))
+        arrays: list[NDArray[Any]] = [tree.leaves, *tree.levels]
+    else:
+        blocks = cells.to_blocks().aligned(x, y).with_planes(moment.rule.planes)
+        arrays = [blocks.keys, blocks.bits]
+    return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).digest()

@@ -129,6 +129,34 @@ def _root(parents: Span[I32], label: int) -> int:
 
 
 @kernel
+def mixed_surroundings(
+    points: Span[I64], labels: Span[I32], sites: Span[I64], result: Span[I32]
+) -> int:
+    """List the nine labels around each sorted site that has two different ones. Returns how many."""
+    for index in range(len(result)):
+        result[index] = NO_LABEL
+    for dy in range(-1, 2):
+        first = 0
+        for site in range(len(sites)):
+            left = sites[site] + dy * ROW - 1
+            while _point(points, first) < left:
+                first += 1
+            near = first
+            while _point(points, near) < left + 3:
+                result[9 * site + 3 * (dy + 1) + points[near] - left] = labels[near]
+                near += 1
+    count = 0
+    for site in range(len(sites)):
+        seen, mixed = NO_LABEL, False
+        for place in range(9):
+            label = result[9 * count + place] = result[9 * site + place]
+            if label != NO_LABEL:
+                seen, mixed = label, mixed or (seen != NO_LABEL and seen != label)
+        count += mixed
+    return count
+
+
+@kernel
 def merge_pairs(parents: Span[I32], first: Span[I32], second: Span[I32]) -> None:
     """Merge labels in pairs, then point every label straight at its root."""
     for index in range(len(first)):

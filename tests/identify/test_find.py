@@ -1,0 +1,124 @@
+import numpy as np
+import pytest
+
+import lifeplane as lp
+from lifeplane.geometry import TRANSFORMS
+from support import cell_set, golly_file, needs_golly, random_grid
+
+
+def placed(sought, match):
+    copy = sought[match.phase].transform(match.transform)
+    return copy.translate(match.box.x - copy.bounding_box.x, match.box.y - copy.bounding_box.y)
+
+
+def brute_force(cells, sought, period):
+    """Every isolated copy, by trying each look of the pattern on each cell."""
+    copies = set()
+    for look in (cell_set(sought[t].transform(name)) for t in range(period) for name in TRANSFORMS):
+        left, top = min(look)
+        for x, y in cells:
+            copy = frozenset((i + x - left, j + y - top) for i, j in look)
+            near = ((i + di, j + dj) for i, j in copy for di in (-1, 0, 1) for dj in (-1, 0, 1))
+            if copy <= cells and cells.intersection(near) == copy:
+                copies.add(copy)
+    return copies
+
+
+@pytest.mark.parametrize(
+    ("name", "count"),
+    [("glider", 6), ("block", 8), ("beehive", 4), ("blinker", 4), ("ship", 1), ("pulsar", 0)],
+)
+def test_the_r_pentominos_ash(name, count):
+    assert len(lp.named("r-pentomino")[1103].find(lp.named(name))) == count
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    ("rle", "period"), [("bo$2bo$3o!", 4), ("3o!", 2), ("o!", 1), ("obo$o!", 1)]
+)
+def test_matches_agree_with_brute_force(seed, rle, period):
+    soup = lp.Pattern.from_array(random_grid(seed, 70, 100))[25].translate(-seed * 13, 5)
+    sought = lp.parse(rle)
+    matches = soup.find(sought)
+    assert all(placed(sought, match).bounding_box == match.box for match in matches)
+    copies = [frozenset(cell_set(placed(sought, match))) for match in matches]
+    assert len(copies) == len(set(copies))
+    assert set(copies) == brute_force(cell_set(soup), sought, period)
+    assert matches == sorted(matches, key=lambda match: (match.box.y, match.box.x))
+
+
+@pytest.mark.parametrize("name", ["lwss", "queen bee shuttle", "gosper gun", "Sir Robin"])
+def test_a_copy_is_found_at_every_offset_from_the_grid(name):
+    sought, random = lp.named(name), np.random.default_rng(0)
+    for transform in TRANSFORMS:
+        copy = sought[0 if "gun" in name else 3].transform(transform)
+        copy = copy.translate(*random.integers(-300, 300, 2).tolist())
+        (match,) = (lp.parse("o!").translate(-999, -999) | copy).find(sought)
+        assert placed(sought, match) == copy
+
+
+def test_a_symmetric_copy_is_one_match_in_its_simplest_terms():
+    (match,) = lp.named("pulsar").translate(3, 4).find(lp.named("pulsar"))
+    assert (match.box, match.transform, match.phase) == ((3, 4, 13, 13), "identity", 0)
+
+
+def test_a_copy_must_touch_nothing_else():
+    assert len(lp.named("bi-block").find(lp.named("block"))) == 2
+    assert lp.named("beacon").find(lp.named("block")) == []
+
+
+def test_only_periodic_patterns_match_in_other_phases():
+    assert lp.named("r-pentomino")[1].find(lp.named("r-pentomino")) == []
+    assert lp.named("block").find(lp.parse("2o$o!")) == []
+
+
+def test_copies_may_lie_any_distance_apart():
+    far = lp.named("glider")[4 * 10**30] | lp.named("glider").transform("flip")
+    assert [match.box for match in far.find(lp.named("glider"))] == [
+        (-2, -2, 3, 3),
+        (10**30, 10**30, 3, 3),
+    ]
+
+
+def test_a_huge_pattern_is_searched_without_expanding_it():
+    field, side = lp.named("block"), 8
+    while side < 2**30:
+        field |= field.translate(side, 0)
+        field |= field.translate(0, side)
+        field = lp.parse(field.to_text("mc"))
+        side *= 2
+    haystack = field | lp.named("boat").translate(8 * 12345 + 4, 8 * 54321 + 4)
+    assert [match.box[:2] for match in haystack.find(lp.named("boat"))] == [(98764, 434572)]
+    with pytest.raises(lp.LifeError, match="crop"):
+        haystack.find(lp.named("block"))
+
+
+@needs_golly
+def test_the_breeder_has_the_same_escorts_after_a_billion_generations():
+    breeder, escort = lp.load(golly_file("breeder.lif")), lp.named("hwss")
+    early = breeder[64 * 20]
+    assert len(breeder[10**9].find(escort)) == len(brute_force(cell_set(early), escort, 4)) > 0
+
+
+def test_a_copy_is_found_once_as_it_crosses_a_torus_seam():
+    glider = lp.named("glider").with_rule("B3/S23:T9,7")
+    assert [len(glider[t].find(lp.named("glider"))) for t in range(60)] == [1] * 60
+
+
+def test_cells_touch_across_a_torus_seam():
+    cells = [(-4, 0), (3, 0), (0, 0)]
+    assert len(lp.Pattern.from_cells(cells, "B3/S23:T8,8").find(lp.parse("o!"))) == 1
+    assert len(lp.Pattern.from_cells(cells, "B3/S23:P8,8").find(lp.parse("o!"))) == 3
+
+
+def test_states_must_match():
+    ship = lp.parse("x = 2, y = 2, rule = /2/3\n2A$2B!")
+    haystack = ship.transform("rcw") | lp.parse("x = 2, y = 2, rule = /2/3\n2A$2A!").translate(9, 0)
+    assert [placed(ship, match) for match in haystack.find(ship)] == [ship.transform("rcw")]
+
+
+def test_empty_patterns():
+    empty = lp.parse("o!")[1]
+    assert empty.find(lp.named("block")) == []
+    with pytest.raises(lp.LifeError, match="empty"):
+        lp.named("block").find(empty)

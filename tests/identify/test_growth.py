@@ -1,0 +1,87 @@
+import pytest
+
+import lifeplane as lp
+from support import golly_file, needs_golly
+
+GUN = "Gosper glider gun"
+
+
+def gun_and_eater(distance):
+    """The gun's gliders fly south-east into an eater."""
+    return lp.named(GUN) | lp.parse("2o$o$b3o$3bo!").translate(43 + distance, 30 + distance)
+
+
+def test_a_gun_is_known_in_any_phase_and_orientation():
+    found = lp.identify(lp.named(GUN)[217].transform("swap_xy_flip"))
+    assert (found.kind, found.period, found.name) == ("gun", 30, GUN)
+    assert (found.lifespan, found.ash, found.apgcode) == (None, None, None)
+    assert "1 × glider every 30 generations" in found.summary
+
+
+def test_a_gun_with_company_is_still_a_gun_but_has_no_name():
+    company = lp.named("lwss").translate(-40, 0) | lp.named("figure eight").translate(0, -40)
+    found = lp.identify(lp.named(GUN) | company)
+    assert (found.kind, found.period, found.name) == ("gun", 120, None)
+
+
+def test_a_gun_whose_gliders_are_eaten_becomes_an_oscillator():
+    found = lp.identify(gun_and_eater(600))
+    assert (found.kind, found.period) == ("settles", 30)
+    assert gun_and_eater(600)[found.lifespan + 30] == gun_and_eater(600)[found.lifespan]
+    assert gun_and_eater(600)[found.lifespan + 29] != gun_and_eater(600)[found.lifespan - 1]
+
+
+def test_a_gun_is_not_called_one_while_its_gliders_head_for_an_eater():
+    assert lp.identify(gun_and_eater(10**9), max_generations=3000).kind == "unknown"
+
+
+def test_a_gun_is_not_called_one_while_a_glider_heads_for_it():
+    doom = lp.named("glider").translate(-(10**7), 3 - 10**7)
+    assert (lp.named(GUN) | doom)[10**8].population < 10**7  # The gun alone would have 16 million.
+    assert lp.identify(lp.named(GUN) | doom, max_generations=3000).kind == "unknown"
+
+
+def test_growth_is_told_linear_or_quadratic():
+    assert "3 cells in 8 generations" in lp.identify(lp.named("blinker puffer")).summary
+    assert "quadratically" in lp.identify(lp.named("max")).summary
+
+
+def test_where_a_lone_corner_gives_birth_everything_grows():
+    assert lp.identify(lp.parse("o!").with_rule("B1357/S1357")).kind == "grows"
+
+
+def test_an_explosion_is_unknown():
+    found = lp.identify(lp.parse("2o$o2$3o!").with_rule("Seeds"), max_population=5000)
+    assert found.kind == "unknown"
+
+
+@needs_golly
+@pytest.mark.parametrize(
+    ("file", "kind", "period"),
+    [
+        ("period-52-glider-gun.rle", "gun", 52),
+        ("p59-gun-with-Snark-reflectors.rle", "gun", 59),
+        ("gun-p165mwss.rle", "gun", 165),
+        ("rr14gun.rle", "gun", 14),
+        ("breeder.lif", "grows", None),
+        ("spider-rake.rle", "grows", None),
+        ("pi-fuse-puffer.rle", "grows", None),
+        ("p168-knightship.rle", "spaceship", 168),
+        ("p42-knightship.rle", "spaceship", 42),
+        ("herringbone-agar-p14.rle", "oscillator", 14),
+    ],
+)
+def test_gollys_patterns_are_what_their_names_say(file, kind, period):
+    found = lp.identify(lp.load(golly_file(file)))
+    assert (found.kind, found.period) == (kind, period)
+
+
+@needs_golly
+@pytest.mark.parametrize("file", ["sawtooth6b.rle", "twinprimes.rle", "loggrow-corder.rle"])
+def test_irregular_growth_is_unknown(file):
+    assert lp.identify(lp.load(golly_file(file)), max_generations=4000).kind == "unknown"
+
+
+@needs_golly
+def test_a_huge_pattern_is_unknown_without_being_expanded():
+    assert lp.identify(lp.load(golly_file("breeder.lif"))[10**9]).kind == "unknown"
