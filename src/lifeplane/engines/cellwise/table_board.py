@@ -13,24 +13,28 @@ from numpy.typing import NDArray
 
 from lifeplane import jit
 from lifeplane.engines.base import SLICE_SECONDS
-from lifeplane.engines.cellwise.walking import Walk, step_marked, walk_for
+from lifeplane.engines.cellwise.lookup import MOST_WORDS, Lookup, lookup_for, step_marked
 from lifeplane.engines.seams import seams_of
 from lifeplane.geometry import Box
-from lifeplane.jit import I64, U8, Span, compiled, kernel, popcount, shift_right
+from lifeplane.jit import I64, U8, Span, address_of, inlined, kernel, shift_right
 from lifeplane.rules import Topology
 from lifeplane.rules.tables import TableRule
 
-_WORK_IN_A_CALL = 2**21  # In cells looked up: about 10 ms.
-_WORK_FOR_A_THREAD = 2**15
+_WORK_IN_A_CALL = 2**22  # In cells looked up: about 10 ms.
+_WORK_FOR_A_THREAD = 2**16
 
 
 class Grid(NamedTuple):
-    """`cells` and `changed` each hold both copies. `changed` has a blank word all round."""
+    """`cells` and `changed` each hold both copies. Rows are padded to a multiple of 64 cells.
+
+    Bit i of a copy's `changed` is for its cell i, after one blank word. Another ends the copy.
+    """
 
     cells: Span[U8]
     changed: Span[I64]
-    width: int
     height: int
+    on_board: Span[I64]  # The bits of a row that are neither ghosts nor padding.
+    joined_sides: Span[I64]
     ghosts: Span[I64]
     ghost_sources: Span[I64]
     tallies: Span[I64]  # The work that each band's last generation took.
@@ -39,36 +43,39 @@ class Grid(NamedTuple):
 class TableBoard:
     def __init__(self, rule: TableRule, threads: int) -> None:
         width, height = rule.topology.width, rule.topology.height
-        self._cells = np.zeros((2, height + 2, width + 2), np.uint8)
-        self._changed = np.zeros((2, height + 2, -(-width // 64) + 2), np.int64)
+        words = -(-(width + 2) // 64)
+        self._cells = np.zeros((2, height + 2, 64 * words), np.uint8)
+        self._changed = np.zeros((2, (height + 2) * words + 2), np.int64)
         self._tallies = np.zeros(threads, np.int64)
-        self._ghosts, self._sources = _ghost_places(rule.topology)
+        self._ghosts, self._sources = _ghost_places(rule.topology, 64 * words)
+        on_board, joined_sides = np.zeros((2, 64 * words), np.bool_)
+        on_board[1 : width + 1] = True
+        joined_sides[[1, width]] = len(self._ghosts) > 0
         self._grid = Grid(
-            self._cells, self._changed, width, height, self._ghosts, self._sources, self._tallies
+            self._cells,
+            self._changed,
+            height,
+            _packed(on_board),
+            _packed(joined_sides),
+            self._ghosts,
+            self._sources,
+            self._tallies,
         )
-        self._walk = walk_for(rule.diagram, width + 2)
+        self._lookup = lookup_for(rule.diagram)
         self._fills_empty_space = rule.fills_empty_space
         self._generation = 0
+        self.occupied = Box(0, 0, width, height)
 
     @property
     def cells(self) -> NDArray[np.uint8]:
-        return self._cells[self._generation % 2, 1:-1, 1:-1]
-
-    @property
-    def occupied(self) -> Box:
-        return Box(0, 0, self._grid.width, self._grid.height)
+        return self._cells[self._generation % 2, 1:-1, 1 : self.occupied.width + 1]
 
     def start(self) -> None:
         """Take the generations before this one to have been empty."""
         first = self._cells[0].reshape(-1)
+        self._changed[0, 1:-1] = -1 if self._fills_empty_space else _packed(first)
+        self._tallies[0] = np.bitwise_count(self._changed.view(np.uint64)).sum()
         first[self._ghosts] = first[self._sources]
-        marks = self._changed[0, 1:-1, 1:-1].view(np.uint8)
-        if self._fills_empty_space:
-            marks[:] = 255
-        else:
-            packed = np.packbits(self.cells, axis=1, bitorder="little")
-            marks[:, : packed.shape[1]] = packed
-        self._tallies[0] = np.bitwise_count(marks).sum()
 
     def run(self, generations: int) -> int:
         if self._generation == 0:
@@ -88,15 +95,18 @@ class TableBoard:
         most = min(generations, _WORK_IN_A_CALL) if bands == 1 else 1
         self._tallies[:] = 0
         done, *_ = jit.run_parallel(
-            lambda band: _advance_band(self._grid, self._walk, parity, most, band, bands), bands
+            lambda band: _advance_band(self._grid, self._lookup, parity, most, band, bands), bands
         )
         self._generation += done
         return done
 
 
-def _ghost_places(topology: Topology) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+def _packed(cells: NDArray[np.bool_ | np.uint8]) -> NDArray[np.int64]:
+    return np.packbits(cells, bitorder="little").view(np.int64)
+
+
+def _ghost_places(topology: Topology, stride: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """Where the ghosts of joined edges lie in one copy, and the cells that they show."""
-    stride = topology.width + 2
 
     def places(end: str) -> NDArray[np.int64]:
         runs = [
@@ -111,51 +121,46 @@ def _ghost_places(topology: Topology) -> tuple[NDArray[np.int64], NDArray[np.int
 
 
 @kernel
-def _advance_band(grid: Grid, walk: Walk, parity: int, most: int, band: int, bands: int) -> int:
+def _advance_band(grid: Grid, lookup: Lookup, parity: int, most: int, band: int, bands: int) -> int:
     """Advance one band of rows, and say by how many generations. Only a lone band may do many."""
-    top, bottom = grid.height * band // bands, grid.height * (band + 1) // bands
-    size, stride = len(grid.cells) // 2, grid.width + 2
+    top, bottom = 1 + grid.height * band // bands, 1 + grid.height * (band + 1) // bands
+    words = len(grid.on_board)
+    stride, size, flags = 64 * words, len(grid.cells) // 2, len(grid.changed) // 2
     done, work = 0, 0
     while done < most and work < _WORK_IN_A_CALL:
         old, new = (parity + done) & 1, (parity + done + 1) & 1
-        grid.tallies[band] = _step_rows(grid, walk, old, new, top, bottom)
-        target = grid.cells[new * size : (new + 1) * size]
+        source, target = grid.cells[old * size :], grid.cells[new * size :]
+        changed, marks = grid.changed[old * flags :], grid.changed[new * flags + 1 :]
+        for y in range(top, bottom):
+            _mark_row(grid, lookup.corners, y, changed, marks[y * words : (y + 1) * words])
+        first, last = top * words, bottom * words
+        spent = last - first
+        while first < last:
+            piece = marks[first : min(first + MOST_WORDS, last)]
+            reading, writing = address_of(source, 64 * first), address_of(target, 64 * first)
+            spent += step_marked(lookup, reading, writing, writing, stride, piece)
+            first += MOST_WORDS
         for index in range(len(grid.ghosts)):
-            source = grid.ghost_sources[index]
-            if (top + 1) * stride <= source < (bottom + 1) * stride:
-                target[grid.ghosts[index]] = target[source]
-        work += grid.tallies[band]
+            if top * stride <= grid.ghost_sources[index] < bottom * stride:
+                target[grid.ghosts[index]] = target[grid.ghost_sources[index]]
+        grid.tallies[band] = spent
+        work += spent
         done += 1
     return done
 
 
-@compiled
-def _step_rows(grid: Grid, walk: Walk, old: int, new: int, top: int, bottom: int) -> int:
-    size, flags = len(grid.cells) // 2, len(grid.changed) // 2
-    source, target = (
-        grid.cells[old * size : (old + 1) * size],
-        grid.cells[new * size : (new + 1) * size],
-    )
-    changed = grid.changed[old * flags : (old + 1) * flags]
-    words = (grid.width + 63) >> 6
-    last_column = (grid.width - 1) & 63
-    # Nothing records a ghost's changes, so the cells along a joined edge are always looked up.
-    joined = 1 if len(grid.ghosts) else 0
-    work = (bottom - top) * words
-    for y in range(top, bottom):
-        row = (y + 1) * (words + 2) + 1
-        edge = -joined if y == 0 or y == grid.height - 1 else 0
-        left, near = 0, changed[row - words - 2] | changed[row] | changed[row + words + 2]
-        for word in range(words):
-            at = row + word + 1
-            right = changed[at - words - 2] | changed[at] | changed[at + words + 2]
-            marks = near | near << 1 | shift_right(near, 1) | shift_right(left, 63) | right << 63
-            marks |= edge | (joined if word == 0 else 0)
-            if word == words - 1:
-                marks = (marks | joined << last_column) & shift_right(-1, 63 - last_column)
-            start = (y + 1) * (grid.width + 2) + 1 + 64 * word
-            found = step_marked(walk, source, target, target, start, marks)
-            grid.changed[new * flags + row + word] = found
-            work += popcount(marks)
-            left, near = near, right
-    return work
+@inlined
+def _mark_row(grid: Grid, corners: int, y: int, changed: Span[int], marks: Span[int]) -> None:
+    """Mark the cells next to a change. Nothing records a ghost's, so mark joined edges too."""
+    words = len(marks)
+    # Each of these starts one word to the left of the row.
+    above, level = changed[(y - 1) * words :], changed[y * words :]
+    below = changed[(y + 1) * words :]
+    whole_edge = -1 if len(grid.ghosts) and (y == 1 or y == grid.height) else 0
+    for word in range(words):
+        upright = above[word + 1] | level[word + 1] | below[word + 1]
+        left = level[word] | (above[word] | below[word]) & corners
+        middle = level[word + 1] | upright & corners
+        right = level[word + 2] | (above[word + 2] | below[word + 2]) & corners
+        near = upright | shift_right(left, 63) | middle << 1 | shift_right(middle, 1) | right << 63
+        marks[word] = (near | whole_edge | grid.joined_sides[word]) & grid.on_board[word]

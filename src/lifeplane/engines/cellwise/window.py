@@ -8,10 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from lifeplane.engines.cellwise.walking import Walk, step_marked, walk_for
+from lifeplane.engines.cellwise.lookup import Lookup, lookup_for, step_marked
 from lifeplane.jit import (
     I64,
-    U8,
     Span,
     address_of,
     compiled,
@@ -37,49 +36,39 @@ def window_call(rule: Rule, side: int) -> tuple[Kernel[..., Any], tuple[Any, ...
     assert isinstance(rule, TableRule)
     assert side <= _STRIDE
     spread = np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little")
-    walk = walk_for(rule.diagram, _STRIDE)
-    return _advance_window, (side, rule.planes, walk, spread.view(np.int64), spread)
+    return _advance_window, (side, rule.planes, lookup_for(rule.diagram), spread.view(np.int64))
 
 
 @kernel
 def _advance_window(
-    window: int,
-    generations: int,
-    side: int,
-    planes: int,
-    walk: Walk,
-    spread: Span[I64],
-    like_cells: Span[U8],
+    window: int, generations: int, side: int, planes: int, lookup: Lookup, spread: Span[I64]
 ) -> None:
     """`spread` gives the eight bytes for eight bits. Only cells far enough inside end up right."""
+    if not generations:
+        return
     rows = span_at(window, planes * side, spread)
-    first, second = scratch(_COPY_WORDS), scratch(_COPY_WORDS)
-    changed, ever_changed = scratch(_STRIDE), scratch(_STRIDE)
+    source, target = scratch(_COPY_WORDS), scratch(_COPY_WORDS)
+    changed, marks, ever_changed = scratch(_STRIDE), scratch(_STRIDE), scratch(_STRIDE)
     for y in range(side):
-        changed[y] = _spread_row(rows, side, y, spread, first, second)
+        changed[y] = _spread_row(rows, side, y, spread, source, target)
         ever_changed[y] = 0
-    source = span_at(address_of(first, 0), 8 * _COPY_WORDS, like_cells)
-    target = span_at(address_of(second, 0), 8 * _COPY_WORDS, like_cells)
 
     for margin in range(1, generations + 1):
         inside = ((1 << (side - 2 * margin)) - 1) << margin
-        above, any_changed = changed[margin - 1], 0
         for y in range(margin, side - margin):
-            near = above | changed[y] | changed[y + 1]
-            above = changed[y]
-            if near:
-                marks = (near | near << 1 | shift_right(near, 1)) & inside
-                changed[y] = step_marked(walk, source, target, source, y * _STRIDE, marks)
-                ever_changed[y] |= changed[y]
-                any_changed |= changed[y]
-        source, target = target, source
-        if not any_changed:
+            upright = changed[y - 1] | changed[y] | changed[y + 1]
+            beside = changed[y] | upright & lookup.corners
+            marks[y] = (upright | beside << 1 | shift_right(beside, 1)) & inside
+        old, new = address_of(source, margin * _ROW_WORDS), address_of(target, margin * _ROW_WORDS)
+        if not step_marked(lookup, old, new, old, _STRIDE, marks[margin : side - margin]):
             break
+        for y in range(margin, side - margin):
+            ever_changed[y] |= marks[y]
+        source, target, changed, marks = target, source, marks, changed
 
-    last = span_at(address_of(source, 0), _COPY_WORDS, spread)
     for y in range(generations, side - generations):
         if ever_changed[y]:
-            _gather_row(last, rows, side, y)
+            _gather_row(source, rows, side, y)
 
 
 @compiled

@@ -57,8 +57,11 @@ class ByteBoard:
     def _view(self, box: Box) -> NDArray[np.uint8]:
         return self._stepper.cells[box.y : box.bottom, box.x : box.right]
 
-    def to_array(self) -> NDArray[np.uint8]:
-        return self._stepper.cells.copy()
+    def to_array(self, out: NDArray[Any] | None = None) -> NDArray[Any]:
+        if out is None:
+            return self._stepper.cells.copy()
+        out[:] = self._stepper.cells
+        return out
 
     def to_blocks(self) -> Blocks:
         box = self._stepper.occupied
