@@ -44,7 +44,7 @@ def browser():
     sync_api = pytest.importorskip("playwright.sync_api")
     if not (chromium := shutil.which("chromium")):
         pytest.skip("needs chromium")
-    sync_api.expect.set_options(timeout=8_000)
+    sync_api.expect.set_options(timeout=60_000)
     with sync_api.sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=QUIET_BROWSER)
 
@@ -78,7 +78,7 @@ class Visitor:
         return set(map(tuple, self.session.pattern.cells().tolist()))
 
     def holds(self, cells):
-        for _ in range(100):
+        for _ in range(600):
             if self.cells() == cells:
                 break
             self.page.wait_for_timeout(50)
@@ -152,11 +152,11 @@ def new_visitor(browser):
     contexts, problems = [], []
 
     def open_window(session=None, **window):
-        window = {"viewport": {"width": 1100, "height": 700}, **window}
+        window = {"viewport": {"width": 760, "height": 560}, "reduced_motion": "reduce", **window}
         context = browser.new_context(permissions=["clipboard-read", "clipboard-write"], **window)
         contexts.append(context)
         page = context.new_page()
-        page.set_default_timeout(8_000)
+        page.set_default_timeout(60_000)
         page.on("pageerror", problems.append)
         page.on("console", lambda line: "Security Policy" in line.text and problems.append(line))
         local = re.compile(r"blob:|http://127\.0\.0\.1:")

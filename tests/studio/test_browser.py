@@ -186,7 +186,7 @@ def test_a_reload_keeps_the_pattern_the_camera_and_the_undo(visit):
 
 
 def test_the_camera_follows_keys_wheel_trackpad_and_mouse(visit):
-    user = visit(lp.parse(GLIDER_RLE))
+    user = visit(lp.parse(GLIDER_RLE), window={"reduced_motion": "no-preference"})
     user.press("[")
     user.shows("#scale", "16:1")
     user.settle()
@@ -226,6 +226,7 @@ def test_a_tap_draws_and_a_pinch_zooms_without_drawing(visit):
 
 def test_the_catalogue_and_identify(visit):
     user = visit()
+    user.click("Side panel")
     user.page.get_by_label("Search the catalogue").fill("r pento")
     expect(user.page.locator("#entries li").first.locator("canvas")).to_be_visible()
     user.click("Open R-pentomino")

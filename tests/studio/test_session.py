@@ -13,6 +13,7 @@ from lifeplane.view.studio.messages import Message, pack
 from lifeplane.view.studio.session import Session
 
 GLIDER = {(1, 0), (2, 1), (0, 2), (1, 2), (2, 2)}
+TABLE = "@RULE Mine\n@TABLE\nn_states:2\nneighborhood:Moore\nsymmetries:none\n"
 
 
 class Page:
@@ -248,9 +249,18 @@ def test_every_offered_rule_and_format_works(page_on):
         page.do("rule", text=name)
 
 
+def test_a_rule_table_beside_the_file_lasts_through_a_paste_and_a_new_board(page_on, tmp_path):
+    (tmp_path / "Mine.rule").write_text(TABLE)
+    (tmp_path / "mine.rle").write_text("x = 3, y = 1, rule = Mine\n3o!")
+    page = page_on(lp.load(tmp_path / "mine.rle"))
+    page.paste(page.do("export", format="rle").payload.decode(), 1, 2)
+    page.do("rule", text="Mine:T9,9")
+    assert str(page.session.pattern.rule) == "Mine:T9,9"
+    assert page.cells() == {(x, y) for x in range(3) for y in (0, 2)}
+
+
 def test_no_path_that_the_page_names_is_read(page_on, tmp_path, monkeypatch):
-    table = "@RULE Mine\n@TABLE\nn_states:2\nneighborhood:Moore\nsymmetries:none\n"
-    (tmp_path / "Mine.rule").write_text(table)
+    (tmp_path / "Mine.rule").write_text(TABLE)
     (tmp_path / "mine.rle").write_text("3o!")
     monkeypatch.chdir(tmp_path)
     assert lp.Pattern.from_cells([], rule="Mine.rule").rule.states == 2

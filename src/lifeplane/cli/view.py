@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from importlib.util import find_spec
+from pathlib import PurePath
 from typing import Annotated
 
 from lifeplane.cli.common import (
@@ -14,7 +16,7 @@ from lifeplane.cli.common import (
     Option,
     RuleOption,
     ThreadsOption,
-    load_source,
+    load_document,
     note,
 )
 from lifeplane.errors import missing_extra
@@ -46,6 +48,7 @@ def command(
     import threading
     import webbrowser
 
+    from lifeplane.pattern import from_document
     from lifeplane.rules import apply_boundary, parse_rule
     from lifeplane.simulation import Simulation
     from lifeplane.view.studio.editor import blank
@@ -56,7 +59,9 @@ def command(
         chosen = apply_boundary(parse_rule(rule or "B3/S23"), boundary, None, default="infinite")
         pattern = blank(chosen)
     else:
-        pattern = load_source(source, rule, boundary)
+        document = load_document(source, rule, boundary)
+        name = document.name or (None if source == "-" else PurePath(source).name)
+        pattern = from_document(replace(document, name=name))
     Simulation(pattern, engine, threads, memory)  # Refuse bad options here, not in the page.
     session = Session(
         pattern, upload_limit=UPLOAD_LIMIT, engine=engine, threads=threads, memory=memory

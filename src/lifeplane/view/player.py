@@ -13,6 +13,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple, Self
 
 from lifeplane.errors import InputError, LifeError
@@ -86,7 +87,7 @@ class Player:
     ) -> None:
         self.status = Status((pattern,), pattern, Speed())
         self._on_change = on_change or (lambda: None)
-        self._simulate = lambda p: Simulation(p, engine=engine, threads=threads, memory=memory)
+        self._simulate = partial(Simulation, engine=engine, threads=threads, memory=memory)
         self._warm: _Warm | None = None
         self._changed = threading.Condition()
         self._interruptions = 0
@@ -171,7 +172,7 @@ class Player:
         thread = self._thread
         self.pause()
         if thread is not None:
-            thread.join(timeout=1)
+            thread.join(timeout=0.2)  # A step ends sooner; the compiler would keep Ctrl-C waiting.
 
     @contextmanager
     def _control(self, interrupt: bool = True) -> Iterator[None]:

@@ -59,6 +59,13 @@ class Viewer(anywidget.AnyWidget):
         self._session.close()
         super().close()
 
+    def _repr_mimebundle_(self, **options: Any) -> Any:
+        """With a picture, for readers of a saved notebook that can't run widgets."""
+        bundle = super()._repr_mimebundle_(**options)
+        if bundle is not None:
+            bundle[0]["image/png"] = self.pattern._repr_png_()
+        return bundle
+
     def _receive(self, _: object, content: dict[str, Any], buffers: list[memoryview]) -> None:
         view = str(content.get("view"))
         feed = self._feeds.pop(view, None)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +18,7 @@ from lifeplane.geometry import Box, as_box
 from lifeplane.pattern import Pattern, document_of, from_document
 from lifeplane.randomness import fresh_seed
 from lifeplane.rules import LIFE, parse_rule
+from lifeplane.rules.topology import PLANE, parse_topology
 from lifeplane.soups import soup
 from lifeplane.storage import Blocks, Cells
 from lifeplane.view.studio import descriptions
@@ -42,7 +45,7 @@ class Commands:
         self._editor, self._upload_limit = editor, upload_limit
         self._interruptions = 0
         player = editor.player
-        plain: dict[str, Callable[[], Reply | Job | None]] = {
+        self._plain: dict[str, Callable[[], Reply | Job | None]] = {
             "toggle": player.toggle,
             "step": player.step,
             "stride": lambda: player.step(player.status.speed.generations),
@@ -59,11 +62,10 @@ class Commands:
             "new": lambda: editor.open(blank(editor.pattern.rule)),
             "select_all": lambda: editor.select(editor.pattern.bounding_box),
             "about": lambda: Reply(descriptions.about(upload_limit)),
-            "catalogue": lambda: lambda: Reply({"entries": descriptions.catalogue_entries()}),
+            "catalogue": lambda: _catalogue,
             "comments": self._comments,
             "identify": self._identify,
         }
-        self._plain = plain
         self._with_fields: dict[str, Callable[[Message], Reply | Job | None]] = {
             "speed": lambda message: player.set_speed(message.integer("level")),
             "go_to": self._go_to,
@@ -132,7 +134,15 @@ class Commands:
             return document_of(catalogue.named(message.text("name")))
         if len(message.payload) > self._upload_limit:
             raise LimitError(f"the viewer takes files of up to {self._upload_limit >> 20} MiB")
-        return formats.read(message.payload, message.text("source")[:200])
+        read = partial(formats.read, message.payload, message.text("source")[:200])
+        try:
+            return read()
+        except InputError:
+            # A rule table that lay beside the first file can't be found again by its name.
+            ours = self._editor.pattern.rule
+            if not re.search(rb"[= ]%b(:|\s)" % re.escape(ours.spelling.encode()), message.payload):
+                raise
+            return read(rule=ours.with_topology(PLANE))
 
     def _open(self, message: Message) -> None:
         document = self._read(message)
@@ -165,7 +175,12 @@ class Commands:
         self._editor.fill(_random_cells(self._editor.require_selection(), 0.5, str(fresh_seed())))
 
     def _rule(self, message: Message) -> None:
-        self._editor.set_rule(parse_rule(message.text("text"), paths=False))
+        text, ours = message.text("text"), self._editor.pattern.rule
+        spelling, _, suffix = text.partition(":")
+        if spelling == ours.spelling:
+            self._editor.set_rule(ours.with_suffix(parse_topology(suffix) if suffix else PLANE))
+        else:
+            self._editor.set_rule(parse_rule(text, paths=False))
 
     def _comments(self) -> Reply:
         return Reply({"text": "\n".join(self._editor.pattern.comments)[:_MOST_COMMENT_CHARACTERS]})
@@ -180,6 +195,10 @@ class Commands:
         pattern = self._editor.selected() if message.flag("selected") else self._editor.pattern
         format_name, progress = message.text("format"), self._watch()
         return lambda: Reply(payload=_written(pattern, format_name, progress))
+
+
+def _catalogue() -> Reply:
+    return Reply({"entries": descriptions.catalogue_entries()})
 
 
 def _gesture(message: Message) -> str | None:

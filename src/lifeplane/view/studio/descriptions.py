@@ -20,6 +20,8 @@ from lifeplane.view import speeds
 _THUMBNAIL_SIDE = 96
 _MOST_ASH_PICTURES = 200
 
+# What moves makes the better start.
+_RANKS = {"spaceship": -2, "gun": -1, "still life": 1}
 _FORMATS = (
     ("rle", ".rle", "RLE"),
     ("mc", ".mc", "Macrocell, for huge patterns"),
@@ -54,14 +56,14 @@ def catalogue_entries() -> list[dict[str, object]]:
             "description": entry.description,
             "picture": _thumbnail(document_of(catalogue.named(entry.name)).cells),
         }
-        for entry in catalogue.entries()
+        for entry in sorted(catalogue.entries(), key=lambda entry: _RANKS.get(entry.kind, 0))
     ]
 
 
 def identity(pattern: Pattern, progress: Callable[[float], None]) -> dict[str, object]:
     found = identify(pattern, progress=progress)
     facts = {
-        "Kind": found.kind,
+        "Kind": found.name and found.kind,
         "Period": found.period and f"{found.period:,}",
         "Speed": found.speed,
         "Moves by": found.displacement and found.speed and "{}, {}".format(*found.displacement),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import secrets
+import threading
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -36,11 +37,14 @@ class Editor:
         self.selection: Box | None = None
         self._document = secrets.token_hex(8)
         self._lift: _Lift | None = None
+        # Other threads read `now`, and must not see a new document with the old pattern.
+        self._switching = threading.RLock()
         self.history = History(self.now)
 
     @property
     def now(self) -> Moment:
-        return Moment(self.player.status, self.selection, self._document)
+        with self._switching:
+            return Moment(self.player.status, self.selection, self._document)
 
     @property
     def pattern(self) -> Pattern:
@@ -51,12 +55,15 @@ class Editor:
         pattern = self.pattern
         if self.selection is None:
             return pattern
-        return _with_cells(pattern, self._held(pattern, self.selection))
+        # The name and the comments are about the whole.
+        cells = self._held(pattern, self.selection)
+        return from_document(Document(cells, pattern.rule, pattern.generation))
 
     def open(self, pattern: Pattern) -> None:
         before = self.now
-        self.selection, self._lift, self._document = None, None, secrets.token_hex(8)
-        self.player.load(pattern)
+        with self._switching:
+            self.selection, self._lift, self._document = None, None, secrets.token_hex(8)
+            self.player.load(pattern)
         self.history.record(before, self.now)
 
     def undo(self) -> None:
@@ -159,7 +166,9 @@ class Editor:
         self.history.record(before, self.now, gesture)
 
     def _return_to(self, moment: Moment | None) -> None:
-        if moment is not None:
+        if moment is None:
+            return
+        with self._switching:
             self.selection, self._lift, self._document = moment.selection, None, moment.document
             self.player.restore(moment.status)
 

@@ -18,7 +18,7 @@ from lifeplane.view.studio.history import Moment
 from lifeplane.view.studio.messages import Message, box_as_text
 
 MOST_PIXELS = 1 << 23
-_FARTHEST_ZOOM = 10_100
+_FARTHEST_ZOOM = 7000
 _LONGEST_NAME = 300
 
 NO_PICTURE: dict[str, object] = {"x": "0", "y": "0", "width": 0, "height": 0, "zoom": 0, "bits": 1}
@@ -85,7 +85,7 @@ def figures(editor: Editor, now: Moment) -> dict[str, object]:
         "author": (pattern.author or "")[:_LONGEST_NAME],
         "rule": str(pattern.rule),
         "states": pattern.rule.states,
-        "background": pattern.background,
+        "holes": bool(raster.steady_background(pattern.rule)),
         "generation": str(pattern.generation),
         "population": str(pattern.population),
         "box": box_as_text(pattern.bounding_box),

@@ -42,6 +42,7 @@ class Session:
         self._graph = Graph()
         self._feeds: tuple[Feed, ...] = ()
         self._waiting: queue.Queue[Callable[[], None] | None] = queue.Queue()
+        self._closed = False
         self._refresh()
         threading.Thread(target=self._work, name="commands", daemon=True).start()
 
@@ -53,7 +54,8 @@ class Session:
 
     @pattern.setter
     def pattern(self, pattern: Pattern) -> None:
-        self._waiting.put(partial(self._editor.open, pattern))
+        self._waiting.join()
+        self._editor.open(pattern)
 
     @property
     def selected(self) -> Pattern | None:
@@ -89,6 +91,9 @@ class Session:
             _answer(feed, number, Reply({"error": "too many commands are waiting"}))
 
     def close(self) -> None:
+        if self._closed:
+            return
+        self._closed = True
         self._commands.interrupt()
         for feed in self._feeds:
             self.disconnect(feed)

@@ -6,7 +6,7 @@ import { clamp, log2 } from "./numbers.js";
 const POINT = 16;
 const ONE = 1n << BigInt(POINT);
 const CLOSEST = 7;
-const FARTHEST = -10000;
+const FARTHEST = -6800;
 const EASE_MS = 55;
 // In CSS pixels.
 const TOOLBAR = 64;

@@ -10,6 +10,10 @@ const plain = (text) => text.toLowerCase().replace(/[\s_'-]/g, "");
 export class Catalogue {
   #studio;
   #rows = [];
+  #asked = false;
+  #visibility = new IntersectionObserver((changes) => {
+    if (changes.some((change) => change.isIntersecting)) this.#load();
+  });
 
   constructor(studio) {
     this.#studio = studio;
@@ -22,8 +26,24 @@ export class Catalogue {
     };
   }
 
-  async load() {
-    const { entries } = await this.#studio.link.ask("catalogue");
+  /** The entries are fetched when they are first on show. */
+  async #load() {
+    if (this.#asked) return;
+    this.#asked = true;
+    try {
+      this.#list((await this.#studio.link.ask("catalogue")).entries);
+    } catch (error) {
+      this.#asked = false;
+      this.#studio.toasts.error(error.message);
+    }
+  }
+
+  connected() {
+    this.#visibility.disconnect();
+    this.#visibility.observe(this.#studio.find("catalogue"));
+  }
+
+  #list(entries) {
     this.#rows = entries.map((entry) => ({ entry, item: this.#item(entry) }));
     const kinds = [...new Set(entries.map((entry) => entry.kind))];
     const options = kinds.map((value) => element("option", { value }, sentence(value)));

@@ -8,7 +8,7 @@ export function showGraph(studio, { points, least, most, first, last }) {
   studio.find("graph-line").setAttribute("points", line);
   studio.find("graph-area").setAttribute("points", line && `0,1100 ${line} 1000,1100`);
   setText(studio.find("graph-most"), brief(most, 9));
-  setText(studio.find("graph-least"), brief(least, 9));
+  setText(studio.find("graph-least"), least === most ? "" : brief(least, 9));
   const range = `from ${brief(least)} to ${brief(most)}`;
   const description = `Population ${range} in generations ${brief(first)} to ${brief(last)}`;
   const graph = studio.find("graph");

@@ -76,7 +76,7 @@ const STAGE = `
       <div id="progress" class="floating" hidden>
         <span id="progress-text"></span>
         <progress id="progress-bar" aria-labelledby="progress-text"></progress>
-        <button data-action="cancel" class="outlined">Cancel</button>
+        <button id="progress-cancel" data-action="cancel" class="outlined">Cancel</button>
       </div>
       <div role="status">
         <div id="toast" hidden>
@@ -188,7 +188,7 @@ const DIALOGS = [
      <div class="fields">
        <label>Boundary
          <select name="boundary">
-           <option value="">Infinite plane</option>
+           <option value="">Infinite</option>
            <option value="P">Dead edges</option>
            <option value="T">Torus</option>
            <option value="K">Klein bottle</option>
@@ -218,4 +218,4 @@ const DIALOGS = [
   ),
 ];
 
-export const MARKUP = `<div id="app">${HEADER}${STAGE}${FOOTER}${PANEL}${DIALOGS.join("")}</div>`;
+export const MARKUP = `<div id="app" tabindex="-1">${HEADER}${STAGE}${FOOTER}${PANEL}${DIALOGS.join("")}</div>`;

@@ -47,11 +47,13 @@ export class Panel {
     this.toggle(true);
   }
 
-  showDetails({ name, author, rule, box, engine }) {
+  showDetails({ name, author, rule, generation, population, box, engine }) {
     const facts = {
       Name: name,
       Author: author,
       Rule: rule,
+      Generation: grouped(generation),
+      Population: grouped(population),
       Size: box && `${grouped(box.width)} × ${grouped(box.height)}`,
       Corner: box && `x ${grouped(box.x)}, y ${grouped(box.y)}`,
       Engine: engine,

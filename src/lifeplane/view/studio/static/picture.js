@@ -4,6 +4,7 @@
 const MARGIN = 0.08;
 const MOST_PIXELS = 6e6;
 const LONGEST_SIDE = 6000;
+const SOUP_SHADE = 180;
 
 /** The rectangle to ask for: what the camera sees, and a margin for panning into. */
 export function viewportFor(camera) {
@@ -37,14 +38,22 @@ export function colourTable(colours) {
   return new Uint32Array(Uint8Array.from(bytes).buffer);
 }
 
+/** Shades darkened so that `peak` is as dark as a soup, for patterns too thin to see otherwise. */
+function stretched(table, peak) {
+  const gain = Math.max(1, SOUP_SHADE / Math.max(peak, 1));
+  return table.map((_, shade) => table[Math.min(255, Math.round(shade * gain))]);
+}
+
 export class Picture {
   canvas = document.createElement("canvas");
   width = 0;
   height = 0;
   #image;
+  #peak = 0;
 
   /** With one bit a pixel, rows are whole bytes and the leftmost pixel is the lowest bit. */
-  update({ x, y, width, height, zoom, bits }, bytes, table) {
+  update({ x, y, width, height, zoom, bits }, bytes, table, playing) {
+    if (zoom) table = stretched(table, this.#nextPeak(bytes, playing && zoom === this.zoom));
     Object.assign(this, { x: BigInt(x), y: BigInt(y), width, height, zoom, bits, bytes });
     if (!width || !height) return;
     this.#makeRoom();
@@ -67,6 +76,14 @@ export class Picture {
     if (this.zoom || column < 0 || row < 0 || column >= this.width || row >= this.height) return 0;
     if (this.bits === 8) return this.bytes[row * this.width + column];
     return (this.bytes[row * Math.ceil(this.width / 8) + (column >> 3)] >> (column & 7)) & 1;
+  }
+
+  // While a pattern plays, the contrast drifts toward its new value so as not to flicker.
+  #nextPeak(shades, drifting) {
+    let peak = 0;
+    for (let i = 0; i < shades.length && peak < SOUP_SHADE; i++)
+      if (shades[i] > peak) peak = shades[i];
+    return (this.#peak = drifting ? this.#peak + (peak - this.#peak) / 20 : peak);
   }
 
   // A growing pattern changes size every frame, and a new image each time would be slow.

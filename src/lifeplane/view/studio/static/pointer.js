@@ -97,7 +97,7 @@ function watchWheel(studio, canvas, pointOf) {
   let notched = false;
   const onWheel = (event) => {
     // In a notebook the wheel scrolls the page until the board has been clicked.
-    if (!studio.ownsPage && !canvas.matches(":focus")) return;
+    if (!studio.isActive) return;
     event.preventDefault();
     if (event.timeStamp - last > WHEEL_PAUSE_MS) notched = isNotch(event);
     last = event.timeStamp;

@@ -39,15 +39,8 @@ export class Readouts {
     if (!find("generation").matches(":focus")) this.#showGeneration();
     setText(find("population"), brief(status.population));
     find("population").title = grouped(status.population);
-    setText(find("population-label"), status.background ? "Holes" : "Population");
+    setText(find("population-label"), status.holes ? "Holes" : "Population");
     showGraph(this.#studio, status.graph);
-
-    find("progress").hidden = status.progress === null;
-    find("progress-bar").value = status.progress ?? 0;
-    setText(
-      find("progress-text"),
-      status.target ? `Going to generation ${brief(status.target)}` : "Stepping",
-    );
 
     find("hint").hidden = status.population !== "0" || status.can_undo;
     find("pen").hidden = status.states === 2;
@@ -83,13 +76,18 @@ export class Readouts {
     const { find, stage } = this.#studio;
     if (!stage.status) return;
     const field = find("generation");
-    field.value = field.title = grouped(stage.status.generation);
-    field.style.width = `${Math.min(Math.max(field.value.length, 9), 26) + 2}ch`;
+    const { generation } = stage.status;
+    field.title = grouped(generation);
+    field.value = field.matches(":focus") ? grouped(generation) : brief(generation, 27);
+    field.style.width = `${Math.min(Math.max(field.value.length, 9), 30) + 2}ch`;
   }
 
   #watchGeneration(field) {
     const studio = this.#studio;
-    field.onfocus = () => field.select();
+    field.onfocus = () => {
+      this.#showGeneration();
+      field.select();
+    };
     field.onblur = () => this.#showGeneration();
     field.onkeydown = (event) => {
       if (event.key === "Enter") studio.command("go_to", { text: field.value });

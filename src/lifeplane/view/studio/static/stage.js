@@ -136,7 +136,7 @@ export class Stage {
     const previous = this.status;
     this.status = status;
     this.#seen = number;
-    this.picture.update(picture, bytes, this.#tables[picture.zoom ? 1 : 0]);
+    this.picture.update(picture, bytes, this.#tables[picture.zoom ? 1 : 0], status.playing);
     this.ink = this.ink.filter((stroke) => !(stroke.id <= done));
     if (this.draftSelection?.id <= done) this.draftSelection = null;
     this.#studio.showStatus(status, previous);

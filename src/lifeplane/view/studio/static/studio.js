@@ -12,6 +12,7 @@ import { Link } from "./link.js";
 import { MARKUP } from "./markup.js";
 import { Panel } from "./panel.js";
 import { watchPointer } from "./pointer.js";
+import { Progress } from "./progress.js";
 import { Readouts } from "./readouts.js";
 import { SpeedSlider } from "./speed.js";
 import { Stage } from "./stage.js";
@@ -29,6 +30,7 @@ export class Studio {
   tool = "pan";
   /** Where the mouse is on the canvas, if it is there. */
   pointer = null;
+  #closing = new AbortController();
   #place = remembered("sessionStorage", "place");
 
   constructor(host, { connect, styles, ownsPage }) {
@@ -46,6 +48,7 @@ export class Studio {
     this.toasts = new Toasts(this);
     this.stage = new Stage(this);
     this.readouts = new Readouts(this);
+    this.progress = new Progress(this);
     this.speed = new SpeedSlider(this);
     this.panel = new Panel(this);
     this.catalogue = new Catalogue(this);
@@ -54,7 +57,7 @@ export class Studio {
     this.#watchButtons();
     watchPointer(this);
     watchKeys(this, ownsPage ? document : host);
-    watchTransfers(this, ownsPage ? document : host);
+    watchTransfers(this, this.#closing.signal);
     if (ownsPage) {
       addEventListener("pagehide", () => this.#keepPlace());
       this.focusBoard();
@@ -78,13 +81,18 @@ export class Studio {
     return this.pointer ?? [this.stage.camera.width / 2, this.stage.camera.height / 2];
   }
 
+  /** In a notebook, keys, the wheel and the clipboard are ours only after a click. */
+  get isActive() {
+    return this.ownsPage || this.root.activeElement !== null;
+  }
+
   act(action) {
     if (this.about && this.stage.status) action.run(this);
   }
 
   /** Give a command, and show its failure. The promise never fails. */
   command(name, fields) {
-    return this.link.ask(name, fields).then(
+    return this.progress.during(this.link.ask(name, fields)).then(
       (reply) => this.accept(reply),
       (error) => this.toasts.error(error.message),
     );
@@ -111,6 +119,7 @@ export class Studio {
 
   showStatus(status, previous) {
     this.readouts.showStatus(status);
+    this.progress.showStatus(status, previous);
     this.speed.show(status.speed);
     this.panel.showDetails(status);
     if (status.error && status.error !== previous?.error) this.toasts.error(status.error);
@@ -119,6 +128,7 @@ export class Studio {
   }
 
   close() {
+    this.#closing.abort();
     this.link.close();
   }
 
@@ -156,7 +166,7 @@ export class Studio {
       clearTimeout(timer);
       this.#setOffline("");
       this.speed.setRange(...this.about.speeds);
-      await this.catalogue.load();
+      this.catalogue.connected();
     } catch (error) {
       this.toasts.error(error.message);
     }

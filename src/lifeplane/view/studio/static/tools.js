@@ -30,7 +30,7 @@ function* cellsOnLine(from, to) {
 
 function stroke(studio, start, state) {
   const { stage, link } = studio;
-  if (stage.camera.cellSize < 1) {
+  if (stage.camera.cellSize < stage.camera.ratio) {
     studio.toasts.note("Zoom in to draw: single cells are too small to see.");
     return {};
   }

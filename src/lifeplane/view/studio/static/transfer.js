@@ -13,19 +13,20 @@ export async function upload(studio, how, blob) {
   }
   const place = studio.stage.camera.cellAt(studio.aim);
   const bytes = new Uint8Array(await blob.arrayBuffer());
-  return studio.accept(
-    await studio.link.ask(how, { source, is_file: blob instanceof File, ...place }, bytes),
-  );
+  const answer = studio.link.ask(how, { source, is_file: blob instanceof File, ...place }, bytes);
+  studio.accept(await studio.progress.during(answer));
 }
 
-export function watchTransfers(studio, target) {
+export function watchTransfers(studio, signal) {
   const report = (error) => studio.toasts.error(error.message);
-  target.addEventListener("paste", (event) => {
-    if (isTyping(event) || !studio.about) return;
+  const paste = (event) => {
+    if (!studio.isActive || isTyping(event) || !studio.about) return;
     event.preventDefault();
     event.stopPropagation();
     upload(studio, "paste", contentOf(event.clipboardData)).catch(report);
-  });
+  };
+  // With no text field in focus, a browser may aim a paste anywhere in the document.
+  document.addEventListener("paste", paste, { capture: true, signal });
 
   const app = studio.find("app");
   const dragging = (active) => (event) => {
