@@ -40,7 +40,7 @@ def test_the_example_boards(before, after, either_engine):
 def test_awkward_sizes_agree_with_the_textbook(boundary, either_engine):
     for height, width in [(1, 1), (1, 2), (2, 1), (2, 2), (3, 5), (1, 33), (31, 1), (7, 65)]:
         expected = grid = random_grid(width, height, width, 0.6).tolist()
-        for generations in range(4):
+        for generations in range(7):
             assert lp.step(grid, generations, boundary=boundary).tolist() == expected
             expected = lp.textbook.two_grids(expected, boundary=boundary)
 
@@ -117,9 +117,11 @@ def test_any_type_and_layout(dtype, either_engine):
     whole = random_grid(1, 24, 70).astype(dtype)
     whole.flags.writeable = False
     for view in (whole, whole.T, whole[::-2, 3::3], np.broadcast_to(whole[0], (5, 70))):
-        result = lp.step(view)
-        assert result.dtype == view.dtype
-        assert result.tolist() == lp.textbook.two_grids(view.tolist())
+        expected = view.tolist()
+        for generations in range(1, 6):
+            result, expected = lp.step(view, generations), lp.textbook.two_grids(expected)
+            assert result.dtype == view.dtype
+            assert result.tolist() == expected
 
 
 def test_bools_stored_as_255(either_engine):
@@ -188,6 +190,11 @@ def test_bad_arguments(function, a, options, message):
     with pytest.raises(InputError, match=message):
         function(a, **{"generations": 1} | options)
     assert repr(a) == before
+
+
+def test_a_result_too_large_for_memory_is_refused():
+    with pytest.raises(lp.LifeError, match="out of memory"):
+        lp.step(np.broadcast_to(False, (10**7, 10**7)))
 
 
 def test_a_curve_too_long_is_refused():

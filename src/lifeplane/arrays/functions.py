@@ -14,12 +14,14 @@ from lifeplane.arrays.plan import Plan
 from lifeplane.counts import whole_number
 from lifeplane.engines.asynchronous import Schedule, schedule_for
 from lifeplane.engines.groups import Group, new_array
+from lifeplane.engines.in_place import can_rewrite, rewrite
 from lifeplane.errors import InputError, LimitError
 from lifeplane.randomness import Seed
 from lifeplane.rules import Rule, parse_rule
 
 MAX_CURVE_POINTS = 10**10
 
+_FEW_GENERATIONS = 4
 _MANY = 1000  # Frames to plan for, when they have no end.
 
 
@@ -92,7 +94,14 @@ def step(
         yield from group.advance(generations)
         group.write(_as_batch(result)[part])
 
-    plan.run(work)
+    def work_on_a_copy(part: slice) -> Iterator[int]:
+        copy = _as_batch(result)[part]
+        copy[...] = job.boards[part]
+        return rewrite(copy, generations, job.rule)
+
+    # Line buffers take longer over a generation, but far less to pack and unpack.
+    is_brief = 0 < generations <= _FEW_GENERATIONS and not (schedule or plan.is_sliced)
+    plan.run(work_on_a_copy if is_brief and can_rewrite(result, job.rule) else work)
     return result
 
 

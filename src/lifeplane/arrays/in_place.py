@@ -13,9 +13,9 @@ from lifeplane.arrays.functions import step
 from lifeplane.counts import whole_number
 from lifeplane.engines.cycles import WORTH_WATCHING
 from lifeplane.engines.in_place import can_rewrite, rewrite
-from lifeplane.engines.interrupts import uninterrupted
 from lifeplane.engines.seams import seams_of
 from lifeplane.errors import InputError
+from lifeplane.interrupts import uninterrupted
 from lifeplane.rules import Rule, Topology, parse_rule
 
 _BAND_ROWS = 8

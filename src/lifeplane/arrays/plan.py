@@ -20,6 +20,8 @@ from lifeplane.rules import Rule
 # Cells in a group, counting a whole stack as one board: enough to outweigh Python's share.
 _STACKED_CELLS = 2**12
 _ASYNCHRONOUS_CELLS = 2**16
+# A stack of larger boards would not stay in any cache.
+_MOST_STACKED_CELLS = 2**18
 
 
 class Plan:
@@ -37,7 +39,7 @@ class Plan:
         """`calls` is how often the groups will be looked at in the course of `generations`."""
         self._boards, self._rule, self._schedule = boards, rule, schedule
         count, height, width = boards.shape
-        self._sliced = False
+        self.is_sliced = False
         if schedule:
             check_bounded(rule)
             size = max(1, min(_ASYNCHRONOUS_CELLS // (height * width), count // threads))
@@ -46,11 +48,11 @@ class Plan:
             if rule.fills_empty_space or rule.background(1):
                 raise InputError(f"{rule} fills empty space, so an array needs a bounded board")
             size, workers = 1, 1
-        elif rule.circuits() and _slicing_pays(boards.shape, calls, generations):
+        elif rule.circuits() and _slicing_pays(boards.shape, threads, calls, generations):
             stacks = min(
                 _STACKED_CELLS // (height * width), count // boards_in_a_vector() // threads
             )
-            self._sliced, size, workers = True, max(1, stacks) * boards_in_a_vector(), threads
+            self.is_sliced, size, workers = True, max(1, stacks) * boards_in_a_vector(), threads
         else:
             size, workers = 1, threads
         self.parts = [slice(start, min(start + size, count)) for start in range(0, count, size)]
@@ -62,7 +64,7 @@ class Plan:
         if self._schedule:
             schedule = self._schedule._replace(first_board=part.start)
             return open_asynchronous(np.ascontiguousarray(boards, np.uint8), rule, schedule)
-        if self._sliced:
+        if self.is_sliced:
             return SlicedBoards(np.ascontiguousarray(boards, np.uint8), rule)
         from lifeplane.arrays.single import DenseBoard, Window
 
@@ -103,6 +105,15 @@ def check_bounded(rule: Rule) -> Box:
     return rule.topology.box
 
 
-def _slicing_pays(shape: tuple[int, ...], calls: int, generations: int) -> bool:
+def _slicing_pays(shape: tuple[int, ...], threads: int, calls: int, generations: int) -> bool:
+    """Compare rough costs in nanoseconds, measured under Life.
+
+    A stack costs the same however few boards it holds. The dense engine spends time in Python on
+    each board, which threads can't share.
+    """
     count, height, width = shape
-    return height * width <= 2**16
+    stacks = -(-count // boards_in_a_vector())
+    sliced = -(-stacks // threads) * height * width * (50 + 2 * generations)
+    each_board = height * (4 + width // 128) * generations // threads
+    dense = count * (200_000 + 30_000 * calls + each_board)
+    return height * width <= _MOST_STACKED_CELLS and sliced <= dense

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from lifeplane.engines import Runner
 from lifeplane.engines.cycles import CycleSkipper
 from lifeplane.engines.dense import open_array
-from lifeplane.engines.groups import Curves
+from lifeplane.engines.dense.board import bytes_needed
+from lifeplane.engines.groups import Curves, check_room
 from lifeplane.geometry import Box
 from lifeplane.rules import Rule
 from lifeplane.storage import Blocks
@@ -19,6 +20,7 @@ from lifeplane.storage import Blocks
 
 class DenseBoard:
     def __init__(self, states: NDArray[Any], rule: Rule, threads: int) -> None:
+        check_room(bytes_needed(rule, *states.shape[::-1]), "this board")
         self._board = open_array(states, rule, threads)
 
     def advance(self, generations: int, curves: Curves | None = None) -> Iterator[int]:
@@ -33,7 +35,7 @@ class DenseBoard:
             yield done
 
     def write(self, states: NDArray[Any]) -> None:
-        states[0] = self._board.to_array()
+        self._board.to_array(states[0])
 
 
 class Window:

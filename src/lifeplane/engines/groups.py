@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from typing import Any, Protocol
 
 import numpy as np
@@ -36,13 +35,17 @@ class Group(Protocol):
         """Fill a C-contiguous array, of any type, with the boards as they stand."""
 
 
+def check_room(size: int, what: str) -> None:
+    """The system may promise memory that it lacks, and end the process when it is used."""
+    if size >= _ALWAYS_FITS and size > (free := available_memory()):
+        raise ResourceError(
+            f"out of memory: {what} needs {megabytes(size)}, and {megabytes(free)} is free"
+        )
+
+
 def new_array(shape: Sequence[int], dtype: DTypeLike, what: str) -> NDArray[Any]:
-    """Room for a result. The system may promise memory that it lacks, so ask what is free."""
-    size = math.prod(shape) * np.dtype(dtype).itemsize
-    if size < _ALWAYS_FITS or size <= available_memory():
-        with suppress(MemoryError):
-            return np.empty(shape, dtype)
-    raise ResourceError(f"out of memory: {what} needs {megabytes(size)}, which is not free")
+    check_room(math.prod(shape) * np.dtype(dtype).itemsize, what)
+    return np.empty(shape, dtype)
 
 
 def paced(pace: Pace, total: int, work: Callable[[int, int], None]) -> Iterator[int]:

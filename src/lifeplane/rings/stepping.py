@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
+from lifeplane.engines.groups import new_array
 from lifeplane.jit import U64, Span, inlined, kernel, shift_right
 
 _WORDS_A_CALL = 1 << 22
@@ -108,7 +109,7 @@ class Walker:
 def diagram(bits: int, size: int, rule: int, generations: int) -> NDArray[np.uint8]:
     """Generations 0 to `generations`, one to a row."""
     first = _words(bits, size)
-    cells = np.empty((generations + 1, size), np.uint8)
+    cells = new_array((generations + 1, size), np.uint8, "this diagram")
     stride = max(1, _WORDS_A_CALL // 8 // len(first))
     for start in range(0, max(generations, 1), stride):
         part = cells[start : start + stride + 1]

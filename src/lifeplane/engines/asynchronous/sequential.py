@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from lifeplane.engines.asynchronous.one_cell import OVERREACH, next_state_code
 from lifeplane.engines.asynchronous.schedule import RANDOM, SHUFFLE, Schedule, stream_of
 from lifeplane.engines.base import Pace
-from lifeplane.engines.groups import Curves, States, ghosts_of, paced
+from lifeplane.engines.groups import Curves, States, check_room, ghosts_of, paced
 from lifeplane.errors import LimitError
 from lifeplane.jit import I32, I64, U8, Span, address_of, call, compiled, kernel, shift_right
 from lifeplane.randomness import CERTAIN, below, draw
@@ -23,6 +23,7 @@ from lifeplane.rules import Rule
 
 MAX_CELLS = 10**9
 
+_BYTES_A_CELL = 18
 _NO_GHOST = -1
 
 
@@ -121,6 +122,7 @@ class SequentialBoards:
         reach = rule.reach
         if (height + 2 * reach) * (width + 2 * reach) > MAX_CELLS:
             raise LimitError(f"updating a cell at a time is limited to {MAX_CELLS:,} cells a board")
+        check_room(_BYTES_A_CELL * states.size, "updating a cell at a time")
         sources = _sources(rule)
         inner = np.s_[..., reach:-reach, reach:-reach]
         is_ghost = sources != _NO_GHOST

@@ -15,7 +15,7 @@ from lifeplane.engines.batch.layout import entry, load_layout
 from lifeplane.jit import Code, Value, routine
 
 _BAND = 32
-_LONGEST_RUN = 32
+_LONGEST_RUN = 64
 
 
 def run_length(cells: int) -> int:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,7 @@ from lifeplane.rules import Rule, Topology
 _COUNTS_AT_ONCE = 2**17
 
 
+@cache
 def boards_in_a_vector() -> int:
     return 64 * jit.vector_lanes()
 

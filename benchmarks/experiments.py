@@ -1,0 +1,130 @@
+"""Batches, large arrays, asynchronous updating and rings, beside NumPy with `np.roll`."""
+
+import time
+import tracemalloc
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+import lifeplane as lp
+from benchmarks.harness import REPEATS, SEED, Result, best_of, check_equal, soup
+from lifeplane.jit import thread_count
+
+Cells = NDArray[np.uint8]
+
+
+def _rolled(cells: Cells, generations: int) -> Cells:
+    """Life on a torus, summing the nine cells with four rolls and not eight."""
+    for _ in range(generations):
+        columns = cells + np.roll(cells, 1, -2) + np.roll(cells, -1, -2)
+        total = columns + np.roll(columns, 1, -1) + np.roll(columns, -1, -1)
+        cells = ((total == 3) | ((total == 4) & cells.view(bool))).view(np.uint8)
+    return cells
+
+
+def _peer(work: Callable[[], Cells]) -> tuple[float, Cells]:
+    """Like `best_of`, without a first call to compile."""
+    times = []
+    for _ in range(REPEATS):
+        started = time.perf_counter()
+        result = work()
+        times.append(time.perf_counter() - started)
+    return min(times), result
+
+
+def _peak_bytes(work: Callable[[], object]) -> int:
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
+
+
+def _check_same(ours: Cells, theirs: Cells) -> None:
+    check_equal(np.count_nonzero(ours != theirs), 0)
+
+
+def batch() -> Result:
+    rng = np.random.default_rng(SEED)
+    boards = np.array([rng.random((64, 64)) < 0.5 for _ in range(10_000)]).view(np.uint8)
+    seconds, ours = best_of(lambda: lp.step(boards, 200, boundary="torus"))
+    peer_seconds, theirs = _peer(lambda: _rolled(boards, 200))
+    _check_same(ours, theirs)
+    note = f"{boards.size * 200 / seconds / 1e9:.0f} billion cells a second"
+    return Result(seconds, "NumPy", peer_seconds, thread_count(None), note)
+
+
+def large_array() -> Result:
+    board = soup(8192).view(np.uint8)
+
+    def step() -> Cells:
+        return lp.step(board, 30, boundary="torus")
+
+    seconds, ours = best_of(step)
+    peer_seconds, theirs = _peer(lambda: _rolled(board, 30))
+    _check_same(ours, theirs)
+    extra = 8 * (_peak_bytes(step) - board.nbytes) / board.size
+    note = f"{extra:.1f} bits a cell beyond the two arrays"
+    return Result(seconds, "NumPy", peer_seconds, thread_count(None), note)
+
+
+def in_place() -> Result:
+    board = soup(8192).view(np.uint8)
+    peer_seconds, theirs = _peer(lambda: _rolled(board, 30))
+
+    def step() -> None:
+        lp.step_in_place(board, 30, boundary="torus")
+
+    step()
+    _check_same(board, theirs)
+    seconds, _ = best_of(step)
+    note = f"{_peak_bytes(step) / board[0].nbytes:.0f} rows of extra memory"
+    return Result(seconds, "NumPy", peer_seconds, note=note)
+
+
+def alpha() -> Result:
+    """The two sides have their own random numbers, so only the densities can agree."""
+    board, chance, generations = soup(256).view(np.uint8), 0.6, 2000
+
+    def with_numpy() -> Cells:
+        rng, cells = np.random.default_rng(SEED), board
+        for _ in range(generations):
+            taken = rng.random(cells.shape, np.float32) < chance
+            cells = cells ^ (cells ^ _rolled(cells, 1)) & taken
+        return cells
+
+    seconds, ours = best_of(
+        lambda: lp.step(board, generations, boundary="torus", alpha=chance, seed=SEED)
+    )
+    peer_seconds, theirs = _peer(with_numpy)
+    check_equal(abs(ours.mean() - theirs.mean()) < 0.02, True)
+    return Result(seconds, "NumPy", peer_seconds)
+
+
+def ring() -> Result:
+    """Rule 90 to generation 10^100 on a million cells. NumPy makes the same jumps, on bytes."""
+    start = (np.random.default_rng(SEED).random(10**6) < 0.5).view(np.uint8)
+    generations = 10**100
+
+    def with_numpy() -> Cells:
+        cells = start
+        for digit in range(generations.bit_length()):
+            if generations >> digit & 1:
+                distance = pow(2, digit, len(cells))
+                cells = np.roll(cells, distance) ^ np.roll(cells, -distance)
+        return cells
+
+    seconds, ours = best_of(lambda: lp.Ring(start).advance(generations).to_array())
+    peer_seconds, theirs = _peer(with_numpy)
+    _check_same(ours, theirs)
+    return Result(seconds, "NumPy, same jumps", peer_seconds)
+
+
+ROWS: dict[str, Callable[[], Result]] = {
+    "batch": batch,
+    "array": large_array,
+    "in-place": in_place,
+    "alpha": alpha,
+    "ring": ring,
+}

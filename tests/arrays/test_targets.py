@@ -1,0 +1,49 @@
+from pathlib import Path
+
+import pytest
+from support import python
+
+from lifeplane.engines import plain_rows
+from lifeplane.engines.asynchronous.one_cell import next_state_code
+from lifeplane.engines.batch import counting, packing, stepping
+from lifeplane.jit import target
+from lifeplane.rules import LIFE, parse_rule
+
+BATCH = """
+import numpy as np
+import lifeplane as lp
+from array_reference import Reference, random_states
+
+batch, rule = random_states(1, (600, 9, 8), "345/2/5"), "345/2/5:T8,9"
+expected = Reference(rule).step(batch, 3)
+assert np.array_equal(lp.step(batch, 3, rule), expected)
+assert np.array_equal(lp.populations(batch, 3, rule)[:, 3], np.count_nonzero(expected, axis=(1, 2)))
+"""
+# LLVM splits vectors that are too wide for the processor, so AVX-512's layout runs anywhere.
+WIDEST = "from lifeplane.jit.target import Target; Target.lanes = 8"
+
+
+@pytest.mark.parametrize(("cpu", "prelude"), [("generic", ""), ("host", WIDEST)])
+def test_batches_on_other_vector_widths(cpu, prelude, tmp_path):
+    tests = Path(__file__).parents[1]
+    done = python(prelude + BATCH, LIFEPLANE_CPU=cpu, LIFEPLANE_CACHE=tmp_path, PYTHONPATH=tests)
+    assert done.returncode == 0, done.stderr
+
+
+def test_the_routines_compile_for_aarch64():
+    target.llvm().initialize_all_targets()
+    target.llvm().initialize_all_asmprinters()
+    arm = target.Target("aarch64-unknown-linux-gnu", "", "+neon")
+    (circuit,) = LIFE.circuits()
+    for routine in [
+        stepping.evolve(circuit, 13),
+        counting.differences(1),
+        packing.pack(1, 64),
+        packing.unpack(1, 64),
+        plain_rows.step_row(circuit, False),
+        plain_rows.pack_row(1, 1),
+        plain_rows.unpack_row(8, 1),
+        next_state_code(parse_rule("R2,C3,M0,S4..9,B5..8,NM"))[0],
+    ]:
+        machine = int.from_bytes(routine.object_code(arm)[18:20], "little")
+        assert machine == 183  # ELF's number for AArch64.
