@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from lifeplane.arrays import frames, populations, step, step_in_place
     from lifeplane.catalogue import named
     from lifeplane.census import census, census_soup
+    from lifeplane.formats import LossWarning
     from lifeplane.pattern import Pattern, load, parse
     from lifeplane.rings import Ring
     from lifeplane.simulation import Simulation
@@ -28,6 +29,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "LifeError",
+    "LossWarning",
     "Pattern",
     "Ring",
     "Simulation",
@@ -52,6 +54,7 @@ _HOMES = {
     "arrays": ("frames", "populations", "step", "step_in_place"),
     "catalogue": ("named",),
     "census": ("census", "census_soup"),
+    "formats": ("LossWarning",),
     "pattern": ("Pattern", "load", "parse"),
     "rings": ("Ring",),
     "simulation": ("Simulation",),

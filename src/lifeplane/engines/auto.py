@@ -16,6 +16,7 @@ from lifeplane.errors import InputError, ResourceError
 from lifeplane.storage import Cells, Quadtree
 
 _WORTH_A_CHANGE = 0.02  # Seconds still to go.
+_TELLING_SECONDS = 0.005
 _HOPELESS = 1e5  # Seconds; rather than step for longer than this, say that memory ran out.
 _MARGIN = 1.25  # How much faster the other engine must promise to be.
 _WORK_BETWEEN_LOOKS = 12  # As a multiple of what a look costs.
@@ -109,7 +110,8 @@ class AutoEngine:
         cells, engine = self.cells(), self._engine
         if engine is None or name != self.name:
             self._engine, self._stale = None, True  # Free its memory first.
-            engine = engine_class(name)(self._job)
+            with jit.as_compiling():
+                engine = engine_class(name)(self._job)
         engine.load(cells, self._generation)
         self._engine, self.name, self._stale = engine, name, False
         self._switching = forecast.switching_seconds(cells)
@@ -158,7 +160,11 @@ class AutoEngine:
 
     def _account_for_steps(self, done: int, seconds: float, cell_generations: int) -> None:
         self._stepped_seconds += seconds
-        self._stepping_cost = seconds / min(done, _MOST_GENERATIONS)
+        # Short slices are mostly overhead and noise, so they count for less.
+        weight = min(seconds / _TELLING_SECONDS, 1) if self._activity else 1
+        self._stepping_cost += weight * (
+            seconds / min(done, _MOST_GENERATIONS) - self._stepping_cost
+        )
         self._rates.record(self.name, cell_generations, seconds)
         self._area = cell_generations / done
         if not self._activity or self._age >= 2 * self._activity[-1][0]:
@@ -201,7 +207,8 @@ class AutoEngine:
         loan = (
             horizon * self._stepping_cost * (_LOAN_IF_STEADY if self._steady else _LOAN_OTHERWISE)
         )
-        return loan if loan > _WORK_BETWEEN_LOOKS * self._switching else 0.0
+        # With less it could hardly get started, and a mere chance must be a long one.
+        return loan if loan > self._switching * (10 if self._steady else 50) else 0.0
 
     def _start_leaping(self, loan: float, limit: int) -> None:
         """`limit` is the length of the first leap, or 0 for no limit."""

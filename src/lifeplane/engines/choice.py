@@ -1,7 +1,9 @@
 """The engines by name, each imported only when it is wanted."""
 
+from functools import cache
 from importlib import import_module
 
+from lifeplane import jit
 from lifeplane.engines.base import Engine
 from lifeplane.errors import InputError
 
@@ -14,6 +16,9 @@ def check_engine_name(name: str) -> str:
     return name
 
 
+@cache
 def engine_class(name: str) -> type[Engine]:
-    found: type[Engine] = getattr(import_module(f"lifeplane.engines.{name}"), _CLASSES[name])
+    with jit.as_compiling():
+        module = import_module(f"lifeplane.engines.{name}")
+    found: type[Engine] = getattr(module, _CLASSES[name])
     return found

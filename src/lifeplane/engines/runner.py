@@ -95,7 +95,8 @@ class Runner:
     def _ready_engine(self) -> Engine | AutoEngine:
         if self._engine is None:
             kind = AutoEngine if self._choice == "auto" else engine_class(self._choice)
-            self._engine = kind(self._job)
+            with jit.as_compiling():
+                self._engine = kind(self._job)
         if not self._loaded:
             self._engine.load(self._seen, self.generation)
             self._run: Callable[[int], int] = self._engine.run

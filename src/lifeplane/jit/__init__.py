@@ -38,7 +38,7 @@ an int and runs it with `call(address, address_of(span, 0), size)`. One kernel c
 in the same way, through `other.address` and the address of `other.pack(*arguments)`.
 """
 
-from lifeplane.jit.cache import compile_seconds, on_compile
+from lifeplane.jit.cache import as_compiling, compile_seconds, on_compile
 from lifeplane.jit.kernels import compiled, inlined, kernel, prepare
 from lifeplane.jit.primitives import (
     address_of,
@@ -69,6 +69,7 @@ from lifeplane.jit.spans import (
     Record,
     Span,
     aligned_zeros,
+    only_record,
     signed,
 )
 from lifeplane.jit.target import vector_lanes
@@ -91,6 +92,7 @@ __all__ = [
     "Value",
     "address_of",
     "aligned_zeros",
+    "as_compiling",
     "atomic_add",
     "atomic_load",
     "atomic_store",
@@ -101,6 +103,7 @@ __all__ = [
     "kernel",
     "leading_zeros",
     "on_compile",
+    "only_record",
     "popcount",
     "prefetch",
     "prepare",

@@ -9,7 +9,7 @@ import hashlib
 import os
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from lifeplane.interrupts import no_lost_interrupts
@@ -20,7 +20,13 @@ _MOST_FILES = 4000
 
 _lock = threading.RLock()
 _listeners: list[Callable[[], None]] = []
-_seconds_spent = 0.0
+
+
+class _Spent(threading.local):
+    seconds = 0.0
+
+
+_spent = _Spent()
 
 # A child forked in the middle of a compilation would inherit LLVM's locks, held for ever.
 if hasattr(os, "register_at_fork"):
@@ -42,8 +48,18 @@ def on_compile(listener: Callable[[], None]) -> None:
 
 
 def compile_seconds() -> float:
-    """The time that this process has spent compiling and loading, to take off a measurement."""
-    return _seconds_spent
+    """The time that this thread has spent compiling and loading, to take off a measurement."""
+    return _spent.seconds
+
+
+@contextlib.contextmanager
+def as_compiling() -> Iterator[None]:
+    """Count a block in `compile_seconds`."""
+    offset = _spent.seconds - time.perf_counter()
+    try:
+        yield
+    finally:
+        _spent.seconds = offset + time.perf_counter()
 
 
 def folder() -> Path:
@@ -58,24 +74,19 @@ def address_for(
     name: str, describe: Callable[[], str], build: Callable[[], bytes], *, slow: bool
 ) -> int:
     """Load the code that `describe()` identifies, building it first if the cache lacks it."""
-    global _seconds_spent
-    with _lock:
-        started = time.perf_counter()
-        try:
-            import llvmlite
+    with _lock, as_compiling():
+        import llvmlite
 
-            key = f"{describe()} {target.host()} {llvmlite.__version__}".encode()
-            file_name = f"{name}-{hashlib.sha256(key).hexdigest()[:24]}.o"
-            code = _read(file_name, key)
-            if code is None:
-                for listener in _listeners if slow else ():
-                    listener()
-                with no_lost_interrupts():
-                    code = build()
-                _write(file_name, hashlib.sha256(key + code).digest() + code)
-            return target.load(code)
-        finally:
-            _seconds_spent += time.perf_counter() - started
+        key = f"{describe()} {target.host()} {llvmlite.__version__}".encode()
+        file_name = f"{name}-{hashlib.sha256(key).hexdigest()[:24]}.o"
+        code = _read(file_name, key)
+        if code is None:
+            for listener in _listeners if slow else ():
+                listener()
+            with no_lost_interrupts():
+                code = build()
+            _write(file_name, hashlib.sha256(key + code).digest() + code)
+        return target.load(code)
 
 
 def _read(file_name: str, key: bytes) -> bytes | None:

@@ -27,7 +27,7 @@ class Routine:
         if not self._address:
             self._address = address_for(
                 self._write.__name__,
-                lambda: f"{fingerprint(self._write)} {self._options!r}",
+                lambda: f"{fingerprint(self._write)} {self._options!r} {target.host().lanes}",
                 lambda: self.object_code(target.host()),
                 slow=False,
             )

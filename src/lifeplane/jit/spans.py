@@ -2,7 +2,6 @@
 
 import math
 import os
-from functools import cache
 from typing import Annotated, Any, NamedTuple, Protocol, TypeVar, get_args, get_type_hints, overload
 
 import numpy as np
@@ -22,6 +21,8 @@ CHECK_BOUNDS = os.environ.get("LIFEPLANE_BOUNDSCHECK", "") not in ("", "0")
 
 Item = TypeVar("Item")
 
+_record_dtypes: dict[type, np.dtype[Any]] = {}
+
 
 class Span(Protocol[Item]):
     """A flat run of numbers or records. Python passes a C-contiguous array."""
@@ -39,7 +40,11 @@ class Record:
 
     @classmethod
     def dtype(cls) -> np.dtype[Any]:
-        return _record_dtype(cls)
+        if cls not in _record_dtypes:
+            hints = get_type_hints(cls, include_extras=True)
+            fields = [(name, item_dtype(hint)) for name, hint in hints.items()]
+            _record_dtypes[cls] = np.dtype(fields, align=True)
+        return _record_dtypes[cls]
 
     @classmethod
     def zeros(cls, count: int) -> NDArray[Any]:
@@ -54,10 +59,9 @@ class Bundle(NamedTuple):
     fields: tuple[Any, ...]
 
 
-@cache
-def _record_dtype(record: type) -> np.dtype[Any]:
-    fields = get_type_hints(record, include_extras=True)
-    return np.dtype([(name, item_dtype(hint)) for name, hint in fields.items()], align=True)
+def only_record(span: Span[Any]) -> Any:
+    """For Python's side: the record in a span of one, whose fields are read and set by name."""
+    return np.asarray(span)[0]
 
 
 def item_dtype(hint: Any) -> np.dtype[Any]:

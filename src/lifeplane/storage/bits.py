@@ -31,7 +31,8 @@ def occupied(bits: Bits) -> Bits:
 
 
 def populations(bits: Bits) -> NDArray[np.int64]:
-    return np.bitwise_count(occupied(bits).view(np.uint64)).sum(axis=(1, 2), dtype=np.int64)
+    counts = np.bitwise_count(occupied(bits).view(np.uint64))
+    return np.asarray(counts.sum(axis=(1, 2), dtype=np.int64))
 
 
 def with_planes(bits: Bits, planes: int) -> Bits:
@@ -101,7 +102,7 @@ def shifted(nw: Bits, ne: Bits, sw: Bits, se: Bits, dx: int, dy: int) -> Bits:
     if dx == 0:
         return west
     east = np.concatenate([ne[..., dy:], se[..., :dy]], axis=-1)
-    return west >> np.uint32(dx) | east << np.uint32(SIDE - dx)
+    return np.asarray(west >> dx | east << SIDE - dx, np.uint32)
 
 
 # Cells count as present in any state but 0. Where both sides have one, `|` takes the right's state.

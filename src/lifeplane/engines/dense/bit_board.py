@@ -12,7 +12,7 @@ from lifeplane import jit
 from lifeplane.engines.base import Pace
 from lifeplane.engines.dense import packing, stepping
 from lifeplane.engines.dense.packing import PlainRows
-from lifeplane.engines.dense.stepping import Grid, Layout, advance
+from lifeplane.engines.dense.stepping import Grid, Layout, Place, advance
 from lifeplane.engines.dense.sweep import sweep
 from lifeplane.engines.seams import Seam, seams_of
 from lifeplane.geometry import Box
@@ -49,7 +49,8 @@ class BitBoard:
         buffer_stride = (height + 2) * planes * stride
         cells = jit.aligned_zeros(lanes + 2 * buffer_stride, np.uint64)
         origin = lanes + planes * stride
-        self._layout = Layout(width, height, planes, words, stride, buffer_stride, origin)
+        ends = (Place(*divmod(column, words)) for column in (width - 1, width))
+        self._layout = Layout(width, height, planes, words, stride, buffer_stride, origin, *ends)
         self._buffers = cells[lanes:].reshape(2, height + 2, planes, stride)[:, 1:-1, :, :words]
         self._grid = Grid(
             cells,
@@ -199,7 +200,7 @@ class BitBoard:
     @cached_property
     def _on_board(self) -> NDArray[np.uint64]:
         """For each word of a row, the bits that are cells."""
-        whole, longer = divmod(self._layout.width, self._layout.words)
+        whole, longer = self._layout.ghost_column
         mask = np.full(self._layout.words, 2**whole - 1, np.uint64)
         mask[:longer] = 2 ** min(whole + 1, 64) - 1
         return mask

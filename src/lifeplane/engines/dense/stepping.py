@@ -16,6 +16,11 @@ from lifeplane.engines.seams import Seam
 from lifeplane.jit import I64, U64, Span, address_of, call, compiled, inlined, kernel, shift_right
 
 
+class Place(NamedTuple):
+    bit: int
+    word: int
+
+
 class Layout(NamedTuple):
     width: int
     height: int
@@ -24,6 +29,8 @@ class Layout(NamedTuple):
     plane_stride: int
     buffer_stride: int
     origin: int  # The first word of row 0 in buffer 0.
+    last_column: Place
+    ghost_column: Place  # The one after it.
 
 
 class Grid(NamedTuple):
@@ -45,8 +52,8 @@ def row_start(layout: Layout, generation: int, row: int) -> int:
 def _fill_halos(grid: Grid, generation: int, top: int, bottom: int) -> None:
     """Give rows their ghost cells: the far end's on a plain torus, and otherwise dead ones."""
     cells, layout, words = grid.cells, grid.layout, grid.layout.words
-    last_bit, last_word = divmod(layout.width - 1, words)
-    ghost_bit, ghost_word = divmod(layout.width, words)
+    last_bit, last_word = layout.last_column
+    ghost_bit, ghost_word = layout.ghost_column
     ghost = 1 << ghost_bit if ghost_bit < 64 else 0
     ghost_in_halo = -1 << 63 if ghost_bit == 64 else 0
     start, stop = row_start(layout, generation, top), row_start(layout, generation, bottom)

@@ -32,7 +32,9 @@ def _column(
     def read(dx: int, row: int, plane: int) -> Value:
         return code.load(source + offset(row, plane) + 8 * dx, 64, code.lanes)
 
+    def next_row(row: int) -> list[Value]:
+        return circuit.evaluate(lambda dx, dy, plane: read(dx, row + dy, plane))
+
     for row in range(rows):
-        planes = circuit.evaluate(lambda dx, dy, plane, row=row: read(dx, row + dy, plane))
-        for plane, vector in enumerate(planes):
+        for plane, vector in enumerate(next_row(row)):
             code.store(target + offset(row, plane), vector)

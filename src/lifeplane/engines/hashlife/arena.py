@@ -1,6 +1,5 @@
 """The store's arrays: their sizes, their growth and collection, and quadtrees in and out."""
 
-import contextlib
 from collections.abc import Generator, Iterator
 
 import numpy as np
@@ -34,18 +33,20 @@ class Arena:
         jit.prepare(intern_level, collecting.sweep, collecting.mark)
         memory.require(_LEAST_BYTES * planes, "HashLife")
         self._memory, size = memory, min(memory.bytes, _MOST_BYTES)
+        # Pages cost nothing until they are touched, but some systems won't promise so many.
         while True:
-            # Pages cost nothing until they are touched, but some systems won't promise so many.
-            with contextlib.suppress(MemoryError if size > _LEAST_BYTES else ()):
+            try:
                 self.nodes = Node.zeros(int(size * (1 - _TABLE_SHARE)) // _NODE_BYTES)
                 break
-            size //= 2
+            except MemoryError:
+                if (size := size // 2) < _LEAST_BYTES * planes:
+                    raise
         self._most_slots = int(size * _TABLE_SHARE) // 8
         self._first = leaf_size(planes)
         self.store = Store(
             self.nodes, self.nodes.view(np.uint64), np.zeros(0), Usage.zeros(1), planes
         )
-        self._usage = np.asarray(self.store.usage)[0]
+        self._usage = jit.only_record(self.store.usage)
         self.clear()
 
     def clear(self) -> None:

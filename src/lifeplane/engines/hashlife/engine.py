@@ -85,7 +85,7 @@ class HashLifeEngine:
             return generations
         if generations != self._wanted:
             self._begin(generations)
-        progress, started = self._step.progress[0], time.perf_counter()
+        progress, started = jit.only_record(self._step.progress), time.perf_counter()
         progress["effort"] = 0
         status = stepping.advance(self._arena.store, self._step, self._pace.quota)
         self._pace.learn(int(progress["effort"]), time.perf_counter() - started)
@@ -166,7 +166,7 @@ class HashLifeEngine:
         self._root = int(roots[0])
 
     def _collect_in_step(self) -> Iterator[None]:
-        live = self._frames[int(self._step.progress[0]["height"]) : -1]
+        live = self._frames[int(jit.only_record(self._step.progress)["height"]) : -1]
         parts = live["parts"] * (np.arange(9) < live["count"][:, None])
         roots = np.column_stack([live["square"], parts]).astype(np.uint32)
         yield from self._arena.collect(roots.reshape(-1))
@@ -182,7 +182,7 @@ class HashLifeEngine:
         """Each frame's parts count equally, leaving out the empty ones."""
         share = 0.0
         if self._wanted:
-            for frame in self._frames[int(self._step.progress[0]["height"]) : -1]:
+            for frame in self._frames[int(jit.only_record(self._step.progress)["height"]) : -1]:
                 count, done = int(frame["count"]), int(frame["done"])
                 left = np.count_nonzero(frame["parts"][done:count])
                 total = np.count_nonzero(frame["parts"][:done]) + left

@@ -32,7 +32,7 @@ def slot_for(index: Span[U32], tiles: Span[Tile], x: int, y: int) -> int:
 @compiled
 def tile_at(field: Field, x: int, y: int, near: int) -> int:
     """The tile at (x, y). A new one is stored close after `near`; 0 means there is no room."""
-    tiles, index, control = field.tiles, field.index, field.control[0]
+    tiles, index, control = field.tiles, field.slots, field.control[0]
     slot = slot_for(index, tiles, x, y)
     if index[slot] or control.used == len(tiles) - 1:
         return index[slot]
@@ -75,7 +75,7 @@ def contents(field: Field, survey: int, buffer: int, tile: int) -> int:
 @compiled
 def free_empty_tiles(field: Field, survey: int) -> None:
     """Drop the tiles that are asleep and empty in both buffers, and index the rest anew."""
-    tiles, index, control = field.tiles, field.index, field.control[0]
+    tiles, index, control = field.tiles, field.slots, field.control[0]
     for slot in range(len(index)):
         index[slot] = 0
     number = next_used(field, 0)

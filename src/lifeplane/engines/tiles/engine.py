@@ -90,11 +90,11 @@ class TileEngine:
         while True:
             field = self._new_field(capacity)
             status = transfer.load_blocks(field, blocks.keys, blocks.bits)
-            if status != NEEDS_ROOM and 8 * field.control[0]["used"] < 5 * capacity:
+            if status != NEEDS_ROOM and 8 * jit.only_record(field.control)["used"] < 5 * capacity:
                 break
             capacity *= 2
         self._field, self._crew = field, self._new_crew(field)
-        self._control, self._status = field.control[0], status
+        self._control, self._status = jit.only_record(field.control), status
         self._control["phase"], self._control["writers"] = generation % 2, 1
         self._origin, self._visits_a_round = (x, y), int(self._control["used"])
         clearance = self._clearance(blocks.bounding_box)

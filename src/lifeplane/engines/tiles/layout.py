@@ -88,7 +88,7 @@ class Field(NamedTuple):
     tiles: Span[Tile]
     cells: Span[U32]  # [buffer, tile, plane, word]
     planes: int
-    index: Span[U32]  # Open addressing, by position.
+    slots: Span[U32]  # Open addressing, by position.
     vacant: Span[U64]  # A bit a tile.
     awake: Span[U8]  # [buffer, share, tile]: each share writes only its own flags.
     shares: int

@@ -1,0 +1,76 @@
+"""Run lifeplane from this folder with nothing but Python: it sets up `.venv` by itself.
+
+python3 go.py run acorn -g 5206    any lifeplane command
+python3 go.py test [ARGUMENTS]     the tests; the arguments go to pytest
+python3 go.py lint                 ruff, mypy and import-linter
+python3 go.py bench [ROWS]         the benchmark, beside Golly and lifelib
+"""
+
+import hashlib
+import os
+import signal
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+ENVIRONMENT = ROOT / ".venv"
+PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
+PYTHON = str(PROGRAMS / "python")
+
+EXTRAS = {
+    "test": "test",
+    "lint": "test,lint",
+    "bench": "test,bench",
+    "view": "view",
+    "play": "view",
+}
+PLOTS_AND_CLUSTERS = {"--population": "view", "--scheduler": "cluster"}
+
+
+def install(extras: str) -> None:
+    """Install the project with these extras, unless this `pyproject.toml` already has been."""
+    recipe = (ROOT / "pyproject.toml").read_bytes() + f"{ROOT} {extras}".encode()
+    stamp = ENVIRONMENT / f"installed-{hashlib.sha256(recipe).hexdigest()[:12]}"
+    if stamp.exists():
+        return
+    print(f"setting up {ENVIRONMENT.name}; this happens once", file=sys.stderr)
+    if not any(PROGRAMS.glob("pip*")):
+        venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
+    pip = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--editable"]
+    subprocess.run([*pip, f".[{extras}]" if extras else "."], cwd=ROOT, stdout=2, check=True)
+    stamp.touch()
+
+
+def commands(task: str, arguments: list[str]) -> list[list[str]]:
+    if task == "test":
+        return [[PYTHON, "-m", "pytest", "-n", "auto", "--maxprocesses", "4", *arguments]]
+    if task == "bench":
+        return [[PYTHON, "-m", "benchmarks", *arguments]]
+    if task == "lint":
+        tools = (["ruff", "check", "."], ["ruff", "format", "--check", "."], ["mypy"])
+        return [*([PYTHON, "-m", *tool] for tool in tools), [str(PROGRAMS / "lint-imports")]]
+    return [[PYTHON, "-m", "lifeplane", task, *arguments]]
+
+
+def main() -> int:
+    if len(sys.argv) < 2:
+        sys.exit(__doc__)
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit("lifeplane needs Python 3.11 or later")
+    task, *arguments = sys.argv[1:]
+    by_flag = (extra for flag, extra in PLOTS_AND_CLUSTERS.items() if flag in arguments)
+    try:
+        install(EXTRAS.get(task) or next(by_flag, ""))
+    except subprocess.CalledProcessError:
+        sys.exit("setting up failed; the messages above say why")
+    signal.signal(signal.SIGINT, lambda *_: None)  # The command gets Ctrl-C too, and answers it.
+    folder = ROOT if task in ("test", "lint", "bench") else None
+    return max(
+        [subprocess.run(each, cwd=folder).returncode & 255 for each in commands(task, arguments)]
+    )
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,75 @@
+"""Code for processors other than this one."""
+
+import platform
+import re
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+from support import python
+
+import lifeplane
+from lifeplane.engines.dense.sweep import sweep
+from lifeplane.jit import kernels, target
+from lifeplane.rules import LIFE
+
+ARM = target.Target("aarch64-unknown-linux-gnu", "generic", "+neon")
+AVX512 = target.Target("x86_64-unknown-linux-gnu", "skylake-avx512", "+avx512f")
+
+AGAINST_THE_TEXTBOOK = """
+import numpy as np, lifeplane as lp
+grid = np.random.default_rng(5).integers(0, 2, (37, 70))
+for rule in ("B3/S23", "B368/S245"):
+    cells, board = {(x, y) for y, x in np.argwhere(grid).tolist()}, grid.tolist()
+    for _ in range(43):
+        cells = lp.textbook.live_cells(cells, rule)
+        board = lp.textbook.two_grids(board, rule, "torus")
+    for engine in ("dense", "tiles", "hashlife"):
+        assert lp.Pattern.from_array(grid, rule).advance(43, engine) == lp.Pattern.from_cells(cells, rule)
+    assert lp.step(grid, 43, rule, "torus").tolist() == board
+    assert lp.step(np.stack([grid] * 600), 43, rule, "torus")[-1].tolist() == board
+print(lp.jit.target.host().cpu, lp.jit.vector_lanes())
+"""
+
+
+def assembly(code, processor):
+    target.llvm().initialize_all_targets()
+    target.llvm().initialize_all_asmprinters()
+    return target.machine_for(processor).emit_assembly(code.module(processor))
+
+
+@pytest.mark.parametrize(("choice", "cpu"), [("avx2", "x86-64-v3"), ("generic", "")])
+def test_narrower_processors_give_the_same_cells(choice, cpu):
+    if choice == "avx2" and "+avx2" not in target.host().features:
+        pytest.skip(f"this {platform.machine()} processor has no AVX2")
+    done = python(AGAINST_THE_TEXTBOOK, LIFEPLANE_CPU=choice)
+    assert done.stdout == f"{cpu} 4\n", done.stderr
+
+
+def test_512_bit_vectors_give_the_same_cells():
+    """LLVM splits them where the processor's own are narrower."""
+    done = python(
+        f"from lifeplane.jit import target; target.Target.lanes = 8{AGAINST_THE_TEXTBOOK}"
+    )
+    assert done.stdout.endswith(" 8\n"), done.stderr
+
+
+@pytest.mark.parametrize(
+    ("processor", "instruction"), [(AVX512, r"vpternlogq.*zmm"), (ARM, r"eor\s+v\d+\.16b")]
+)
+def test_life_is_vector_code(processor, instruction):
+    assert re.search(instruction, assembly(sweep(LIFE.circuits()[0], 8), processor))
+
+
+def every_kernel():
+    root = Path(lifeplane.__file__).parent
+    for path in sorted(root.rglob("*.py")):
+        if "\n@kernel\n" in path.read_text(encoding="utf-8"):
+            import_module(".".join(path.relative_to(root.parent).with_suffix("").parts))
+    ours = (each for each in kernels.kernels if each.function.__module__.startswith("lifeplane."))
+    return {f"{each.function.__module__}.{each.function.__name__}": each for each in ours}
+
+
+@pytest.mark.parametrize("name", sorted(every_kernel()))
+def test_every_kernel_compiles_for_arm(name):
+    assert re.search(r"^\s+ret$", assembly(every_kernel()[name], ARM), re.M)
