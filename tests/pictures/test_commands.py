@@ -79,7 +79,8 @@ def test_text_pictures_need_neither_pillow_nor_the_compiler():
 @pytest.mark.parametrize(
     ("ending", "status"), [(b"q", 0), (b"\x03", 130), (signal.SIGTERM, 128 + signal.SIGTERM)]
 )
-def test_play_restores_the_terminal(ending, status):
+def test_play_restores_the_terminal(ending, status, monkeypatch):
+    monkeypatch.setenv("NO_COLOR", "1")  # its filter sees every line, even before the first resize
     pytest.importorskip("textual")
     termios = pytest.importorskip("termios")
     keyboard, terminal = os.openpty()

@@ -145,6 +145,15 @@ def test_a_following_camera_keeps_a_glider_in_a_small_steady_frame(every):
     np.testing.assert_array_equal(shots[:-4], shots[4:])
 
 
+def test_a_zoomed_out_following_camera_loses_nothing():
+    fleet = lp.Pattern.from_cells(GLIDER | {(x + 250, y) for x, y in GLIDER})
+    lp.render(fleet, "fleet.gif", 128, every=4, follow=True, size=16)
+    for shot in frames("fleet.gif"):
+        inked = (shot < 255).any(axis=(0, 2))
+        assert inked[: len(inked) // 2].any()
+        assert inked[len(inked) // 2 :].any()
+
+
 def test_a_ship_that_wraps_round_a_torus_is_never_lost():
     glider = lp.Pattern.from_cells(GLIDER, rule="B3/S23:T10,10")
     drawn = lp.render(glider, "torus.gif", 55, follow=True, scale=2)
@@ -212,9 +221,10 @@ def test_a_name_stays_text_in_svg(population):
         assert document.find(f"{SVG}title").text.startswith("</title><script>x</script> & -->")
 
 
+@pytest.mark.parametrize("length", [75, 40_001])  # one band of rows, and several
 @pytest.mark.parametrize(("rule", "every"), [(30, 1), (90, 1), (110, 3)])
-def test_a_ring_gives_its_space_time_diagram(rule, every):
-    rows = [np.random.default_rng(rule).integers(0, 2, 75)]
+def test_a_ring_gives_its_space_time_diagram(rule, every, length):
+    rows = [np.random.default_rng(rule).integers(0, 2, length)]
     for _ in range(100):
         row = rows[-1]
         rows.append(rule >> (4 * np.roll(row, 1) + 2 * row + np.roll(row, -1)) & 1)
@@ -260,7 +270,8 @@ def test_a_plot_without_matplotlib_says_what_to_install(monkeypatch):
         ("a.png", {"scale": 2, "size": 100}, "only one"),
         ("a.png", {"size": 3}, "16 or more"),
         *[("a.png", {"scale": s}, "scale") for s in (0, -1, 1.5, "1/3", "1/0", "x", np.nan, [])],
-        ("a.png", {"scale": 10**6}, "limit"),
+        ("a.png", {"scale": 10**4}, "limit"),
+        ("a.png", {"scale": 1, "box": (0, 0, 10**8, 1)}, "limit"),
         ("a.png", {"population": True}, "number of generations"),
         ("a.png", {"population": True, "generations": 5, "scale": 2}, "not for a plot"),
         ("a.gif", {"population": True, "generations": 5}, "does not move"),

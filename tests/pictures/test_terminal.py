@@ -6,9 +6,13 @@ import pytest
 
 import lifeplane as lp
 from lifeplane.geometry import Box
+from lifeplane.raster.painter import OUTSIDE
+from lifeplane.rules import parse_rule
+from lifeplane.storage import Blocks
 from lifeplane.textbook import live_cells
 from lifeplane.view.player import Player
 from lifeplane.view.terminal.camera import Camera
+from lifeplane.view.terminal.glyphs import draw
 
 Viewer = pytest.importorskip("lifeplane.view.terminal.app").Viewer
 
@@ -55,7 +59,7 @@ def on_screen(viewer):
                 pixels |= {(2 * column + x, 4 * row + y) for x, y in dots}
                 continue
             for half, block in enumerate("▀▄"):
-                colour = style.color if sign == block else style.bgcolor
+                colour = style.color if sign in (block, "█") else style.bgcolor
                 if colour.triplet == (0, 0, 0):
                     pixels.add((column, 2 * row + half))
     return {(viewport.x + x // scale, viewport.y + y // scale) for x, y in pixels}
@@ -155,7 +159,22 @@ def test_escape_stops_a_step_that_would_never_end():
     drive(lp.Pattern.from_array(soup, rule="B2/S", boundary="torus"), script)
 
 
-def test_help_themes_and_resizing():
+def test_following_zooms_out_as_a_pattern_grows_and_back_in_on_a_reset():
+    async def script(viewer, pilot):
+        await press(viewer, pilot, "g", *"1103", "enter")
+        assert viewer.cells.camera.framing.viewport.box.encloses(viewer.cells.pattern.bounding_box)
+        await press(viewer, pilot, "r")
+        assert on_screen(viewer) == r_pentomino
+
+    r_pentomino = {(1, 0), (2, 0), (0, 1), (1, 1), (1, 2)}
+    drive(lp.Pattern.from_cells(r_pentomino), script, follow=True)
+
+
+@pytest.mark.parametrize("no_colour", [False, True])
+def test_help_themes_and_resizing(no_colour, monkeypatch):
+    if no_colour:
+        monkeypatch.setenv("NO_COLOR", "1")
+
     async def script(viewer, pilot):
         await press(viewer, pilot, "h")
         assert "Fit" in viewer.export_screenshot()
@@ -170,6 +189,19 @@ def test_help_themes_and_resizing():
         assert on_screen(viewer) == GLIDER
 
     drive(lp.Pattern.from_cells(GLIDER), script)
+
+
+@pytest.mark.parametrize("height", [5, 6, 7])
+def test_a_board_shows_its_edges(height):
+    rule = parse_rule(f"B3/S23:P9,{height}")
+    states = np.random.default_rng(height).integers(0, 2, (height, 9), np.uint8)
+    camera = Camera(20, 6)
+    glyphs = draw(Blocks.from_array(states, -4, -(height // 2)), rule, camera, "light")
+    signs = np.vectorize(chr)(glyphs.signs)
+    halves = [np.where(np.isin(signs, [half, "█"]), glyphs.front, glyphs.back) for half in "▀▄"]
+    expected = np.full((12, 20), OUTSIDE)
+    expected[6 - height // 2 :][:height, 6:15] = states
+    np.testing.assert_array_equal(np.stack(halves, axis=1).reshape(12, 20), expected)
 
 
 def test_a_name_stays_text():

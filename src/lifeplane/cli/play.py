@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Annotated
 
 from lifeplane.cli.common import (
@@ -52,10 +53,11 @@ def command(
     pattern = load_source(source, rule, boundary)
     Simulation(pattern, engine=engine, threads=threads, memory=memory)  # refuses bad choices now
     _attach_terminal()
+    name = "standard input" if source == "-" else Path(source).name
     with Player(pattern, engine=engine, threads=threads, memory=memory) as player:
         if not paused:
             player.play()
-        viewer = Viewer(player, theme=theme, braille=not no_braille, follow=follow)
+        viewer = Viewer(player, source=name, theme=theme, braille=not no_braille, follow=follow)
         viewer.run()
     raise SystemExit(viewer.return_code or 0)
 

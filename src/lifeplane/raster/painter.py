@@ -13,8 +13,6 @@ from lifeplane.raster.colours import Palette
 from lifeplane.raster.viewport import Viewport, across_board, board_pixels, slices
 
 if TYPE_CHECKING:
-    from PIL.Image import Image
-
     from lifeplane.rules import Topology
 
 # The two entries of a picture's palette that are not cells.
@@ -64,16 +62,14 @@ class Picture(NamedTuple):
     pixels: NDArray[np.uint8]
     colours: NDArray[np.uint8]
 
-    def to_image(self) -> Image:
+    def to_png(self) -> bytes:
         from PIL import Image
 
         image = Image.fromarray(self.pixels)
-        image.putpalette(self.colours.tobytes())
-        return image
-
-    def to_png(self) -> bytes:
+        # With only the colours in use, Pillow stores a two-state picture at a bit a pixel.
+        image.putpalette(self.colours[: int(self.pixels.max()) + 1].tobytes())
         data = io.BytesIO()
-        self.to_image().save(data, "PNG")
+        image.save(data, "PNG")
         return data.getvalue()
 
 

@@ -13,6 +13,7 @@ from lifeplane.storage import Cells
 from lifeplane.storage.bits import SIDE, SIDE_LOG
 
 MAX_PIXELS = 1 << 28
+MAX_SIDE = 1 << 20
 
 
 def rasterise(cells: Cells, viewport: Viewport) -> NDArray[np.uint8]:
@@ -41,10 +42,10 @@ def rasterise(cells: Cells, viewport: Viewport) -> NDArray[np.uint8]:
 
 
 def check_size(width: int, height: int) -> None:
-    if width * height > MAX_PIXELS:
+    if width * height > MAX_PIXELS or max(width, height) > MAX_SIDE:
         raise LimitError(
-            f"the picture would be past the limit of {MAX_PIXELS:,} pixels; "
-            "choose a smaller scale or box"
+            f"the picture would be past the limit of {MAX_PIXELS:,} pixels, "
+            f"or {MAX_SIDE:,} a side; choose a smaller scale or box"
         )
 
 

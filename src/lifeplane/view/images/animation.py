@@ -26,8 +26,11 @@ def film(run: Run, look: Look, follow: bool) -> tuple[Framing, Iterator[Picture]
     run.schedule.limit(MAX_FRAMES, "frames")
     rule = run.pattern.rule
     camera, last = _survey(run, follow)
-    edges = PLANE if camera.dx or camera.dy else rule.topology
-    framing = look.framing(camera.box, edges, _LARGEST_SIDE)
+    moves = bool(camera.dx or camera.dy)
+    framing = look.framing(camera.box, PLANE if moves else rule.topology, _LARGEST_SIDE)
+    if moves and (zoom := framing.viewport.zoom):
+        # The view moves by whole pixels, so it may lag the camera by one.
+        framing = look.framing(camera.box.grown(1 << zoom), PLANE, _LARGEST_SIDE)
     if max(framing.size) > gif.MAX_SIDE:
         raise LimitError(f"a GIF's sides are limited to {gif.MAX_SIDE:,} pixels")
 

@@ -18,6 +18,7 @@ except ImportError:
 
 _LARGEST_NUMBER = 10**300  # floats must hold it, with room for the axis to round up
 _INCHES = (8, 4.5)
+_PADDING = 0.15
 _LEAST_WIDTH = 200
 _LONGEST_TITLE = 70
 
@@ -51,7 +52,8 @@ def encode(
     paper, ink, rule, accent = map(
         css, (colours.paper, colours.ink, colours.outside, colours.accent)
     )
-    figure = Figure(_INCHES, dpi=width / _INCHES[0], facecolor=paper, layout="constrained")
+    figure = Figure(_INCHES, dpi=width / _INCHES[0], facecolor=paper)
+    figure.set_layout_engine("constrained", w_pad=_PADDING, h_pad=_PADDING)
     axes = figure.add_subplot(facecolor=paper)
     axes.plot(generations, counts, color=accent, linewidth=1.2, marker="o" * (len(counts) == 1))
     axes.fill_between(generations, counts, color=accent, alpha=0.1, linewidth=0)

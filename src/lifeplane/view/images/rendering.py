@@ -28,7 +28,7 @@ from lifeplane.view.images.schedule import Progress, Run, Schedule
 MAX_SAMPLES = 1_000_000
 _KINDS = ("png", "svg", "gif")
 _LARGEST_SIDE = 4096
-_USUAL_SAMPLES = 10_000
+_USUAL_SAMPLES = 2000
 _USUAL_RING_ROWS = 2000
 _PLOT_WIDTH = 1200
 

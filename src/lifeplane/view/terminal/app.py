@@ -85,10 +85,17 @@ class Viewer(App[None]):
     ]
 
     def __init__(
-        self, player: Player, *, theme: str = "light", braille: bool = True, follow: bool = False
+        self,
+        player: Player,
+        *,
+        source: str = "",
+        theme: str = "light",
+        braille: bool = True,
+        follow: bool = False,
     ) -> None:
         super().__init__()
         self.player = player
+        self._source = source
         self.cells = CellView(player.status.pattern, theme, braille)
         self.cells.follows = follow
         self._status_line = Static(id="status")
@@ -97,7 +104,7 @@ class Viewer(App[None]):
 
     def compose(self) -> ComposeResult:
         pattern = self.cells.pattern
-        title = Text(printable(pattern.name or "lifeplane"), style="bold")
+        title = Text(printable(pattern.name or self._source), style="bold")
         title.append(f"  {printable(str(pattern.rule))}", style="not bold")
         with Horizontal(classes="bar"):
             yield Static(title, id="title")

@@ -15,7 +15,7 @@ from lifeplane.rules import Rule
 from lifeplane.storage import Cells
 from lifeplane.view.terminal.camera import Camera
 
-_HALF_BLOCKS = np.array([ord(sign) for sign in " ▀▄"], np.uint32)
+_HALF_BLOCKS = np.array([ord(sign) for sign in " ▀▄█"], np.uint32)
 _BRAILLE = 0x2800
 _DOT_BITS = np.array([[0x01, 0x08], [0x02, 0x10], [0x04, 0x20], [0x40, 0x80]], np.uint32)
 # Every change of colour costs an escape sequence, so shades are thinned to a few.
@@ -24,6 +24,7 @@ _SHADE_STEPS = 6
 _FAINTEST_DOT = 2
 
 Bytes = NDArray[np.uint8]
+Mask = NDArray[np.bool_]
 
 
 class Glyphs(NamedTuple):
@@ -46,39 +47,48 @@ class Glyphs(NamedTuple):
 def draw(cells: Cells, rule: Rule, camera: Camera, theme: str) -> Glyphs:
     framing = camera.framing
     pixels = rasterise(cells, framing.viewport)
-    if framing.viewport.zoom:
-        steps = np.ceil(pixels * (_SHADE_STEPS / max(int(pixels.max()), 1)) - 1e-9)
-        faintest = _FAINTEST_DOT if camera.uses_dots else 0
-        pixels = np.where(steps > 0, np.maximum(steps, faintest), 0).astype(np.uint8)
-        pixels *= FULL_SHADE // _SHADE_STEPS
+    is_shaded = framing.viewport.zoom > 0
+    if is_shaded:
+        pixels = _thinned(pixels, _FAINTEST_DOT if camera.uses_dots else 1)
     colours = palette(rule, theme, steady_background(rule))
     picture = paint(pixels, framing, colours, rule.topology, grid=False)
+    outside = (picture.pixels == OUTSIDE) & (not rule.topology.is_plane)
+    pixels = np.where(outside, np.uint8(0), picture.pixels)
     if camera.uses_dots:
-        outside = OUTSIDE if not rule.topology.is_plane else None
-        signs, front, back = _dots(picture.pixels, outside, shaded=framing.viewport.zoom > 0)
+        signs, front, back = _dots(pixels, outside, is_shaded)
     else:
-        signs, front, back = _half_blocks(picture.pixels[: 2 * camera.rows, : camera.columns])
+        on_screen = np.s_[: 2 * camera.rows, : camera.columns]
+        signs, front, back = _half_blocks(pixels[on_screen], outside[on_screen])
     return Glyphs(signs, _carried_over(front), back, picture.colours)
 
 
-def _half_blocks(pixels: Bytes) -> tuple[NDArray[np.uint32], Bytes, Bytes]:
+def _thinned(shades: Bytes, faintest: int) -> Bytes:
+    """A few even steps of density, up to the densest pixel on the screen."""
+    steps = np.ceil((shades / max(int(shades.max()), 1)) ** 2 * _SHADE_STEPS)
+    steps = np.where(shades > 0, np.maximum(steps, faintest), 0)
+    return (steps * (FULL_SHADE // _SHADE_STEPS)).astype(np.uint8)
+
+
+def _half_blocks(pixels: Bytes, outside: Mask) -> tuple[NDArray[np.uint32], Bytes, Bytes]:
     top, bottom = pixels[0::2], pixels[1::2]
+    # A full block has its own colour behind it too, because many fonts leave seams round it.
     front, back = np.maximum(top, bottom), np.minimum(top, bottom)
-    signs = _HALF_BLOCKS[(top > back) + 2 * (bottom > back)]
-    # A character of one colour is a space on it: many fonts leave seams round a full block.
-    return signs, np.where(top == bottom, np.uint8(0), front), back
+    signs = _HALF_BLOCKS[((top == front) + 2 * (bottom == front)) * (front > 0)]
+    back[outside[0::2] | outside[1::2]] = OUTSIDE
+    # Where the board's edge cuts an empty character, the outside is the half that is drawn.
+    cut = (outside[0::2] != outside[1::2]) & (front == 0)
+    signs[cut] = _HALF_BLOCKS[1 + outside[1::2][cut]]
+    front[cut], back[cut] = OUTSIDE, 0
+    return signs, front, back
 
 
-def _dots(
-    pixels: Bytes, outside: int | None, shaded: bool
-) -> tuple[NDArray[np.uint32], Bytes, Bytes]:
-    dots = pixels.reshape(len(pixels) // 4, 4, -1, 2).swapaxes(1, 2)
-    is_outside = dots == (-1 if outside is None else outside)
-    dots = np.where(is_outside, np.uint8(0), dots)
-    bits = ((dots > 0) * _DOT_BITS).sum(axis=(2, 3), dtype=np.uint32)
+def _dots(pixels: Bytes, outside: Mask, is_shaded: bool) -> tuple[NDArray[np.uint32], Bytes, Bytes]:
+    by_character = (len(pixels) // 4, 4, -1, 2)
+    dots, within = pixels.reshape(by_character), (1, 3)
+    bits = ((dots > 0) * _DOT_BITS[:, None]).sum(within, dtype=np.uint32)
     # The dots share one colour: the densest shade, or the youngest state (0 wraps round).
-    front = dots.max(axis=(2, 3)) if shaded else (dots - np.uint8(1)).min(axis=(2, 3)) + np.uint8(1)
-    back = is_outside.all(axis=(2, 3)) * np.uint8(OUTSIDE)
+    front = dots.max(within) if is_shaded else (dots - np.uint8(1)).min(within) + np.uint8(1)
+    back = np.where(outside.reshape(by_character).all(within), OUTSIDE, 0).astype(np.uint8)
     return np.where(bits > 0, _BRAILLE + bits, np.uint32(ord(" "))), front, back
 
 

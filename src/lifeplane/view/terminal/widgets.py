@@ -50,9 +50,13 @@ class CellView(Widget):
         self._glyphs: Glyphs | None = None
 
     def show(self, pattern: Pattern) -> None:
-        self.pattern = pattern
-        box = pattern.bounding_box
-        self.look(self.camera.following(box) if self.follows and box else self.camera)
+        went_back = pattern.generation < self.pattern.generation
+        self.pattern, camera = pattern, self.camera
+        if self.follows and (box := pattern.bounding_box):
+            # Following only ever zooms out, so what grew would be a speck after a reset.
+            has_shrunk = went_back and camera.fitted(box).level < camera.level - 1
+            camera = camera.fitted(box) if has_shrunk else camera.following(box)
+        self.look(camera)
 
     def look(self, camera: Camera) -> None:
         if camera != self.camera:
@@ -84,7 +88,7 @@ class CellView(Widget):
 
     def render_line(self, y: int) -> Strip:
         if y >= self.camera.rows:  # the resize has yet to arrive
-            return Strip.blank(self.size.width)
+            return Strip.blank(self.size.width, self.rich_style)
         if self._glyphs is None:
             cells = document_of(self.pattern).cells
             self._glyphs = draw(cells, self.pattern.rule, self.camera, self.theme_name)
@@ -93,7 +97,9 @@ class CellView(Widget):
             Segment(text, _style(colours[front].tobytes(), colours[back].tobytes()))
             for text, front, back in self._glyphs.runs(y)
         ]
-        return Strip(segments, self.camera.columns).adjust_cell_length(self.size.width)
+        return Strip(segments, self.camera.columns).adjust_cell_length(
+            self.size.width, self.rich_style
+        )
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
         self._grip = event.screen_offset, self.camera
