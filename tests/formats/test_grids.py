@@ -112,6 +112,8 @@ def test_tiny_grids_are_told_from_their_size_lines(text, rows):
         ("011\n0110\n0110", "line 2: this row has 4 cells"),
         ("0 1 1\n0 2 0", "line 2: .* no state 2"),
         ("0 1 2 0\n0 1 0 0", "line 1: .* no state 2"),
+        ("0 1 2\n0 1 0\n1 1 0", "line 1: .* no state 2"),
+        ("011\n[[0, 1, 1]]", "line 1: .*size"),
         ("0 1 1\n0 -1 0", "line 2: a cell is 0 or 1, not '-1'"),
         ("0 1 1\n0 0.5 0", "line 2: a cell is 0 or 1, not '0.5'"),
         ("O110\n0110\n0110", "line 1: a cell is 0 or 1"),

@@ -95,6 +95,7 @@ def test_a_variation_reads_as_the_clean_file(name, variation):
         ". O O . . O\nO . . . O .\n. . . . . .\nO O O . O .",
         "   **  *\n  *   *\n\n  *** *",
         "# drawn from memory\n.OO..O\n!the second row\nO...O\n\nOOO.O",
+        "#MCell\n#L.AA..A$\n#LA3.A2$3A.A",
         "#P 0 0\n.**..*\n*...*\n\n.\n***.*",
         "#Life 1.05\n1 0\n2 0\n5 0\n0 1\n4 1\n0 3\n1 3\n2 3\n4 3",
         "#Life 1.06\n+1,0\n2, 0\n(5, 0)\n0\t1\n4  1\n\n# more\n0 3\n1 3\n2 3\n4 3",

@@ -6,6 +6,7 @@ imported before Ctrl-C can be caught.
 
 from __future__ import annotations
 
+import io
 import os
 import sys
 import warnings
@@ -67,8 +68,9 @@ def _dispatch(arguments: list[str]) -> int:
     try:
         status = lifeplane.main(arguments or ["--help"], "lifeplane", standalone_mode=False)
     except click.ClickException as error:
-        error.message = safe_text(error.message)
-        error.show()
+        usage = io.StringIO()
+        error.show(usage)
+        print(safe_text(usage.getvalue()), end="", file=sys.stderr)
         return error.exit_code
     except click.Abort:  # Click's name for Ctrl-C.
         return INTERRUPTED

@@ -50,7 +50,8 @@ class _Command(click.Command):
 
 
 def command_from(name: str, function: Callable[..., None]) -> click.Command:
-    command = _Command(name, callback=function, help=inspect.getdoc(function))
+    about = inspect.getdoc(function) or ""
+    command = _Command(name, callback=function, help=about, short_help=about.partition("\n")[0])
     command.arguments = []
     hints = get_type_hints(function, include_extras=True)
     for parameter in inspect.signature(function).parameters.values():

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +21,7 @@ from lifeplane.formats.source import Source, is_prose, quoted
 from lifeplane.rules import Rule
 
 _EMPTY_CELL = "this row has an empty cell; write 0 for a dead one"
+_ONE_GRID = "a file can hold only one"
 _LIST_HINT = "; if the lines are x and y, put '#Life 1.06' above them"
 _SIZE_LINE = (
     r"(?i)(?:(?:n|rows)\s*[=:]\s*)?([0-9]{1,10})"
@@ -43,8 +44,9 @@ def read(source: Source, start: int) -> Document:
     notes.take_labels(source, places)
     rule = choose_rule(source, notes)
 
-    if bracket := _first_bracket(source, start):
-        rows, format = _one_column(nested_rows(source, bracket - 1), rule.states), "json"
+    if (bracket := _first_bracket(source, start)) is not None:
+        rows, format = _one_column(nested_rows(source, bracket), rule.states), "json"
+        _check_above_list(source, bracket, rows)
     else:
         rows = _table_rows(source, rule.states)
         format = {"": "grid", " ": "spaced", "\t": "tsv"}.get(rows[0].separator, "csv")
@@ -53,54 +55,69 @@ def read(source: Source, start: int) -> Document:
     return board_document(source, notes, rule, states.reshape(len(rows), -1), format)
 
 
-def _first_bracket(source: Source, start: int) -> int:
-    """One more than the offset of a nested list that starts here or under a size line; or 0."""
-    for at in (start, *(at for at, _ in source.lines(start, source.line_end(start) + 1000))):
+def _first_bracket(source: Source, start: int) -> int | None:
+    """Where a nested list opens, on this line or, under a size line, on the next."""
+    for at, _ in islice(source.lines(start), 2):
         if found := re.compile(NESTED_LIST).match(source.text, at):
-            return found.start(1) + 1
-        if at > start:
-            break
-    return 0
+            return found.start(1)
+    return None
+
+
+def _check_above_list(source: Source, bracket: int, rows: list[Row]) -> None:
+    for at, line in source.lines(0, source.text.rfind("\n", 0, bracket) + 1):
+        row = split_row(source, at, line)
+        size = _size_in(row)
+        is_right_size = size is not None and _has_size(rows, size)
+        is_data = size or row.is_numeric or re.search(r"[, ]\d\s*+[\]}],?$", line)
+        if is_data and not (is_right_size or is_prose(line) or _is_comment(line)):
+            raise source.error("this line is neither a row of the list below nor its size", at)
 
 
 def _table_rows(source: Source, states: int) -> list[Row]:
     """The rows of cells, without the titles, labels and prose around them."""
-    lines = [(at, line) for at, line in source.lines() if not _is_comment(line)]
-    if lines and re.fullmatch("[01]+(?:/[01]+)+", lines[-1][1]):
-        lines[-1:] = [(lines[-1][0], row) for row in lines[-1][1].split("/")]
-    rows = [split_row(source, at, line) for at, line in lines if line.strip(',;"\t ')]
-    rows = _one_column(rows, states)
-    of_cells = [index for index, row in enumerate(rows) if row.is_numeric]
-    if not of_cells:
-        _check_numeric(source, next((row for row in rows if not is_prose(row.text)), rows[0]))
-    above, body = rows[: of_cells[0]], rows[of_cells[0] : of_cells[-1] + 1]
-    # A first or last row with a slip in it must not pass for words.
-    for row in (*above, *rows[of_cells[-1] + 1 :]):
-        if row.resembles(body[-1]):
-            _check_numeric(source, row)
-
-    size = next(filter(None, (_size_in(row) for row in reversed(above) if _is_labelled(row))), None)
-    while len(body) > 1 and not (body[0].fits(body[-1], states) or _is_header(body[0], states)):
-        size = _size_in(body[0])
-        # What could be a row is a size only if it is the right one.
-        if not size or (max(body[0].values) < states and not _has_size(body[1:], size)):
-            size = None
-            break
-        body = body[1:]
-        while not body[0].is_numeric and not body[0].resembles(body[-1]):
-            above.append(body.pop(0))
-        break
+    above, body = _titles_and_body(source, states)
+    size = _leading_size(body, states)
+    if size:
+        while not (body := body[1:])[0].is_numeric and not body[0].resembles(body[-1]):
+            above.append(body[0])
+    else:
+        size = next(filter(None, map(_size_in, above)), None)
     body = _without_labels(above, body, states)
     for row in body:
         if not row.is_numeric and is_prose(row.text) and not row.resembles(body[-1]):
-            raise source.error(
-                f"{quoted(row.text)} stands between two grids; a file can hold only one", row.at
-            )
+            raise source.error(f"{quoted(row.text)} stands between two grids; {_ONE_GRID}", row.at)
         _check_numeric(source, row)
     if size:
         return _sized(source, body, size)
     _check_one_board(source, body)
     return body
+
+
+def _titles_and_body(source: Source, states: int) -> tuple[list[Row], list[Row]]:
+    """The lines above the first row of numbers, and those from it to the last."""
+    lines = [(at, line) for at, line in source.lines() if not _is_comment(line)]
+    if lines and re.fullmatch("[01]+(?:/[01]+)+", lines[-1][1]):
+        lines[-1:] = [(lines[-1][0], row) for row in lines[-1][1].split("/")]
+    rows = [split_row(source, at, line) for at, line in lines if line.strip(',;"\t ')]
+    rows = _one_column(rows, states)
+    numeric = [index for index, row in enumerate(rows) if row.is_numeric]
+    if not numeric:
+        _check_numeric(source, next((row for row in rows if not is_prose(row.text)), rows[0]))
+    first, last = numeric[0], numeric[-1]
+    # A first or last row with a slip in it must not pass for words.
+    for row in (*rows[:first], *rows[last + 1 :]):
+        if row.resembles(rows[last]):
+            _check_numeric(source, row)
+    return rows[:first], rows[first : last + 1]
+
+
+def _leading_size(body: list[Row], states: int) -> _Size | None:
+    """What a first line such as `5 10` says, unless it is a row of cells or of column numbers."""
+    if len(body) < 2 or body[0].fits(body[-1], states) or _is_header(body[0], body[-1], states):
+        return None
+    size = _size_in(body[0])
+    could_be_cells = max(body[0].values) < states
+    return None if size and could_be_cells and not _has_size(body[1:], size) else size
 
 
 def _is_comment(line: str) -> bool:
@@ -113,10 +130,6 @@ def _one_column(rows: list[Row], states: int) -> list[Row]:
     if states > 10 and all(re.fullmatch("0|[1-9][0-9]{0,2}", row.text) for row in rows):
         return [row._replace(values=[int(row.text)]) for row in rows]
     return rows
-
-
-def _is_labelled(row: Row) -> bool:
-    return bool(re.match(r"(?i)(?:n|rows)\s*[=:].*[=:]", row.text))
 
 
 def _size_in(row: Row) -> _Size | None:
@@ -146,16 +159,16 @@ def _counts_up(values: Sequence[int]) -> bool:
     return values[0] in (0, 1) and all(b == a + 1 for a, b in pairwise(values))
 
 
-def _is_header(row: Row, states: int) -> bool:
+def _is_header(row: Row, below: Row, states: int) -> bool:
     """Whether a row numbers the columns, as pandas does."""
-    return bool(row.separator) and row.values[-1] >= states and _counts_up(row.values)
+    if not row.separator or len(below.values) - len(row.values) not in (0, 1):
+        return False
+    cannot_be_cells = len(row.values) > 3 and row.values[-1] >= states
+    return _counts_up(row.values) and (cannot_be_cells or row.margin > below.margin)
 
 
 def _without_labels(above: list[Row], body: list[Row], states: int) -> list[Row]:
-    if len(body) > 1 and (
-        _is_header(body[0], states)
-        or (body[0].margin > body[1].margin and _counts_up(body[0].values))
-    ):
+    if len(body) > 1 and _is_header(body[0], body[1], states):
         above, body = [body[0]], body[1:]
     if above and all(row.is_numeric and row.separator and len(row.values) > 1 for row in body):
         first_column = [row.values[0] for row in body]
@@ -181,8 +194,7 @@ def _check_one_board(source: Source, rows: list[Row]) -> None:
     heights = {below - above for above, below in pairwise([0, *starts, len(rows)])}
     if starts and len(heights) == 1 and starts[0] > 1:
         raise source.error(
-            "a second grid seems to start here, after a gap; a file can hold only one",
-            rows[starts[0]].at,
+            f"a second grid starts here, after a gap; {_ONE_GRID}", rows[starts[0]].at
         )
 
 

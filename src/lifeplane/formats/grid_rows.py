@@ -110,7 +110,9 @@ def nested_rows(source: Source, start: int) -> list[Row]:
             if depth > 2:
                 raise source.error("a grid is a list of rows, but these lists go deeper", last)
         elif depth == 0:
-            break  # The grid was a field of something larger.
+            if bracket[0] == "]":
+                raise source.error("this ']' closes no list", bracket.start())
+            break  # The grid was a field of a JSON object.
         else:
             if closes_row:
                 rows += _rows_in_list(source, last, between, is_matrix=depth == 1)

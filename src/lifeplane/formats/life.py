@@ -137,8 +137,8 @@ def write_list(document: Document) -> Iterator[bytes]:
     xy, _ = document.cells.translate(-box.x, -box.y).coordinates()
     yield _header(document, "#Life 1.06")
     for start in range(0, len(xy), _LINES_AT_ONCE):
-        cells = xy[start : start + _LINES_AT_ONCE].tolist()
-        yield "".join(f"{box.x + x} {box.y + y}\n" for x, y in cells).encode()
+        cells = xy[start : start + _LINES_AT_ONCE].astype(object) + np.array(box[:2], object)
+        yield b"%d %d\n" * len(cells) % tuple(cells.ravel())
 
 
 def _checked_box(document: Document, bytes_a_cell: int) -> Box | None:

@@ -13,6 +13,7 @@ from lifeplane.formats.source import Source, is_prose, quoted
 from lifeplane.rules import LIFE
 
 _ALPHABET = Alphabet.with_capitals({".": 0}, prefixes="abcdefghij")
+_CELLS = re.compile(r"\s*#[Ll]")
 # In MCell's other games, the same rule text would mean something else.
 _GAMES = ("life", "generations", "larger than life")
 
@@ -20,13 +21,15 @@ _GAMES = ("life", "generations", "larger than life")
 def read(source: Source, start: int) -> Document:
     notes, settings = Notes(), dict[str, tuple[str, int]]()
     for at, line in source.lines(start):
-        if found := re.fullmatch(r"#([A-Za-z]*)\s?(.*)", line):
+        if _CELLS.match(line):
+            continue
+        if found := re.fullmatch(r"#([A-Za-z]+|$)\s?(.*)", line):
             if found[1].upper() == "D":
                 notes.comments.append(found[2])
             else:
                 settings.setdefault(found[1].upper(), (found[2].strip(), at))
-        elif not is_prose(line):
-            raise source.error(f"a line of MCell starts with '#', but this is {quoted(line)}", at)
+        elif "$" in line or not is_prose(line):
+            raise source.error(f"a line starts with a tag such as #L, not {quoted(line)}", at)
 
     game, game_at = settings.get("GAME", ("Life", 0))
     if game.lower() not in _GAMES and "GOLLY" not in settings and source.rule is None:
@@ -41,7 +44,7 @@ def read(source: Source, start: int) -> Document:
 
     # Keep only the cells, each on the line that it had.
     lines = source.text.split("\n")
-    body = "\n".join(line.lstrip()[2:] if re.match(r"\s*#[Ll]\b", line) else "" for line in lines)
+    body = "\n".join(line.lstrip()[2:] if _CELLS.match(line) else "" for line in lines)
     body = body.upper() if body.islower() else body
     cells, size = read_runs(replace(source, text=body), 0, len(body), _ALPHABET, rule)
     board, box = notes.board, cells.bounding_box

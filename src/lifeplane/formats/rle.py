@@ -32,12 +32,14 @@ _HARMLESS_KEYS = {"h", "v", "skip", "fps", "color", "colour"}
 
 
 def read(source: Source, start: int) -> Document:
-    notes = Notes()
+    notes, has_header = Notes(), RLE_HEADER.match(source.text, start)
     for at, line in source.lines(0, start):
         if line.startswith("#"):
             _read_comment(source, notes, line, at)
+        elif not has_header and _is_nearly_runs(line):
+            raise source.error(f"{quoted(line)} has characters that are not RLE's", at)
     size = None
-    if RLE_HEADER.match(source.text, start):
+    if has_header:
         size, start = _read_header(source, notes, start)
     source, stop = _take_inner_comments(source, notes, start)
     _read_trailer(source, notes, stop + 1)
@@ -51,6 +53,12 @@ def read(source: Source, start: int) -> Document:
             len(source.text.rstrip()),
         )
     return make_document(source, notes, rule, cells, "rle", size or drawn)
+
+
+def _is_nearly_runs(line: str) -> bool:
+    """A first line of cells with a slip in it must not pass for prose."""
+    foreign = re.sub(r"[\dbo$.A-X]", "", line)
+    return 4 * len(foreign) <= len(line) and bool(re.search(r"\$|\d[bo]", line))
 
 
 def _read_comment(source: Source, notes: Notes, line: str, at: int) -> None:
