@@ -4,12 +4,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from support import cell_set
 
 import lifeplane as lp
 from lifeplane import catalogue, textbook
 from lifeplane.analysis.names import name_of
 from lifeplane.rules import parse_rule
-from support import cell_set
 
 ENTRIES = catalogue.entries()
 REFERENCE = Path(__file__).parents[1] / "census" / "reference.json"
@@ -79,7 +79,9 @@ def test_puffers_have_their_periods(entry):
     def is_period(period):
         run, sums = lp.Simulation(mature), []
         for _ in range(8):
-            sums.append([run.population, *run.pattern.cells().sum(axis=0)])
+            # Three phases together hide the blinking of any pulsars in the trail.
+            cells = np.concatenate([run.pattern[phase].cells() for phase in range(3)])
+            sums.append([len(cells), *cells.sum(axis=0)])
             run.step(period)
         return not np.diff(sums, 3, axis=0).any()
 

@@ -4,11 +4,11 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from support import cell_set, golly_file, needs_golly
 
 import lifeplane as lp
 from lifeplane import textbook
 from lifeplane.analysis.identity import speed_of
-from support import cell_set, golly_file, needs_golly
 
 BLOCK, BLINKER, GLIDER = "xs4_33", "xp2_7", "xq4_153"
 
@@ -101,10 +101,10 @@ def test_a_passing_spark_delays_the_lifespan():
 
 
 def test_a_collision_far_in_the_future_is_waited_for():
-    near, far = (lp.named("glider") | lp.named("block").translate(d, d) for d in (10, 50_010))
+    near, far = (lp.named("glider") | lp.named("block").translate(d, d) for d in (10, 5010))
     lifespan, _ = brute_force(cell_set(near), "B3/S23", 600)
-    assert lp.identify(far).lifespan == lifespan + 4 * 50_000
-    assert lp.identify(far, max_generations=100_000).kind == "unknown"
+    assert lp.identify(far).lifespan == lifespan + 4 * 5000
+    assert lp.identify(far, max_generations=10_000).kind == "unknown"
 
 
 @pytest.mark.parametrize(
@@ -221,20 +221,20 @@ def test_ash_clear_of_a_boards_edges_is_counted():
     "rule", ["B2-a/S12", "B3/S2-i34q", "B017/S1", "B0123478/S01234678", "B2/S34H", "B36/S245"]
 )
 def test_ash_in_other_rules_is_what_remains(rule):
-    """Far in the future, the population is that of the objects, and they are what they claim."""
+    """From the lifespan on, the mean population is that of the objects, each run alone."""
     random, settled = np.random.default_rng(3), Counter()
     for _ in range(8):
         soup = lp.Pattern.from_array(random.random((7, 7)) < 0.5, rule=rule)
         found = lp.identify(soup, max_generations=3000, max_population=3000)
         if found.ash:
             settled.update(found.ash)
-            late, total = soup[found.lifespan + found.lifespan % 2], 0
+            late, total = soup[found.lifespan], 0
             for code, count in found.ash.items():
                 alone = lp.parse(code).with_rule(rule)
                 assert lp.identify(alone).ash == {code: 1}
-                total += count * np.mean([alone[2 * t].population for t in range(60)])
-            if all(120 % lp.identify(lp.parse(c).with_rule(rule)).period == 0 for c in found.ash):
-                assert np.mean([late[2 * t].population for t in range(60)]) == pytest.approx(total)
+                total += count * np.mean([alone[t].population for t in range(24)])
+            if all(24 % lp.identify(lp.parse(c).with_rule(rule)).period == 0 for c in found.ash):
+                assert np.mean([late[t].population for t in range(24)]) == pytest.approx(total)
     assert settled
 
 

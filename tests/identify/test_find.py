@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
+from support import cell_set, golly_file, needs_golly, random_grid
 
 import lifeplane as lp
 from lifeplane.geometry import TRANSFORMS
-from support import cell_set, golly_file, needs_golly, random_grid
 
 
 def placed(sought, match):

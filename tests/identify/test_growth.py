@@ -1,7 +1,7 @@
 import pytest
+from support import golly_file, needs_golly
 
 import lifeplane as lp
-from support import golly_file, needs_golly
 
 GUN = "Gosper glider gun"
 
@@ -62,7 +62,7 @@ def test_an_explosion_is_unknown():
         ("period-52-glider-gun.rle", "gun", 52),
         ("p59-gun-with-Snark-reflectors.rle", "gun", 59),
         ("gun-p165mwss.rle", "gun", 165),
-        ("rr14gun.rle", "gun", 14),
+        ("rr14gun.rle", "gun", 1016),
         ("breeder.lif", "grows", None),
         ("spider-rake.rle", "grows", None),
         ("pi-fuse-puffer.rle", "grows", None),

@@ -83,7 +83,8 @@ def _lengths(x: Integers, y: Integers, sizes: Integers) -> Integers:
     longest_gaps = blanks // 39
     rest = blanks - 39 * longest_gaps
     letters = 2 * longest_gaps + (advances > 0) + (rest > 0) + (rest > 3)
-    return np.add.reduceat(letters, starts) + bottom // 5
+    lengths: Integers = np.add.reduceat(letters, starts) + bottom // 5
+    return lengths
 
 
 def _spell(xy: Integers) -> str | None:

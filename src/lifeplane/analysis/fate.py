@@ -69,6 +69,7 @@ class Survey:
         self._end, self._max_population = start.generation + generations, max_population
         self._repeats = RepeatFinder()
         self._next_review = start.generation
+        self._last_population = start.cells.population
         self._long_window = _SHORT_WINDOW
         self._laws_fail_until = start.generation
         board = start.rule.topology
@@ -95,7 +96,10 @@ class Survey:
             early = epoch.in_first_stride(moment.generation)
             if not population:
                 return self._death(moment)
-            if lag := self._repeats.lag(moment, early):
+            if moment.generation == epoch.start:
+                # Digests are wasted on what is plainly growing; a cycle would show next epoch.
+                swelling, self._last_population = population > 2 * self._last_population, population
+            if lag := self._repeats.lag(moment, early and not swelling):
                 return self._on_cycle(moment, lag)
             if (moment.generation - epoch.start) % epoch.stride == 0:
                 populations.append(population)
@@ -104,7 +108,7 @@ class Survey:
             seen.add(population)
 
             fate = None
-            if home and (lag := home.lag(self._at_home(moment), early)):
+            if home and (lag := home.lag(self._near_home(moment, epoch.stride), early)):
                 home = None
                 fate = self._review_period(moment, lag) if lag > _SHORT_WINDOW else None
             last = too_many or moment.generation == self._end
@@ -114,9 +118,9 @@ class Survey:
                 return fate or Undecided(moment)
         return None
 
-    def _at_home(self, moment: Moment) -> Moment:
+    def _near_home(self, moment: Moment, margin: int) -> Moment:
         """What lies where the pattern began. A gun repeats there, and so does ash."""
-        return moment._replace(cells=moment.cells.crop(self._home))
+        return moment._replace(cells=moment.cells.crop(self._home.grown(margin)))
 
     def _review(self, moment: Moment, steady: bool, law: Law | None) -> Fate | None:
         age = moment.generation - self._start.generation

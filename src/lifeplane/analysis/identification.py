@@ -42,8 +42,8 @@ def identify(
     """Say what a pattern is, or what it becomes.
 
     The kind is `unknown` if that isn't clear after `max_generations`, or when the population passes
-    `max_population`, which is by default a million more than at the start. `progress` is called
-    often with the share of `max_generations` used; raise from it to cancel.
+    `max_population`, which on the plane is by default a million more than at the start. `progress`
+    is called often with the share of `max_generations` used; raise from it to cancel.
     """
     if not isinstance(pattern, Pattern):
         raise InputError(
@@ -54,7 +54,8 @@ def identify(
     start = Moment(document.cells, document.rule, document.generation)
     limit = whole_number(max_generations, "max_generations", least=1)
     if max_population is None:
-        max_population = min(start.cells.population + MAX_GROWTH, MAX_POPULATION)
+        room = MAX_POPULATION if start.rule.topology.is_finite else MAX_GROWTH
+        max_population = min(start.cells.population + room, MAX_POPULATION)
     max_population = whole_number(max_population, "max_population", least=1)
     if not start.cells.population:
         return Identity(kind="empty", summary="It has no cells.")
@@ -138,6 +139,7 @@ def _settled(start: Moment, settled: fate.Settled, tick: Tick) -> Identity:
         parts = f": {listed(ash, names)}" if ash else ""
         return replace(identity, summary=f"It settles after {age} into {what}{parts}.")
 
+    apgcode: str | None
     if ash and sum(ash.values()) == 1:
         apgcode, parts = next(iter(ash)), ""
     else:

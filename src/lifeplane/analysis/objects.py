@@ -4,23 +4,21 @@ from __future__ import annotations
 
 from collections import Counter
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from lifeplane.analysis.ash import Ash, find_ash
 from lifeplane.analysis.codes import canonical_code
 from lifeplane.analysis.separation import object_labels
 from lifeplane.errors import InputError
 from lifeplane.motion.history import Tick, beat, no_tick
+from lifeplane.motion.moments import Moment
 from lifeplane.motion.orbits import Orbit, find_orbit
 from lifeplane.motion.points import MAX_EXTENT, from_shape, pack, shapes
 from lifeplane.rules import Rule
 from lifeplane.rules.topology import PLANE
 from lifeplane.storage import Blocks, Cells
-
-if TYPE_CHECKING:
-    from lifeplane.analysis.ash import Ash
 
 _SMALL_SHAPE = 8 * 200  # In bytes.
 _SHORT_PERIOD = 64
@@ -57,9 +55,6 @@ def separate_points(
 def _separate_mixture(
     cells: Cells, rule: Rule, max_period: int, generation: int
 ) -> Counter[str] | None:
-    from lifeplane.analysis.ash import find_ash
-    from lifeplane.motion.moments import Moment
-
     start, window = Moment(cells, rule, generation), 8
     while (ash := find_ash(start, min(window, max_period), no_tick)) is None:
         if window >= max_period:

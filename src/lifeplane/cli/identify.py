@@ -33,7 +33,7 @@ def command(
             parser=common.count,
             metavar="N",
             help="Answer 'unknown' if the population passes this; "
-            "by default, a million more than at the start.",
+            "on the plane, by default a million more than at the start.",
         ),
     ] = None,
     as_json: common.JsonOption = False,

@@ -47,7 +47,7 @@ def joined(stretches: list[History]) -> History:
     if not rest:
         return first
     points = [first.points, *(later.points[later.starts[1] :] for later in rest)]
-    sizes = [[0], np.diff(first.starts), *(np.diff(later.starts)[1:] for later in rest)]
+    sizes = [np.diff(first.starts, prepend=0), *(np.diff(later.starts)[1:] for later in rest)]
     return History(np.concatenate(points), np.concatenate(sizes).cumsum())
 
 

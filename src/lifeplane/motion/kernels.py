@@ -132,7 +132,7 @@ def _root(parents: Span[I32], label: int) -> int:
 def mixed_surroundings(
     points: Span[I64], labels: Span[I32], sites: Span[I64], result: Span[I32]
 ) -> int:
-    """List the nine labels around each sorted site that has two different ones. Returns how many."""
+    """List the nine labels around each sorted site at which they differ. Returns how many."""
     for index in range(len(result)):
         result[index] = NO_LABEL
     for dy in range(-1, 2):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from lifeplane.engines import Runner
 from lifeplane.motion.history import Tick
 from lifeplane.rules import Rule
 from lifeplane.storage import Cells
@@ -25,8 +26,6 @@ class Timeline:
     """The future of a moment, to be visited in order."""
 
     def __init__(self, start: Moment, tick: Tick, engine: str = "auto") -> None:
-        from lifeplane.engines import Runner
-
         self._runner = Runner(start.cells, start.rule, start.generation, engine=engine)
         self._rule, self._tick = start.rule, tick
 

@@ -41,11 +41,13 @@ class Orbit:
         """The x and y of the cells so many generations on, or back if that is negative."""
         laps, step = divmod(steps, self.period)
         dx, dy = self.displacement
-        return unpack(self.history.phase(step)) + np.array([laps * dx, laps * dy])
+        xy = unpack(self.history.phase(step))
+        xy += laps * dx, laps * dy
+        return xy
 
     @cached_property
     def velocity(self) -> NDArray[np.float64]:
-        return np.array(self.displacement) / self.period
+        return np.array([distance / self.period for distance in self.displacement])
 
     @cached_property
     def envelope(self) -> NDArray[np.float64]:
