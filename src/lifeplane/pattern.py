@@ -217,7 +217,9 @@ class Pattern:
         return self.bounding_box is not None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return from_document, (self._document,)
+        from lifeplane import pickling
+
+        return _unpickle, (pickling.to_state(self._document),)
 
     # Out into the world
 
@@ -258,6 +260,13 @@ def from_document(document: Document) -> Pattern:
     pattern = object.__new__(Pattern)
     pattern._document = document
     return pattern
+
+
+def _unpickle(state: dict[str, Any]) -> Pattern:
+    """Stored pickles name this function, so it keeps its name and its module."""
+    from lifeplane import pickling
+
+    return from_document(pickling.from_state(state))
 
 
 def document_of(pattern: Pattern) -> Document:

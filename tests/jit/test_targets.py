@@ -25,7 +25,8 @@ for rule in ("B3/S23", "B368/S245"):
         cells = lp.textbook.live_cells(cells, rule)
         board = lp.textbook.two_grids(board, rule, "torus")
     for engine in ("dense", "tiles", "hashlife"):
-        assert lp.Pattern.from_array(grid, rule).advance(43, engine) == lp.Pattern.from_cells(cells, rule)
+        after = lp.Pattern.from_array(grid, rule).advance(43, engine)
+        assert after == lp.Pattern.from_cells(cells, rule)
     assert lp.step(grid, 43, rule, "torus").tolist() == board
     assert lp.step(np.stack([grid] * 600), 43, rule, "torus")[-1].tolist() == board
 print(lp.jit.target.host().cpu, lp.jit.vector_lanes())

@@ -1,5 +1,6 @@
 import copy
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -136,3 +137,13 @@ def test_a_pattern_is_not_iterable_or_changeable():
     glider.to_array()[:] = 0
     glider.cells()[:] = 0
     assert cell_set(glider) == GLIDER
+
+
+def test_pickles_of_version_1_open():
+    near, far, by_table = pickle.loads(Path(__file__).with_name("version_1.pickle").read_bytes())
+    assert (
+        cell_set(near.translate(-2, -2)) == cell_set(far.translate(-(10**30), -(10**30))) == GLIDER
+    )
+    assert (far.generation, far.name, far.comments) == (4 * 10**30, "Name", ("Note",))
+    # Its rule file, which moves state 2 east, is long gone.
+    assert (str(by_table.rule), by_table[4].cells().tolist()) == ("Drift:T5,5", [[-1, 0]])
