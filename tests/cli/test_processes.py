@@ -96,6 +96,12 @@ def test_a_full_device(start, arguments):
     assert "no space left" in messages[0]
 
 
+def test_it_works_with_its_output_streams_closed(tmp_path):
+    arguments = [*LIFEPLANE, "run", "glider", "-o", tmp_path / "a.txt"]
+    assert subprocess.run(["sh", "-c", '"$@" >&- 2>&-', "sh", *arguments]).returncode == 0
+    assert (tmp_path / "a.txt").read_text().count("1") == 5
+
+
 def test_a_disk_that_fills_leaves_the_old_file(start, tmp_path):
     lp.Pattern.from_array(random_grid(1, 1000, 1000)).save(tmp_path / "a.rle")
     before = (tmp_path / "a.rle").read_bytes()

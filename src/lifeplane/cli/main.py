@@ -10,14 +10,14 @@ import io
 import os
 import sys
 import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import cache
 from importlib import import_module
 
 from lifeplane import __version__
 from lifeplane.cli.output import note, safe_text
 from lifeplane.errors import InputError, LifeError
+from lifeplane.interrupts import no_lost_interrupts
 
 COMMANDS = ("run", "identify", "census", "ring", "soup", "render", "view", "play", "list")
 
@@ -28,8 +28,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run `lifeplane ARGUMENTS...` and return its exit status."""
     # NumPy's linear algebra is never used, and starting its threads takes time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for stream in ("stdout", "stderr"):
+        if getattr(sys, stream) is None:  # It was closed before Python started.
+            setattr(sys, stream, os.fdopen(os.open(os.devnull, os.O_WRONLY), "w"))
     try:
-        with warnings.catch_warnings(), _no_lost_interrupts():
+        with warnings.catch_warnings(), no_lost_interrupts():
             warnings.showwarning = lambda message, *_, **__: note(str(message))
             status = _dispatch(list(sys.argv[1:] if arguments is None else arguments))
         sys.stdout.flush()
@@ -77,27 +80,6 @@ def _dispatch(arguments: list[str]) -> int:
     except SystemExit as ending:
         return int(ending.code or DONE)
     return int(status or DONE)
-
-
-@contextmanager
-def _no_lost_interrupts() -> Iterator[None]:
-    """Python drops a Ctrl-C that lands in a destructor, or in a callback from LLVM: repeat it."""
-    usual = sys.unraisablehook
-
-    def repeat(dropped: sys.UnraisableHookArgs) -> None:
-        if dropped.exc_type is KeyboardInterrupt:
-            from _thread import interrupt_main
-            from threading import Timer
-
-            Timer(0.02, interrupt_main).start()
-        else:
-            usual(dropped)
-
-    sys.unraisablehook = repeat
-    try:
-        yield
-    finally:
-        sys.unraisablehook = usual
 
 
 @cache

@@ -181,7 +181,7 @@ class _Painting:
         self.bits = np.zeros((0, planes, 32), np.uint32)
         self.slots = Slot.zeros(1 << min(16, 6 + characters.bit_length()))
         self.brush = Brush.zeros(1)
-        self._make_room(min(characters // 512 + 16, MAX_BLOCKS // 64))
+        self._make_room(characters // 512 + 16)  # Enough for a soup.
 
     def add(self, runs: NDArray[np.int64]) -> None:
         planes, before = self.bits.shape[1], self.brush.copy()
