@@ -5,7 +5,6 @@ import subprocess
 
 import numpy as np
 import pytest
-
 from support import GOLLY, needs_golly
 
 

@@ -4,12 +4,12 @@ import gzip
 import re
 
 import pytest
+from rules.golly import run_bgolly
+from support import GOLLY, needs_golly
 
 import lifeplane as lp
 from lifeplane.rules.larger import LargerRule
 from lifeplane.rules.lifelike import LifelikeRule
-from rules.golly import run_bgolly
-from support import GOLLY, needs_golly
 
 pytestmark = needs_golly
 

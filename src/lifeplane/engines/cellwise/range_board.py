@@ -5,6 +5,7 @@ that box and one range around it are worked on, however large the board is.
 """
 
 import time
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -53,7 +54,7 @@ class RangeBoard:
         strip = min(width, max(4096, 16 * rule.radius))
         self._grid = Grid(self._cells, field, self._extents, strip, rule.fills_empty_space)
         self._counting = counting_for(rule)
-        self._workspaces: list[Workspace] = []
+        self._kernels: list[Callable[..., int]] = []  # One a band, bound to its own workspace.
         self._threads, self._generation = threads, 0
 
     @property
@@ -69,10 +70,8 @@ class RangeBoard:
             return Box(0, 0, 0, 0)
         return Box(min(lefts), min(tops), max(rights) - min(lefts), max(bottoms) - min(tops))
 
-    def start(self) -> None:
-        rows, columns = (np.flatnonzero(self.cells.max(axis=axis)) for axis in (1, 0))
-        if len(rows):
-            self._extents[0, 0] = columns[0], rows[0], columns[-1] + 1, rows[-1] + 1
+    def start(self, written: Box) -> None:
+        self._extents[0, 0] = written.x, written.y, written.right, written.bottom
 
     def run(self, generations: int) -> int:
         done, deadline = 0, time.perf_counter() + SLICE_SECONDS
@@ -82,18 +81,14 @@ class RangeBoard:
 
     def _advance(self, generations: int) -> int:
         counting, phase = self._counting, self._generation % (2 * _HISTORY)
-        area = self.occupied.grown(counting.radius)
-        work = area.area * (len(counting.strokes) + _OTHER_STROKES)
+        area = self.cells.size if self._grid.everywhere else self.occupied.area
+        work = area * (len(counting.strokes) + _OTHER_STROKES)
         bands = max(1, min(self._threads, work // _WORK_FOR_A_THREAD))
-        while len(self._workspaces) < bands:
-            self._workspaces.append(workspace_for(counting, self._grid.strip))
+        while len(self._kernels) < bands:
+            workspace = workspace_for(counting, self._grid.strip)
+            self._kernels.append(_advance_band.bind(self._grid, counting, workspace))
         most = min(generations, _WORK_IN_A_CALL) if bands == 1 else 1
-
-        def task(band: int) -> int:
-            work = self._workspaces[band]
-            return _advance_band(self._grid, counting, work, phase, most, band, bands)
-
-        done, *_ = jit.run_parallel(task, bands)
+        done, *_ = jit.run_parallel(lambda i: self._kernels[i](phase, most, i, bands), bands)
         self._generation += done
         return done
 

@@ -36,10 +36,10 @@ class Stroke(Record):
 
 class Counting(NamedTuple):
     radius: int
-    states: int
     directions: int
     strokes: Span[Stroke]
     verdicts: Span[U8]  # For each count: _BORN, _SURVIVES, both or neither.
+    outcomes: Span[U8]  # The next state, by verdict and then by the present state.
 
 
 class Workspace(NamedTuple):
@@ -48,7 +48,6 @@ class Workspace(NamedTuple):
     sums: Span[U16]
     alive: Span[U8]
     differences: Span[I16]
-    verdicts: Span[U8]
     occupied: Span[U8]
 
 
@@ -75,8 +74,11 @@ def counting_for(rule: LargerRule) -> Counting:
     for runs, verdict in ((rule.births, _BORN), (rule.survivals, _SURVIVES)):
         for first, last in runs:
             verdicts[first : last + 1] |= verdict
+    outcomes = np.zeros((4, 256), np.uint8)
+    outcomes[:, 1 : rule.states - 1] = np.arange(2, rule.states)
+    outcomes[[_BORN, _BORN | _SURVIVES], 0] = outcomes[[_SURVIVES, _BORN | _SURVIVES], 1] = 1
     directions = 1 if rule.shape == SQUARE else len(_SLOPES)
-    return Counting(rule.radius, rule.states, directions, _strokes(widths), verdicts)
+    return Counting(rule.radius, directions, _strokes(widths), verdicts, outcomes)
 
 
 def _strokes(widths: list[int]) -> NDArray[Any]:
@@ -103,7 +105,6 @@ def workspace_for(counting: Counting, columns: int) -> Workspace:
         np.zeros(counting.directions * (2 * counting.radius + 2) * length, np.uint16),
         np.zeros(length, np.uint8),
         np.zeros(length, np.int16),
-        np.zeros(length, np.uint8),
         np.zeros(length, np.uint8),
     )
 
@@ -224,14 +225,9 @@ def _decide(counting: Counting, work: Workspace, row: Span[U8], following: Span[
         count += work.differences[index]
     for index in range(len(row)):
         count += work.differences[early + index]
-        work.verdicts[index] = counting.verdicts[count]
-    last_state, anything = (counting.states - 1) & 255, 0
+        following[index] = counting.outcomes[counting.verdicts[count] << 8 | row[index]]
+    anything = 0
     for index in range(len(row)):
-        state, verdict = row[index], work.verdicts[index]
-        lives = (verdict & _BORN if state == 0 else verdict & _SURVIVES if state == 1 else 0) != 0
-        older = 0 if state == 0 or state == last_state else state + 1
-        result = (1 if lives else older) & 255
-        following[index] = result
-        work.occupied[index] |= result
-        anything |= result
-    return anything
+        work.occupied[index] |= following[index]
+        anything |= following[index]
+    return anything & 255

@@ -51,7 +51,7 @@ class TableBoard:
         on_board, joined_sides = np.zeros((2, 64 * words), np.bool_)
         on_board[1 : width + 1] = True
         joined_sides[[1, width]] = len(self._ghosts) > 0
-        self._grid = Grid(
+        grid = Grid(
             self._cells,
             self._changed,
             height,
@@ -61,7 +61,7 @@ class TableBoard:
             self._sources,
             self._tallies,
         )
-        self._lookup = lookup_for(rule.diagram)
+        self._kernel = _advance_band.bind(grid, lookup_for(rule.diagram))
         self._fills_empty_space = rule.fills_empty_space
         self._generation = 0
         self.occupied = Box(0, 0, width, height)
@@ -70,7 +70,7 @@ class TableBoard:
     def cells(self) -> NDArray[np.uint8]:
         return self._cells[self._generation % 2, 1:-1, 1 : self.occupied.width + 1]
 
-    def start(self) -> None:
+    def start(self, written: Box) -> None:
         """Take the generations before this one to have been empty."""
         first = self._cells[0].reshape(-1)
         self._changed[0, 1:-1] = -1 if self._fills_empty_space else _packed(first)
@@ -89,14 +89,12 @@ class TableBoard:
         return done
 
     def _advance(self, generations: int) -> int:
-        height, parity = self._grid.height, self._generation % 2
+        height, parity = self.occupied.height, self._generation % 2
         work = int(self._tallies.sum())
         bands = max(1, min(len(self._tallies), work // _WORK_FOR_A_THREAD, height))
         most = min(generations, _WORK_IN_A_CALL) if bands == 1 else 1
         self._tallies[:] = 0
-        done, *_ = jit.run_parallel(
-            lambda band: _advance_band(self._grid, self._lookup, parity, most, band, bands), bands
-        )
+        done, *_ = jit.run_parallel(lambda band: self._kernel(parity, most, band, bands), bands)
         self._generation += done
         return done
 

@@ -23,7 +23,7 @@ class _Stepper(Protocol):
     def occupied(self) -> Box:
         """A part of the board outside which every cell is 0."""
 
-    def start(self) -> None:
+    def start(self, written: Box) -> None:
         """Take note of the cells that have been written to the empty board."""
 
     def run(self, generations: int) -> int: ...
@@ -39,17 +39,16 @@ class ByteBoard:
         self._states = rule.states
 
     def load_array(self, states: NDArray[Any]) -> None:
-        self._stepper.cells[:] = states
-        self._start()
+        self._load(states, Box(0, 0, states.shape[1], states.shape[0]))
 
     def load_blocks(self, blocks: Blocks) -> None:
-        if box := blocks.bounding_box:
-            self._view(box)[:] = blocks.to_array(box)
-        self._start()
+        box = blocks.bounding_box or Box(0, 0, 1, 1)
+        self._load(blocks.to_array(box), box)
 
-    def _start(self) -> None:
-        assert self._stepper.cells.max() < self._states, "a state indexes the rule's diagram"
-        self._stepper.start()
+    def _load(self, states: NDArray[Any], box: Box) -> None:
+        self._view(box)[:] = states
+        assert self._view(box).max() < self._states, "a state indexes the rule's diagram"
+        self._stepper.start(box)
 
     def run(self, generations: int) -> int:
         return self._stepper.run(generations)
