@@ -2,12 +2,11 @@
 
 from typing import Annotated
 
-import typer
-
 from lifeplane.analysis import Identity, identify
 from lifeplane.analysis.identification import MAX_GENERATIONS
 from lifeplane.analysis.identity import shortened
 from lifeplane.cli import common
+from lifeplane.cli.common import Option
 
 _CODE_WIDTH = 200
 
@@ -18,7 +17,7 @@ def command(
     boundary: common.BoundaryOption = None,
     max_generations: Annotated[
         int,
-        typer.Option(
+        Option(
             "--max-generations",
             "-g",
             parser=common.count,
@@ -28,7 +27,7 @@ def command(
     ] = MAX_GENERATIONS,
     max_population: Annotated[
         int | None,
-        typer.Option(
+        Option(
             "--max-population",
             parser=common.count,
             metavar="N",
