@@ -61,7 +61,17 @@ def test_a_fresh_seed_is_told(capsys):
     assert lp.parse(out) == lp.Pattern.from_array(lp.soup(16, seed=error.split()[-1]))
 
 
-@pytest.mark.parametrize("arguments", [["0"], ["3x4x5"], ["big"], ["-d", "35"], ["-d", "half"]])
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["5", "-d", "0", "-r", "B3/S23:T4,9"],
+        ["0"],
+        ["3x4x5"],
+        ["big"],
+        ["-d", "35"],
+        ["-d", "half"],
+    ],
+)
 def test_bad_flags(arguments, capsys):
     assert main(["soup", *arguments]) == 2
     assert not capsys.readouterr().out

@@ -59,9 +59,13 @@ def command(
     from lifeplane.geometry import Box
     from lifeplane.pattern import Pattern, document_of
     from lifeplane.randomness import fresh_seed
+    from lifeplane.rules import parse_rule
     from lifeplane.soups import soup
 
     width, height = _sides(size)
+    board = parse_rule(rule).topology
+    if 0 < board.width < width or 0 < board.height < height:
+        raise InputError(f"a soup of {width}x{height} does not fit the board of {rule}")
     _, destination = destinations(output, format, as_json=False, has_curve=False)
     assert destination is not None
     chosen = str(fresh_seed()) if seed is None else seed

@@ -67,7 +67,7 @@ class Ring:
         orbit = orbits.follow(self._bits, self._size, self._rule, min(generations, most), progress)
         bits = orbits.extrapolate(orbit, self._size, self._rule, generations)
         if bits is None:
-            raise self._undecided("so far a generation", most)
+            raise self._undecided("that generation", most)
         return self._with(bits)
 
     def first_stable_generation(
@@ -84,7 +84,7 @@ class Ring:
         # It takes one step more to see that generation `most` equals the next.
         orbit = orbits.follow(self._bits, self._size, self._rule, most + 1, progress)
         if orbit.period is None:
-            raise self._undecided("whether it stabilises", most)
+            raise self._undecided("whether the ring stabilises", most)
         return orbit.generation - 1 if orbit.is_stable else None
 
     def diagram(self, generations: int) -> NDArray[np.uint8]:
@@ -137,7 +137,7 @@ class Ring:
 
     def _undecided(self, question: str, limit: int) -> LimitError:
         return LimitError(
-            f"{question} is undecided: Rule {self._rule} is not additive, and this ring did not "
+            f"{question} is undecided: Rule {self._rule} is not additive, and the ring did not "
             f"repeat within the limit of {limit:,} generations; a higher limit may settle it"
         )
 
