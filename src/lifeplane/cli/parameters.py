@@ -56,11 +56,9 @@ def command_from(name: str, function: Callable[..., None]) -> click.Command:
     hints = get_type_hints(function, include_extras=True)
     for parameter in inspect.signature(function).parameters.values():
         kind, marker = get_args(hints[parameter.name])
-        marker = _from_typer(marker, parameter.name)
-        settings: dict[str, Any] = {"metavar": marker.metavar}
-        if parameter.default is parameter.empty:
-            settings["required"] = True
-        else:
+        required = parameter.default is parameter.empty
+        settings: dict[str, Any] = {"metavar": marker.metavar, "required": required}
+        if not required:
             settings["default"] = parameter.default
 
         if isinstance(marker, Argument):
@@ -86,13 +84,3 @@ def _checked(parser: Callable[[str], object]) -> Callable[[object], object]:
             raise click.BadParameter(safe_text(str(error))) from None
 
     return parse
-
-
-def _from_typer(marker: Any, name: str) -> Any:
-    if isinstance(marker, Option | Argument):
-        return marker
-    if type(marker).__name__ == "ArgumentInfo":
-        return Argument(metavar=marker.metavar, help=marker.help)
-    flags = [marker.default, *marker.param_decls] if isinstance(marker.default, str) else []
-    flags = flags or ["--" + name.replace("_", "-")]
-    return Option(*flags, help=marker.help, metavar=marker.metavar, parser=marker.parser)
