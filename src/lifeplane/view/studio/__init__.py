@@ -9,5 +9,8 @@ from importlib.resources import files
 
 def browser_files() -> dict[str, str]:
     """The text of every file that a browser may be sent, by name."""
-    folder = files(__name__) / "static"
-    return {file.name: file.read_text(encoding="utf-8") for file in folder.iterdir()}
+    return {
+        file.name: file.read_text(encoding="utf-8")
+        for file in (files(__name__) / "static").iterdir()
+        if file.name.endswith((".html", ".js", ".css", ".svg"))
+    }

@@ -96,7 +96,6 @@ export class Dialogs {
     this.#studio = studio;
     for (const [name, { submit }] of Object.entries(FORMS)) {
       const dialog = studio.find(`${name}-dialog`);
-      dialog.onclose = () => studio.focusBoard();
       dialog.onpointerdown = (event) => event.target === dialog && dialog.close();
       for (const button of dialog.querySelectorAll(".close")) button.onclick = () => dialog.close();
       dialog.firstElementChild.onsubmit = (event) => {

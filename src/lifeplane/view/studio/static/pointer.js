@@ -87,7 +87,8 @@ function pinch(stage, before, after) {
 // Browsers don't say which device scrolled. A wheel moves on one axis, in large even notches.
 function isNotch(event) {
   if (event.deltaMode !== WheelEvent.DOM_DELTA_PIXEL) return true;
-  return !event.deltaX && (Math.abs(event.deltaY) >= 50 || !Number.isInteger(event.deltaY * 4));
+  const { deltaX, deltaY, wheelDeltaY } = event;
+  return !deltaX && (Math.abs(deltaY) >= 50 || (deltaY !== 0 && wheelDeltaY % 120 === 0));
 }
 
 function watchWheel(studio, canvas, pointOf) {
