@@ -1,5 +1,7 @@
 """Random rules on random boards and every engine, against a plain definition and Golly."""
 
+import itertools
+
 import numpy as np
 import pytest
 from rules import definitions
@@ -124,8 +126,9 @@ def test_large_boards_on_threads(family, shape, generations, boundary, tmp_path)
         assert np.array_equal(result, expected)
 
 
-@pytest.mark.parametrize("shape", "MNC")
-@pytest.mark.parametrize("radius", [31, 130, 500])
+@pytest.mark.parametrize(
+    ("radius", "shape"), [*itertools.product([31, 130], "MNC"), (500, "M"), (500, "N"), (250, "C")]
+)
 def test_long_ranges_against_golly(radius, shape, tmp_path):
     """From range 128 a square's count passes 16 bits."""
     rng = np.random.default_rng(radius)
@@ -133,7 +136,7 @@ def test_long_ranges_against_golly(radius, shape, tmp_path):
     cells = (rng.random((side, side)) < 0.9).astype(np.uint8)
     most = min(2 * radius**2, side**2) * 3 // 4
     text = f"R{radius},C3,M1,S{most // 4}..{most},B{most * 3 // 4}..{most * 5 // 4},N{shape}"
-    generations = 3 if radius < 500 else 1
+    generations = 3 if radius < 250 else 1
     ours = lp.Pattern.from_array(cells, rule=text).advance(generations).to_array()
     assert ours.any()
     assert np.array_equal(ours, golly_step(cells, text, "Larger than Life", generations, tmp_path))

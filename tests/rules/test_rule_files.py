@@ -196,7 +196,7 @@ def test_a_table_that_expands_too_far_is_refused_before_it_does(tmp_path):
 
 def test_the_work_on_a_table_is_limited(tmp_path, monkeypatch):
     monkeypatch.setattr(matching, "MAX_COMPARISONS", 20)
-    with pytest.raises(LimitError, match="too intricate"):
+    with pytest.raises(LimitError, match="line 3: this table is too intricate"):
         parse_rule(write(tmp_path, SPREAD))
 
 

@@ -76,16 +76,19 @@ class _Matcher:
         self._choices = [[(self._anything, _UNCONDITIONAL)]]
         self._places: dict[tuple[Candidates, int], int] = {}
 
-    def members(self, mask: int) -> list[int]:
-        """The states in a mask. Each use counts against the limit on work."""
-        if mask not in self._members:
-            self._members[mask] = [state for state in range(self.states) if mask >> state & 1]
-        self._comparisons += len(self._members[mask]) + 1
+    def _spend(self, comparisons: int) -> None:
+        self._comparisons += comparisons
         if self._comparisons > MAX_COMPARISONS:
             raise LimitError(
                 f"this table is too intricate: the limit is {MAX_COMPARISONS:,} comparisons "
                 "to turn it into a decision diagram"
             )
+
+    def members(self, mask: int) -> list[int]:
+        """The states in a mask, each of which is about to be compared."""
+        if mask not in self._members:
+            self._members[mask] = [state for state in range(self.states) if mask >> state & 1]
+        self._spend(len(self._members[mask]) + 1)
         return self._members[mask]
 
     def condition(self, masks: tuple[int, ...]) -> int:
@@ -94,6 +97,7 @@ class _Matcher:
         if masks not in self._conditions:
             places = map(masks.index, dict.fromkeys(masks)) if self.any_order else [0]
             choices = [(masks[i], self.condition(masks[:i] + masks[i + 1 :])) for i in places]
+            self._spend(len(masks) * len(choices))
             self._conditions[masks] = len(self._choices)
             self._choices.append(choices)
         return self._conditions[masks]
@@ -102,6 +106,7 @@ class _Matcher:
         if not cells_left:
             return candidates[0][0]
         if (candidates, cells_left) not in self._places:
+            self._spend(self.states)
             by_state: list[list[tuple[int, int]]] = [[] for _ in range(self.states)]
             for result, conditions in candidates:
                 for condition in conditions:

@@ -6,6 +6,7 @@ import itertools
 import math
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from lifeplane.errors import InputError, LimitError
 from lifeplane.rules.rule import check_states
@@ -33,7 +34,7 @@ _SETTINGS = ("n_states", "neighborhood", "symmetries")
 
 
 def read_table(section: Section) -> Diagram:
-    lines = iter(section)
+    title_line, lines = section.line_number, iter(section)
     table = _Table(*_read_settings(lines))
     for line in lines:
         if line.partition(":")[0].strip() in _SETTINGS:
@@ -42,6 +43,7 @@ def read_table(section: Section) -> Diagram:
             table.define_variable(line)
         else:
             table.add_transition(line)
+    section.line_number = title_line  # no one line is to blame if the whole is too large
     cells = ((0, 0), *table.neighbours)
     return diagram_of(table.transitions, table.states, cells, any_order=table.any_order)
 
@@ -82,6 +84,11 @@ def _arrangements(symmetry: str, neighbours: int) -> list[list[int]]:
     ]
 
 
+@lru_cache(maxsize=4096)
+def _mask(states: tuple[int, ...]) -> int:
+    return sum(1 << state for state in states)
+
+
 class _Table:
     """The variables so far, and the transitions with bound variables and symmetries spelt out."""
 
@@ -90,22 +97,22 @@ class _Table:
         self.neighbours = _NEIGHBOURS[neighbourhood]
         self.any_order = symmetry == "permute"
         self.arrangements = _arrangements(symmetry, len(self.neighbours))
-        self.variables: dict[str, list[int]] = {}
+        self.variables: dict[str, tuple[int, ...]] = {}
         self.transitions: list[Transition] = []
 
-    def values(self, word: str) -> list[int]:
+    def values(self, word: str) -> tuple[int, ...]:
         if word in self.variables:
             return self.variables[word]
         if not is_number(word):
             raise InputError(f"{word[:40]!r} is neither a state nor a variable defined above")
-        return [check_state(int(word), self.states)]
+        return (check_state(int(word), self.states),)
 
     def define_variable(self, line: str) -> None:
         words = re.findall(r"[^\s={},]+", line)
         if len(words) < 3 or "=" not in line:
             raise InputError("a variable is defined like 'var a={0,1,2}'")
         states = (state for word in dict.fromkeys(words[2:]) for state in self.values(word))
-        self.variables[words[1]] = list(dict.fromkeys(states))
+        self.variables[words[1]] = tuple(dict.fromkeys(states))
 
     def add_transition(self, line: str) -> None:
         words = self.entries(line)
@@ -122,7 +129,7 @@ class _Table:
                 f"a table is limited to {MAX_TRANSITIONS:,} transitions, "
                 "counting each symmetry and each value of a repeated variable"
             )
-        masks = {word: sum(1 << state for state in self.values(word)) for word in words}
+        masks = {word: _mask(self.values(word)) for word in words}
         for choice in itertools.product(*choices):
             masks.update((name, 1 << state) for name, state in zip(bound, choice, strict=True))
             centre, *around = (masks[word] for word in inputs)
