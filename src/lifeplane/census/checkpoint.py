@@ -7,6 +7,7 @@ a process that is killed leaves either the tally before it or the tally after.
 from __future__ import annotations
 
 import sqlite3
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -126,9 +127,9 @@ class Checkpoint:
 
     def _refuse_other_files(self) -> None:
         """Judge by the header, since SQLite may rewrite a database just by opening it."""
-        if self._path.exists() and not self._path.is_file():
-            raise InputError(f"{self._path} is not a regular file, so it can't hold a census")
         try:
+            if not stat.S_ISREG(self._path.stat().st_mode):
+                raise InputError(f"{self._path} is not a regular file, so it can't hold a census")
             with self._path.open("rb") as file:
                 header = file.read(_APPLICATION_ID_OFFSET + len(_APPLICATION_ID))
         except FileNotFoundError:

@@ -1,7 +1,7 @@
 """Count what a range of soups leaves. This is the work that a thread or a cluster's worker does.
 
 The compiled arena settles nearly every soup and reports its ash as shapes, each of which is
-separated into objects once. The rare soup that outgrows the arena goes to `identify`.
+separated into objects only once. The rest are followed one by one.
 """
 
 from __future__ import annotations
@@ -12,94 +12,101 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from lifeplane.analysis import identify
 from lifeplane.analysis.objects import separate_points
-from lifeplane.census.arena.running import EXPLODED, OUTGROWN, Arena, cells_of, pack_soups
-from lifeplane.census.limits import MAX_GENERATIONS, MAX_POPULATION
+from lifeplane.census.arena.running import EXPLODED, OUTGROWN, Arena, pack_soups, picture_of
+from lifeplane.census.following import ash_of
+from lifeplane.census.limits import MAX_GENERATIONS
 from lifeplane.census.search import Search
 from lifeplane.census.tally import Tally
+from lifeplane.geometry import TRANSFORMS
 from lifeplane.rules import Rule
 
 Tick = Callable[[], None]
 
 _SOUPS_MADE_AT_ONCE = 2048
+_AGE_WITH_NO_ARENA = 2000
+_SHAPES_REMEMBERED = 1 << 15
 
 
 def prepare(search: Search) -> None:
     """Compile what nearly every soup needs."""
     if circuits := search.rule.circuits():
         Arena(circuits)
-    separate_points(np.array([[0, 0], [1, 0], [2, 0]]), search.rule, max_period=2)
+    separate_points([(0, 0), (1, 0), (2, 0)], search.rule, max_period=2)
 
 
 def count_soups(search: Search, numbers: range, tick: Tick = lambda: None) -> Tally:
     """`tick` is called several times a second, and raises to give up."""
-    tally = Tally(len(numbers))
-    circuits = search.rule.circuits()
-    if not circuits:
+    counter = _Counter(search, tick)
+    if circuits := search.rule.circuits():
+        arena = Arena(circuits)
+        for start in range(0, len(numbers), _SOUPS_MADE_AT_ONCE):
+            waiting = numbers[start : start + _SOUPS_MADE_AT_ONCE]
+            soups = pack_soups(search.soups(waiting))
+            while waiting:
+                done = counter.run_some(arena, soups, waiting)
+                soups, waiting = soups[done:], waiting[done:]
+    else:
         for number in numbers:
-            _follow_soup(search, number, tally, tick)
-        return tally
-    arena = Arena(circuits)
-    for start in range(0, len(numbers), _SOUPS_MADE_AT_ONCE):
-        waiting = numbers[start : start + _SOUPS_MADE_AT_ONCE]
-        soups = pack_soups(search.soups(waiting))
-        while waiting:
-            done = _run_some(search, arena, soups, waiting, tally, tick)
-            soups, waiting = soups[done:], waiting[done:]
-    return tally
+            counter.follow(number, _AGE_WITH_NO_ARENA)
+    counter.tally.soups = len(numbers)
+    return counter.tally
 
 
-def _run_some(
-    search: Search,
-    arena: Arena,
-    soups: NDArray[np.uint32],
-    numbers: range,
-    tally: Tally,
-    tick: Tick,
-) -> int:
-    """Add the first few soups to the tally, and return how many."""
-    tick()
-    fates, sightings = arena.run(soups)
-    objects = []
-    for sighting in sightings:
-        tick()
-        objects.append(_objects_in(sighting.shape, search.rule))
-    if None in objects:
-        # Some ash is past what can be separated. Only alone can a soup be told to be its source.
-        if len(fates) == 1:
-            _follow_soup(search, numbers[0], tally, tick)
-        else:
-            for index in range(len(fates)):
-                _run_some(search, arena, soups[index : index + 1], numbers[index:], tally, tick)
-        return len(fates)
+class _Counter:
+    def __init__(self, search: Search, tick: Tick) -> None:
+        self._search, self._tick = search, tick
+        self.tally = Tally()
 
-    for sighting, apgcodes in zip(sightings, objects, strict=True):
-        for apgcode in apgcodes or ():
-            tally.add_objects(apgcode, sighting.times, numbers[sighting.first_soup])
-    exploded = [numbers[index] for index in np.flatnonzero(fates == EXPLODED)]
-    tally.add_unsettled(len(exploded), exploded)
-    for index in np.flatnonzero(fates == OUTGROWN):
-        _follow_soup(search, numbers[index], tally, tick)
-    return len(fates)
+    def run_some(self, arena: Arena, soups: NDArray[np.uint32], numbers: range) -> int:
+        """Add the first few soups to the tally, and return how many."""
+        self._tick()
+        outcomes, sightings = arena.run(soups)
+        found = []
+        for sighting in sightings:
+            self._tick()
+            apgcodes = _objects_in(sighting.shape, self._search.rule)
+            if apgcodes is None:
+                return self._run_up_to(sighting.first_soup, arena, soups, numbers)
+            found += [(apgcode, sighting) for apgcode in apgcodes]
+
+        for apgcode, sighting in found:
+            self.tally.add_objects(apgcode, sighting.times, numbers[sighting.first_soup])
+        exploded = [numbers[index] for index in np.flatnonzero(outcomes["fate"] == EXPLODED)]
+        self.tally.add_unsettled(len(exploded), exploded)
+        for index in np.flatnonzero(outcomes["fate"] == OUTGROWN):
+            self.follow(numbers[index], int(outcomes["age"][index]))
+        return len(outcomes)
+
+    def follow(self, number: int, age: int) -> None:
+        ash = ash_of(self._search.pattern(number), age, self._tick)
+        if ash is None:
+            self.tally.add_unsettled(1, [number])
+        for apgcode, count in (ash or {}).items():
+            self.tally.add_objects(apgcode, count, number)
+
+    def _run_up_to(
+        self, index: int, arena: Arena, soups: NDArray[np.uint32], numbers: range
+    ) -> int:
+        """Keep a soup whose ash is too large to separate out of the counts of the others."""
+        if index:
+            return self.run_some(arena, soups[:index], numbers)
+        self.tally.add_unsettled(1, numbers[:1])
+        return 1
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(maxsize=_SHAPES_REMEMBERED)
 def _objects_in(shape: bytes, rule: Rule) -> list[str] | None:
-    return separate_points(cells_of(shape), rule, max_period=MAX_GENERATIONS)
+    """Separating is slow, so one orientation stands for all that the rule can't tell apart."""
+    picture = picture_of(shape)
+    views = [
+        (picture.T if swap else picture)[:: -1 if negate_y else 1, :: -1 if negate_x else 1]
+        for swap, negate_x, negate_y in map(TRANSFORMS.__getitem__, rule.symmetries)
+    ]
+    return _objects_in_picture(*min((view.shape[1], view.tobytes()) for view in views), rule)
 
 
-def _follow_soup(search: Search, number: int, tally: Tally, tick: Tick) -> None:
-    """Add one soup to the tally the slow and general way."""
-    tick()
-    identity = identify(
-        search.pattern(number),
-        max_generations=MAX_GENERATIONS,
-        max_population=MAX_POPULATION,
-        progress=lambda _: tick(),
-    )
-    if identity.ash is None:
-        tally.add_unsettled(1, [number])
-        return
-    for apgcode, count in identity.ash.items():
-        tally.add_objects(apgcode, count, number)
+@lru_cache(maxsize=_SHAPES_REMEMBERED)
+def _objects_in_picture(width: int, cells: bytes, rule: Rule) -> list[str] | None:
+    y, x = np.divmod(np.flatnonzero(np.frombuffer(cells, np.uint8)), width)
+    return separate_points(np.column_stack((x, y)), rule, max_period=MAX_GENERATIONS)

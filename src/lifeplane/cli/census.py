@@ -5,29 +5,33 @@ from __future__ import annotations
 from contextlib import ExitStack
 from typing import Annotated
 
-import typer
-
-from lifeplane.cli.common import JsonOption, count, note, print_json, progress_bar, safe_text
+from lifeplane.cli.common import (
+    JsonOption,
+    Option,
+    count,
+    note,
+    print_json,
+    progress_bar,
+    safe_text,
+)
 from lifeplane.errors import InputError
 
 
 def command(
     soups: Annotated[
         int | None,
-        typer.Option("--soups", parser=count, metavar="N", help="How many soups: 10000 or 1e6."),
+        Option("--soups", parser=count, metavar="N", help="How many soups: 10000 or 1e6."),
     ] = None,
     seed: Annotated[
         str | None,
-        typer.Option(
-            "--seed", metavar="S", help="Any text. By default, that of --state, or a new one."
-        ),
+        Option("--seed", metavar="S", help="Any text. By default, that of --state, or a new one."),
     ] = None,
     rule: Annotated[
-        str, typer.Option("--rule", "-r", metavar="RULE", help="A two-state rule.")
+        str, Option("--rule", "-r", metavar="RULE", help="A two-state rule.")
     ] = "B3/S23",
     symmetry: Annotated[
         str,
-        typer.Option(
+        Option(
             "--symmetry",
             metavar="NAME",
             help="C1, C2_1, C2_2, C2_4, C4_1, C4_4, D2_+1, D2_+2, D2_x, D4_+1, D4_+2, D4_+4, "
@@ -36,23 +40,21 @@ def command(
     ] = "C1",
     workers: Annotated[
         int | None,
-        typer.Option("--workers", metavar="W", help="How many cores to use; by default, all."),
+        Option("--workers", metavar="W", help="How many cores to use; by default, all."),
     ] = None,
     scheduler: Annotated[
         str | None,
-        typer.Option(
+        Option(
             "--scheduler", metavar="ADDRESS", help="Run on the Dask cluster with this scheduler."
         ),
     ] = None,
     state: Annotated[
         str | None,
-        typer.Option("--state", metavar="FILE", help="Save progress in FILE, and resume from it."),
+        Option("--state", metavar="FILE", help="Save progress in FILE, and resume from it."),
     ] = None,
     show: Annotated[
         int | None,
-        typer.Option(
-            "--show", parser=count, metavar="NUMBER", help="Print this soup of --seed as RLE."
-        ),
+        Option("--show", parser=count, metavar="NUMBER", help="Print this soup of --seed as RLE."),
     ] = None,
     json: JsonOption = False,
 ) -> None:

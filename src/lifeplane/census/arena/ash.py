@@ -30,6 +30,8 @@ from lifeplane.jit import I64, U32, Record, Span, compiled
 
 ASH_WORDS = 1 << 16
 
+_SMALL_SIDE = 4  # There are too few groups this small for cutting them to pay.
+
 
 class Ash(Record):
     """One soup's parts: each is a count of words, its height, and its rows 24 columns at a time."""
@@ -59,10 +61,9 @@ def cut_up(board: Board, fleet: Fleet, ash: Ash) -> bool:
 @compiled
 def _cut_out_group(board: Board, ash: Ash, cell: Area) -> None:
     cells = cells_at(board, board.steps)
-    piece = isolated(board.trace, cell, 1, HEIGHT)
-    group = isolated(board.trace, piece, 2, HEIGHT)
+    group = isolated(board.trace, cell, 2, HEIGHT)
     size_before = ash.size
-    if piece == group or not _cut_out_pieces(board, ash, group):
+    if longer_side(group) <= _SMALL_SIDE or not _cut_out_pieces(board, ash, group):
         ash.size = size_before
         _add_area(ash, cells, group)
     erase(board.trace, group)

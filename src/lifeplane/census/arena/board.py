@@ -44,7 +44,8 @@ from lifeplane.jit import (
     wrapping_multiply,
 )
 
-_ENDS = signed(1 | 1 << 63)  # the outermost strips, or the top and bottom bands of a panel
+OUTERMOST = signed(1 | 1 << 63)  # of the strips, or of the bands in a panel
+
 _WHOLE_TILE = (1 << TILE_BANDS) - 1
 _MIXER = signed(0x9E3779B97F4A7C15)
 
@@ -82,14 +83,9 @@ def awake_strips(board: Board) -> int:
     return -1 if strips[0] | strips[SECTIONS - 1] else in_any_section
 
 
-@inlined
-def at_edge(board: Board) -> bool:
-    """Whether the next step would need more room than the arena has."""
-    return awake_strips(board) & _ENDS != 0
-
-
 @compiled
 def step(board: Board) -> None:
+    """No outermost strip may be among the `awake_strips`."""
     awake = awake_at(board, board.steps)
     for section in range(1, SECTIONS - 1):
         strips, awake.strips[section] = awake.strips[section], 0
@@ -122,7 +118,7 @@ def _step_panel(board: Board, section: int, strip: int) -> None:
     waking = awake_at(board, board.steps + 1)
     for side, changes in ((-1, left), (0, middle), (1, right)):
         bands.add(waking, section, strip + side, changes | changes << 1 | shift_right(changes, 1))
-        if changes & _ENDS:
+        if middle & OUTERMOST:
             bands.add(waking, section - 1, strip + side, changes << SECTION_BANDS - 1)
             bands.add(waking, section + 1, strip + side, shift_right(changes, SECTION_BANDS - 1))
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from lifeplane.census.arena import stencil
 from lifeplane.census.arena.ash import Ash, cut_up
 from lifeplane.census.arena.board import (
+    OUTERMOST,
     Board,
-    at_edge,
     awake_at,
     awake_strips,
     cells_at,
@@ -23,7 +23,7 @@ from lifeplane.census.arena.board import (
 )
 from lifeplane.census.arena.planes import HEIGHT, TILE, WIDTH, Area, flip_row, shrunk_to_cells
 from lifeplane.census.arena.shapes import Shapes, count_shapes, forget_shapes, has_room_for_a_soup
-from lifeplane.census.arena.ships import MOST_SHIPS, Fleet, lift_ships, recall_ships
+from lifeplane.census.arena.ships import LIFT_STEPS, MOST_SHIPS, Fleet, lift_ships, recall_ships
 from lifeplane.census.limits import MAX_GENERATIONS, MAX_POPULATION
 from lifeplane.jit import U8, U32, Record, Span, compiled, kernel
 from lifeplane.rules import Circuit
@@ -35,10 +35,7 @@ SOUP_SIDE = 32
 # The soup's centre is that of a strip and of a section.
 _LEFT, _TOP = (WIDTH + TILE - SOUP_SIDE) // 2, (HEIGHT - SOUP_SIDE) // 2
 
-_REVIEW_STEPS = 12
-_SURVEY_STEPS = 4 * _REVIEW_STEPS
-# Ships of periods other than 1, 2 and 4 take longer to find, so they are looked for less often.
-_THOROUGH_STEPS = 16 * _REVIEW_STEPS
+_SURVEY_STEPS = 3 * LIFT_STEPS
 # These keep a call to a fraction of a second, whatever the rule.
 _MOST_TILE_STEPS_A_SOUP = 4_000_000
 _MOST_TILE_STEPS_A_CALL = 1_000_000
@@ -55,47 +52,49 @@ def _place(board: Board, rows: Span[U32]) -> None:
 
 
 @compiled
-def _advance(board: Board, fleet: Fleet) -> bool:
-    """Take one step. False if the arena is too small for it."""
-    if at_edge(board):
-        return False
-    step(board)
-    return (
-        not fleet.count
-        or board.steps <= fleet.safe_until
-        or recall_ships(board, fleet, fleet.count)
-    )
-
-
-@compiled
 def _settle(board: Board, fleet: Fleet) -> int:
     """Run until the board repeats itself, and leave the trace of a whole period."""
-    seen_digest = seen_lifts = seen_at = period = 0
-    while awake_strips(board) and not period:
+    seen_digest = seen_lifts = seen_at = 0
+    while awake_strips(board):
         if not _advance(board, fleet):
             return OUTGROWN
-        if board.steps % _REVIEW_STEPS:
-            continue
-
         if board.steps % _SURVEY_STEPS == 0:
             population, digest = survey(board)
             if population > MAX_POPULATION:
                 return EXPLODED
             if _is_taking_too_long(board, fleet):
                 return OUTGROWN
+            # A gun repeats too, if what it fires is lifted.
             if seen_at and digest == seen_digest and fleet.lifts == seen_lifts:
-                period = board.steps - seen_at
-            elif 4 * board.steps >= 5 * seen_at:  # The waits grow, to outlast any period.
+                return _trace(board, board.steps - seen_at)
+            if 4 * board.steps >= 5 * seen_at:  # The waits grow, to outlast any period.
                 seen_digest, seen_lifts, seen_at = digest, fleet.lifts, board.steps
-        if not period:
-            old_count, thorough = fleet.count, board.steps % _THOROUGH_STEPS == 0
-            lift_ships(board, fleet, thorough)
-            if fleet.count > old_count and not recall_ships(board, fleet, old_count):
-                return OUTGROWN
+    return _trace(board, 0)
 
+
+@compiled
+def _advance(board: Board, fleet: Fleet) -> bool:
+    """Take steps until it is time to lift ships, and lift them. False if the arena is too small."""
+    for _ in range(LIFT_STEPS):
+        strips = awake_strips(board)
+        if not strips:
+            return True
+        if strips & OUTERMOST:
+            return False
+        step(board)
+        in_doubt = fleet.count > 0 and board.steps > fleet.safe_until
+        if in_doubt and not recall_ships(board, fleet, fleet.count):
+            return False
+    old_count = fleet.count
+    lift_ships(board, fleet)
+    return fleet.count == old_count or recall_ships(board, fleet, old_count)
+
+
+@compiled
+def _trace(board: Board, period: int) -> int:
     extend_trace(board, board.touched)
     for _ in range(period):
-        if at_edge(board):
+        if awake_strips(board) & OUTERMOST:
             return OUTGROWN
         extend_trace(board, awake_at(board, board.steps))
         step(board)
@@ -111,6 +110,11 @@ def _is_taking_too_long(board: Board, fleet: Fleet) -> bool:
     )
 
 
+class Outcome(Record):
+    fate: U8
+    age: U32  # the generation at which that was known
+
+
 class _Memory(Record):
     board: Board
     fleet: Fleet
@@ -119,14 +123,14 @@ class _Memory(Record):
 
 
 @kernel
-def _run_soups(soups: Span[U32], fates: Span[U8], memories: Span[_Memory]) -> int:
+def _run_soups(soups: Span[U32], outcomes: Span[Outcome], memories: Span[_Memory]) -> int:
     """Run at least one soup, and return how many."""
     memory = memories[0]
     board, fleet, ash, shapes = memory.board, memory.fleet, memory.ash, memory.shapes
     forget_shapes(shapes)
     done = tiles_stepped = 0
     while (
-        done < len(fates)
+        done < len(outcomes)
         and tiles_stepped < _MOST_TILE_STEPS_A_CALL
         and has_room_for_a_soup(shapes)
     ):
@@ -137,7 +141,7 @@ def _run_soups(soups: Span[U32], fates: Span[U8], memories: Span[_Memory]) -> in
                 count_shapes(shapes, ash, done)
             else:
                 fate = OUTGROWN
-        fates[done] = fate
+        outcomes[done].fate, outcomes[done].age = fate, board.steps * stencil.STRIDE
         done += 1
         tiles_stepped += board.tiles_stepped
         clear(board)
@@ -160,13 +164,13 @@ class Arena:
         self._memory["board"]["trace_tile"] = stencil.trace_tile(circuits).address
         self.run(pack_soups(np.zeros((0, 1, 1), np.uint8)))  # Compile now, not while being timed.
 
-    def run(self, soups: NDArray[np.uint32]) -> tuple[NDArray[np.uint8], list[Sighting]]:
-        """The fates of the first few packed soups, and the shapes left by those that settled."""
-        fates = np.empty(len(soups), np.uint8)
-        done = _run_soups(soups, fates, self._memory)
+    def run(self, soups: NDArray[np.uint32]) -> tuple[NDArray[Any], list[Sighting]]:
+        """The outcomes of the first few packed soups, and the shapes left by those that settled."""
+        outcomes = Outcome.zeros(len(soups))
+        done = _run_soups(soups, outcomes, self._memory)
         table = self._memory["shapes"][0]
         pool = table["pool"][: table["pool_size"]].tobytes()
-        return fates[:done], [
+        return outcomes[:done], [
             Sighting(pool[4 * start : 4 * (start + size)], count, first_soup)
             for start, size, _, first_soup, count in table["found"][: table["count"]].tolist()
         ]
@@ -181,9 +185,10 @@ def pack_soups(soups: NDArray[np.uint8]) -> NDArray[np.uint32]:
     return np.packbits(squares, bitorder="little").view("<u4").reshape(count, SOUP_SIDE)
 
 
-def cells_of(shape: bytes) -> NDArray[np.int64]:
-    """The x and y of each cell of a shape."""
+def picture_of(shape: bytes) -> NDArray[np.uint8]:
+    """The cells in a shape's bounding box."""
     words = np.frombuffer(shape, "<u4")
-    bits = np.unpackbits(words[1:].view(np.uint8), bitorder="little")
-    chunk, y, x = np.nonzero(bits.reshape(-1, words[0], 32))
-    return np.column_stack((chunk * TILE + x, y))
+    bits = np.unpackbits(words[1:].view(np.uint8), bitorder="little").reshape(-1, words[0], 32)
+    picture = np.hstack(list(bits[:, :, :TILE]))
+    rows, columns = np.nonzero(picture)
+    return picture[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1]

@@ -1,8 +1,8 @@
 """Escaping spaceships, lifted off the board so that they cost nothing while they fly.
 
-A ship stays lifted only while it is clear of the box around the board's cells and of every other lifted
-ship, on a side from which it is not approaching. If the soup catches up with it, it is put back
-where it would be by then. So lifting never changes what a soup becomes, in any rule.
+A ship stays lifted only while it is clear of the box around the board's cells, and of every other
+lifted ship, on a side from which it is not approaching. If the soup catches up with it, it is put
+back where it would be by then. So lifting never changes what a soup becomes, in any rule.
 """
 
 from __future__ import annotations
@@ -41,7 +41,10 @@ from lifeplane.census.arena.stencil import STRIDE
 from lifeplane.jit import I64, Record, Span, compiled, inlined, trailing_zeros
 
 MOST_SHIPS = 1024
+LIFT_STEPS = 16  # how often ships are looked for
 
+_THOROUGH_STEPS = 6 * LIFT_STEPS
+_FAR = 200
 _LONGEST_PERIOD = 48  # in steps
 _MOST_CELLS_IN_A_HURRY = 20
 # Ships closer than this are lifted as one, since their paths would not show them to be apart.
@@ -82,12 +85,14 @@ class _Course(NamedTuple):
 
 
 @compiled
-def lift_ships(board: Board, fleet: Fleet, thorough: bool) -> None:
+def lift_ships(board: Board, fleet: Fleet) -> None:
     """Lift whatever is a ship among the outermost cells. `recall_ships` must follow.
 
-    Unless it is thorough, it finds only small ships of period 1, 2 or 4.
+    Small ships of period 1, 2 or 4 are quick to tell. Others are looked for only now and then,
+    once something has got far away.
     """
     area, side = bounding_area(board.occupied), 0
+    thorough = board.steps % _THOROUGH_STEPS == 0 and longer_side(area) > _FAR
     while side < 4 and fleet.count < MOST_SHIPS and longer_side(area) > 0:
         strip, band = _moving_band(board, _edge_of(area, side))
         if strip and _lift(board, fleet, strip, band, thorough):

@@ -23,7 +23,7 @@ from lifeplane.jit import I64, U32, Record, Span, address_of, call, compiled, in
 
 SPRITE_SIDE = TILE - 2 * STRIDE  # What fits in this can't leave a tile in one step.
 
-_SPARE_BAND = 1
+_SPARE_BAND = 2
 _SPARE_X, _SPARE_Y = SPARE_STRIP * TILE + STRIDE, _SPARE_BAND * BAND + STRIDE
 
 

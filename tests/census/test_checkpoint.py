@@ -1,0 +1,168 @@
+import random
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing
+
+import pytest
+
+import lifeplane as lp
+from lifeplane.census import taking
+from lifeplane.errors import InputError, ResourceError
+
+
+@pytest.fixture
+def state(tmp_path):
+    path = tmp_path / "search ?#1.db"
+    lp.census(100, "abc", state=path)
+    return path
+
+
+def execute(path, statement):
+    with closing(sqlite3.connect(path)) as database, database:
+        return database.execute(statement).fetchall()
+
+
+def test_a_larger_count_extends_the_search(tmp_path):
+    arguments = {"seed": "x", "rule": "HighLife", "state": tmp_path / "s.db"}
+    assert lp.census(120, **arguments).unsettled == 1
+    fractions = []
+    extended = lp.census(400, **arguments, progress=fractions.append)
+    assert min(fractions) >= 120 / 400
+    assert extended == lp.census(400, "x", "HighLife") == lp.census(400, **arguments)
+
+
+def test_a_finished_search_is_read_and_not_run_again(state):
+    execute(state, "UPDATE objects SET count = 123456 WHERE apgcode = 'xs4_33'")
+    assert lp.census(100, "abc", state=state).counts["xs4_33"] == 123456
+
+
+def test_with_no_seed_the_file_gives_it(state):
+    assert lp.census(150, state=state) == lp.census(150, "abc")
+
+
+def test_an_empty_file_is_a_new_search(tmp_path):
+    (tmp_path / "s.db").touch()
+    assert lp.census(10, "abc", state=tmp_path / "s.db") == lp.census(10, "abc")
+
+
+# Saving after every task makes most of the child's time that of a save.
+SEARCH = """
+import sys
+import lifeplane as lp
+from lifeplane.census import scheduling, taking
+taking._SAVE_SECONDS, scheduling.Threads.task_seconds = 0, 0.0005
+lp.census(10**9, "abc", state=sys.argv[1], progress=lambda share: print(flush=True))
+"""
+
+
+def test_being_killed_at_any_moment_changes_nothing(tmp_path):
+    path, delays = tmp_path / "s.db", random.Random(1)
+    for _ in range(5):
+        with subprocess.Popen(
+            [sys.executable, "-c", SEARCH, path], stdout=subprocess.PIPE
+        ) as child:
+            try:
+                for _ in range(delays.randrange(5, 15)):
+                    assert child.stdout.readline()
+                time.sleep(delays.random() / 100)
+            finally:
+                child.kill()
+    [(saved,)] = execute(path, "SELECT soups FROM search")
+    assert saved > 0
+    assert lp.census(saved + 50, "abc", state=path) == lp.census(saved + 50, "abc")
+
+
+def test_a_save_that_was_cut_off_half_written_is_undone(state):
+    cut_off = """
+import os, sqlite3, sys
+database = sqlite3.connect(sys.argv[1])
+database.execute("PRAGMA cache_size = 1")
+database.execute("UPDATE search SET soups = 150")
+database.executemany("INSERT INTO objects VALUES (?, 1, 1)", zip(map(str, range(50_000))))
+os._exit(0)
+"""
+    before = state.read_bytes()
+    subprocess.run([sys.executable, "-c", cut_off, state], check=True)
+    assert state.read_bytes() != before
+    assert lp.census(200, "abc", state=state) == lp.census(200, "abc")
+
+
+def test_two_runs_that_share_a_file_leave_it_exact(state, monkeypatch):
+    monkeypatch.setattr(taking, "_SAVE_SECONDS", 0)
+    others = []
+
+    def overtake(_):
+        if not others:
+            others.append(lp.census(600, "abc", state=state))
+
+    assert lp.census(300, "abc", state=state, progress=overtake) == lp.census(300, "abc")
+    assert lp.census(600, "abc", state=state) == lp.census(600, "abc") == others[0]
+
+
+def assert_refused_and_left_alone(path, message, soups=200, **arguments):
+    before = {file: file.read_bytes() for file in path.parent.iterdir()}
+    with pytest.raises(InputError, match=message):
+        lp.census(soups, **{"seed": "abc", "state": path, **arguments})
+    assert {file: file.read_bytes() for file in path.parent.iterdir()} == before
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"seed": "abd"}, "the seed 'abc', not 'abd'"),
+        ({"rule": "HighLife"}, "the rule 'B3/S23', not 'B36/S23'"),
+        ({"symmetry": "C2_1"}, "the symmetry 'C1', not 'C2_1'"),
+        ({"soups": 99}, "already holds a census of 100 soups"),
+    ],
+)
+def test_another_search_is_refused(state, arguments, message):
+    assert_refused_and_left_alone(state, message, **arguments)
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        ("PRAGMA user_version = 2", "format 2, from a newer lifeplane"),
+        ("PRAGMA application_id = 0", "not a lifeplane census"),
+        ("DROP TABLE objects", "damaged"),
+        ("DELETE FROM search", "damaged"),
+        ("UPDATE search SET soups = -5", "damaged"),
+        ("UPDATE objects SET count = 'many'", "damaged"),
+    ],
+)
+def test_a_newer_foreign_or_edited_database_is_refused(state, edit, message):
+    execute(state, edit)
+    assert_refused_and_left_alone(state, message)
+
+
+def test_other_files_are_refused(state):
+    state.write_bytes(state.read_bytes()[:5000])
+    assert_refused_and_left_alone(state, "damaged")
+    state.write_text("bo$2bo$3o!")
+    assert_refused_and_left_alone(state, "not a lifeplane census")
+
+
+def test_a_place_that_cannot_hold_a_file_is_refused(tmp_path):
+    with pytest.raises(InputError, match="there is no folder"):
+        lp.census(1, "abc", state=tmp_path / "missing" / "s.db")
+    with pytest.raises(InputError, match="not a regular file"):
+        lp.census(1, "abc", state=tmp_path)
+    with pytest.raises(InputError, match="too long"):
+        lp.census(1, "abc", state=tmp_path / ("s" * 1000))
+
+
+def test_a_full_disk_is_reported_and_loses_nothing_saved(state, monkeypatch):
+    connect = sqlite3.connect
+
+    def connect_to_full_disk(*arguments, **options):
+        database = connect(*arguments, **options)
+        database.execute("PRAGMA max_page_count = 1")
+        return database
+
+    with monkeypatch.context() as patch:
+        patch.setattr(sqlite3, "connect", connect_to_full_disk)
+        with pytest.raises(ResourceError, match=r"can't save the census.*full"):
+            lp.census(30, "abc", state=state.with_name("new.db"))
+    assert lp.census(30, "abc", state=state.with_name("new.db")) == lp.census(30, "abc")
