@@ -36,10 +36,10 @@ def used(monkeypatch):
 
 
 def test_a_soup_moves_to_tiles_as_it_settles(used):
-    start = lp.Pattern.from_array(random_grid(1, 1024, 1024))
-    after = start[12_000]
+    start = lp.Pattern.from_array(random_grid(1, 2400, 2400))
+    after = start[4000]
     assert used == [DenseEngine, TileEngine]
-    assert after == start.advance(12_000, "hashlife")
+    assert after == start.advance(4000, "tiles")
 
 
 def test_an_explosion_moves_to_dense(used):

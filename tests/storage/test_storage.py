@@ -1,6 +1,5 @@
 """Both storages against a plain dict of cells."""
 
-import pickle
 import random
 
 import numpy as np
@@ -56,7 +55,7 @@ def test_transforms_crops_and_arrays(seed):
     rng = random.Random(seed)
     centre = rng.choice(FAR)
     plain, cells = scatter(rng, centre)
-    check(pickle.loads(pickle.dumps(cells)), plain)
+    check(cells, plain)
     for name in TRANSFORMS:
         check(cells.transform(name), {TURNS[name](*at): state for at, state in plain.items()})
     box = Box(*(centre + rng.randint(-90, 20) for _ in "xy"), *rng.choices(range(170), k=2))

@@ -12,23 +12,23 @@ from lifeplane import jit
 from lifeplane.engines import forecast
 from lifeplane.engines.base import Engine, Job
 from lifeplane.engines.choice import engine_class
+from lifeplane.engines.forecast import VAST
 from lifeplane.errors import InputError, ResourceError
-from lifeplane.storage import Cells, Quadtree
+from lifeplane.storage import Cells, Quadtree, combine
 
 _WORTH_A_CHANGE = 0.02  # Seconds still to go.
-_TELLING_SECONDS = 0.005
 _HOPELESS = 1e5  # Seconds; rather than step for longer than this, say that memory ran out.
-_MARGIN = 1.25  # How much faster the other engine must promise to be.
-_WORK_BETWEEN_LOOKS = 12  # As a multiple of what a look costs.
+_PROBE = 8  # Generations; what is the same after these would sleep on tiles.
+_WORK_BETWEEN_LOOKS = 16  # As a multiple of what a look costs.
 
 # HashLife's loan. It does best on machines, whose activity is steady; soups are busy or dying down.
 _LOAN_IF_STEADY, _LOAN_OTHERWISE = 0.3, 0.02
 _STEADY = 0.93  # The share of its activity that a pattern keeps while its age doubles.
+_LEAST_LEAP_SECONDS = 0.002  # What even the shortest leap may cost.
 _FIRST_LEAP, _LEAP_GROWTH = 256, 8
 _SURELY_LEAP = 2**25  # Generations that no stepping engine does in under a second.
 _LEAST_SECONDS = 3e-8  # For a generation of anything.
 _LARGE_TREE = 2**13  # Blocks; past this, don't unfold a quadtree just to time it.
-_MOST_GENERATIONS = 2**200  # As good as endless, and still fits a float.
 
 
 def _clock() -> float:
@@ -39,7 +39,7 @@ class AutoEngine:
     """`review` may compile and convert, so it comes apart from `run`, before each slice."""
 
     def __init__(self, job: Job) -> None:
-        self._job, self._rates = job, forecast.Rates()
+        self._job, self._rates = job, forecast.Rates(job)
         self._engine: Engine | None = None
         self.name = ""
         self._age = 0  # Generations run, which also hints at how many more will be asked for.
@@ -69,19 +69,19 @@ class AutoEngine:
         leaping, started = self.name == "hashlife", _clock()
         self._asked, before = generations, self._engine.cell_generations
         if leaping:
-            self._leap = min(self._leap_limit or generations, generations)
+            generations = self._leap = min(self._leap_limit or generations, generations)
+        elif self._probe and self._generation < self._probe[1]:
+            generations = min(generations, self._probe[1] - self._generation)
         try:
-            done = self._engine.run(self._leap if leaping else generations)
+            done = self._engine.run(generations)
         except ResourceError as error:
             self._failure = error
             return 0
         seconds = _clock() - started
         if done:
-            self._generation, self._age, self._cells = (
-                self._generation + done,
-                self._age + done,
-                None,
-            )
+            self._generation += done
+            self._age += done
+            self._cells = None
         if leaping:
             self._account_for_leap(done, seconds)
         elif done:
@@ -90,7 +90,7 @@ class AutoEngine:
 
     def review(self, generations: int) -> None:
         """Change engine if another would do these generations faster."""
-        horizon = min(max(generations, self._age), _MOST_GENERATIONS)
+        horizon = min(max(generations, self._age), VAST)
         if self._stale:
             self._start(generations)
         elif self._failure is not None:
@@ -114,10 +114,11 @@ class AutoEngine:
                 engine = engine_class(name)(self._job)
         engine.load(cells, self._generation)
         self._engine, self.name, self._stale = engine, name, False
-        self._switching = forecast.switching_seconds(cells)
+        self._switching = forecast.switching_seconds(cells, name)
         self._next_look = self._stepped_seconds + _WORK_BETWEEN_LOOKS * self._switching
         self._activity: list[tuple[int, float]] = []  # By age, each at least twice the last.
         self._steady = False
+        self._probe: tuple[Cells, int] | None = None  # Cells, and when to compare with them.
 
     def _start(self, generations: int) -> None:
         cells = self.cells()
@@ -129,7 +130,9 @@ class AutoEngine:
         if leap and forecast.can_run("hashlife", self._job, cells):
             guess = max(self._rates.tiles_seconds(cells.block_count), _LEAST_SECONDS)
             self._stepping_cost = self._stepping_cost or guess
-            self._start_leaping(_WORK_BETWEEN_LOOKS * forecast.switching_seconds(cells), limit=0)
+            self._start_leaping(
+                _WORK_BETWEEN_LOOKS * forecast.switching_seconds(cells, "hashlife"), limit=0
+            )
         elif stepper is not None:
             self._use(stepper)
         else:
@@ -142,7 +145,7 @@ class AutoEngine:
         failure, self._failure, cells = self._failure, None, self.cells()
         assert failure is not None
         self._exhausted.add(self.name)
-        too_slow = min(generations, _MOST_GENERATIONS) * self._stepping_cost > _HOPELESS
+        too_slow = min(generations, VAST) * self._stepping_cost > _HOPELESS
         for name in ("hashlife",) if too_slow else ("tiles", "hashlife", "dense"):
             if self._is_open(name, cells):
                 if name == "hashlife":
@@ -160,11 +163,8 @@ class AutoEngine:
 
     def _account_for_steps(self, done: int, seconds: float, cell_generations: int) -> None:
         self._stepped_seconds += seconds
-        # Short slices are mostly overhead and noise, so they count for less.
-        weight = min(seconds / _TELLING_SECONDS, 1) if self._activity else 1
-        self._stepping_cost += weight * (
-            seconds / min(done, _MOST_GENERATIONS) - self._stepping_cost
-        )
+        weight = min(seconds / forecast.TELLING_SECONDS, 1) if self._activity else 1
+        self._stepping_cost += weight * (seconds / min(done, VAST) - self._stepping_cost)
         self._rates.record(self.name, cell_generations, seconds)
         self._area = cell_generations / done
         if not self._activity or self._age >= 2 * self._activity[-1][0]:
@@ -177,41 +177,46 @@ class AutoEngine:
 
     def _compare_steppers(self, horizon: int) -> None:
         started, cells = _clock(), self.cells()
-        other = "dense" if self.name == "tiles" else "tiles"
+        other, tiles_cost = "dense", self._rates.of("tiles") * self._area
+        if self.name == "dense":
+            # To see how much would sleep on tiles, look again a few generations later.
+            if self._probe is None:
+                self._probe = cells, self._generation + _PROBE
+            if self._generation < self._probe[1]:
+                return
+            changed, self._probe = combine(self._probe[0], cells, "!="), None
+            other, tiles_cost = "tiles", self._rates.tiles_seconds(changed.block_count)
         if self._is_open(other, cells):
-            if other == "dense":
-                expected = self._rates.of("dense") * forecast.dense_area(self._job, cells)
-            else:
-                expected = self._rates.tiles_seconds(
-                    forecast.active_blocks(self._job, cells, self._generation)
-                )
-            # Overheads that both would pay are no reason to change.
-            present = min(self._rates.of(self.name) * self._area, self._stepping_cost)
-            if (present - expected * _MARGIN) * horizon > 2 * self._switching:
+            costs = {"dense": self._rates.dense_seconds(cells), "tiles": tiles_cost}
+            if (costs[self.name] - costs[other] * forecast.MARGIN) * horizon > 2 * self._switching:
                 self._use(other)
                 return
-        self._next_look = self._stepped_seconds + _WORK_BETWEEN_LOOKS * (_clock() - started)
+        look = max(_clock() - started, self._switching)
+        self._next_look = self._stepped_seconds + _WORK_BETWEEN_LOOKS * look
 
     # HashLife
 
     def _loan_on_offer(self, generations: int, horizon: int) -> float:
         rule = self._job.rule
         if (
-            generations < _FIRST_LEAP
+            min(generations, VAST) * self._stepping_cost < _LEAST_LEAP_SECONDS
             or self._stepped_seconds < self._next_loan
             or not rule.topology.is_plane
             or rule.reach > 1
             or "hashlife" in self._exhausted
         ):
             return 0.0
-        loan = (
-            horizon * self._stepping_cost * (_LOAN_IF_STEADY if self._steady else _LOAN_OTHERWISE)
-        )
-        # With less it could hardly get started, and a mere chance must be a long one.
-        return loan if loan > self._switching * (10 if self._steady else 50) else 0.0
+        # With less than these it could hardly get started, and a mere chance must be a long one.
+        left = horizon * self._stepping_cost
+        if self._steady and left * _LOAN_IF_STEADY > 10 * self._switching:
+            self._steady = not forecast.is_crowded(self.cells())
+            if self._steady:
+                return left * _LOAN_IF_STEADY
+        return left * _LOAN_OTHERWISE if left * _LOAN_OTHERWISE > 50 * self._switching else 0.0
 
     def _start_leaping(self, loan: float, limit: int) -> None:
         """`limit` is the length of the first leap, or 0 for no limit."""
+        self._blocks_when_timed = min(self.cells().block_count, VAST)
         self._use("hashlife")
         self._loan = self._credit = loan
         self._leap_limit, self._leap, self._leap_seconds = limit, 0, 0.0
@@ -220,7 +225,7 @@ class AutoEngine:
         self._credit -= seconds
         self._leap_seconds += seconds
         if done:
-            earned = self._stepping_cost * min(done, _MOST_GENERATIONS)
+            earned = self._stepping_cost * min(done, VAST)
             # Past triumphs don't pay for ever: steps may get short, or the pattern chaotic.
             self._credit = min(self._credit + earned, self._loan)
             proven = earned > 2 * self._leap_seconds
@@ -229,6 +234,14 @@ class AutoEngine:
 
     def _stop_leaping(self) -> None:
         cells = self.cells()
+        # The pattern may have grown since stepping was timed, and may be slow to unfold.
+        blocks = min(cells.block_count, VAST)
+        self._stepping_cost *= max(blocks / max(self._blocks_when_timed, 1), 1)
+        unfolding = forecast.switching_seconds(cells, "tiles")
+        if blocks > 2 * self._blocks_when_timed or self._loan - self._credit < unfolding:
+            self._blocks_when_timed = blocks
+            self._credit = self._loan = max(self._loan, unfolding)
+            return
         stepper = forecast.first_stepper(self._job, cells)
         if stepper is None or stepper in self._exhausted:
             self._credit = self._loan = math.inf

@@ -1,86 +1,79 @@
 """What the two engines that go step by step cost, measured or else expected."""
 
-import numpy as np
+import math
 
 from lifeplane.engines.base import Job
 from lifeplane.engines.choice import engine_class
-from lifeplane.geometry import Box
-from lifeplane.rules import Topology
-from lifeplane.storage import SIDE, Blocks, Cells, Quadtree
+from lifeplane.storage import SIDE, Cells, Quadtree
+
+VAST = 2**200  # As good as endless, and still fits a float.
+MARGIN = 1.25  # How much faster another engine must promise to be.
+TELLING_SECONDS = 0.005  # Shorter slices are mostly overhead and noise.
 
 # Seconds for one cell's generation, until measured. Only their ratio needs to be about right.
 _FIRST_GUESS = {"dense": 6e-12, "tiles": 20e-12}
+_FRAME_UPKEEP = 1500  # Cells' worth of work a generation, for each cell along the frame's side.
 _SECONDS_A_BLOCK = 5e-7  # To move cells from one engine to another.
 _SECONDS_A_SWITCH = 5e-4
-_LEAST_MEASURE = 2**24  # Cell generations; less work is mostly overhead.
-
-_PROBE = 8  # Generations; what is the same after these would sleep on tiles.
-_PROBED_BANDS = 6
+_LEAST_MEASURE = 2**24  # Cell generations.
 
 _SMALL_BOARD = 2**16
-_SOUP_DENSITY = 0.08
 _SOUP_BLOCKS = 64
+_SOUP_POPULATION = 80  # In a block; ash has about 30.
 
 
 def can_run(name: str, job: Job, cells: Cells) -> bool:
     return engine_class(name).objection(job.rule, cells, job.memory) is None
 
 
-def switching_seconds(cells: Cells) -> float:
-    blocks = len(cells.leaves) if isinstance(cells, Quadtree) else cells.block_count
-    return _SECONDS_A_SWITCH + blocks * _SECONDS_A_BLOCK
+def switching_seconds(cells: Cells, name: str) -> float:
+    """To hand cells to an engine. Only HashLife takes a quadtree without unfolding it."""
+    if name == "hashlife" and isinstance(cells, Quadtree):
+        return _SECONDS_A_SWITCH + len(cells.leaves) * _SECONDS_A_BLOCK
+    return _SECONDS_A_SWITCH + min(cells.block_count, VAST) * _SECONDS_A_BLOCK
 
 
-def dense_area(job: Job, cells: Cells) -> int:
+def _dense_work(job: Job, cells: Cells) -> float:
+    """Cells a generation, with the watching and redrawing of a frame counted as more cells."""
     from lifeplane.engines.dense.engine import frame_for
 
-    return frame_for(job.rule, cells).area
+    frame = frame_for(job.rule, cells)
+    area = min(frame.area, VAST)
+    return area if frame == job.rule.topology.box else area + _FRAME_UPKEEP * math.sqrt(area)
+
+
+def _tiles_work(active_blocks: int) -> float:
+    return SIDE * SIDE * min(active_blocks, VAST)
+
+
+def is_crowded(cells: Cells) -> bool:
+    """Whether the cells are as close as in a young soup, which suggests chaos."""
+    return cells.population > _SOUP_POPULATION * cells.block_count
 
 
 def first_stepper(job: Job, cells: Cells) -> str | None:
-    """Dense for a small board or a crowd of cells, which is likely to be active; else tiles."""
-    board = job.rule.topology.box
-    crowded = (
+    """Dense for a small board, or for a crowd of cells that is likely to be active all over."""
+    board, rates = job.rule.topology.box, Rates(job)
+    dense_first = (board is not None and board.area <= _SMALL_BOARD) or (
         cells.block_count >= _SOUP_BLOCKS
-        and cells.population / max(dense_area(job, cells), cells.population) > _SOUP_DENSITY
+        and is_crowded(cells)
+        and MARGIN * rates.dense_seconds(cells) < rates.tiles_seconds(cells.block_count)
     )
-    dense_first = crowded or (board is not None and board.area <= _SMALL_BOARD)
     order = ("dense", "tiles") if dense_first else ("tiles", "dense")
     return next((name for name in order if can_run(name, job, cells)), None)
 
 
-def active_blocks(job: Job, cells: Cells, generation: int) -> int:
-    """About how many blocks would stay awake on tiles, from running a few bands ahead."""
-    from lifeplane.engines.dense.arrays import advance_board
-    from lifeplane.engines.dense.board import new_board
-
-    box = cells.bounding_box
-    if box is None:
-        return 0
-    # Each band is one row of blocks, with enough of its neighbours to be right for the probe.
-    bands = min(-(-box.height // SIDE), _PROBED_BANDS)
-    tops = [box.y + box.height * (2 * i + 1) // (2 * bands) - SIDE // 2 for i in range(bands)]
-    blocks = cells.to_blocks()
-    strips = [blocks.to_array(Box(box.x, top, box.width, SIDE).grown(_PROBE)) for top in tops]
-    before = np.concatenate(strips)
-    board = Topology("P", before.shape[1], before.shape[0])
-    probe = new_board(job.rule.with_topology(board), 1, generation)
-    probe.load_array(before)
-    advance_board(probe, _PROBE)
-    changed = (probe.to_array() != before).reshape(bands, -1, board.width)
-    active = Blocks.from_array(changed[:, _PROBE:-_PROBE, _PROBE:-_PROBE].reshape(bands * SIDE, -1))
-    return active.block_count * box.height // (bands * SIDE) + 1
-
-
 class Rates:
-    """Seconds for one cell's generation on each engine."""
+    """The best seconds for one cell's generation that each engine has shown."""
 
-    def __init__(self) -> None:
+    def __init__(self, job: Job) -> None:
+        self._job = job
         self._measured: dict[str, float] = {}
 
     def record(self, name: str, cell_generations: int, seconds: float) -> None:
-        if cell_generations >= _LEAST_MEASURE:
-            self._measured[name] = seconds / cell_generations
+        if cell_generations >= _LEAST_MEASURE or seconds >= TELLING_SECONDS:
+            rate = seconds / max(cell_generations, 1)
+            self._measured[name] = min(rate, self._measured.get(name, rate))
 
     def of(self, name: str) -> float:
         if name in self._measured:
@@ -88,6 +81,10 @@ class Rates:
         scales = [rate / _FIRST_GUESS[other] for other, rate in self._measured.items()]
         return _FIRST_GUESS[name] * (scales[0] if scales else 1)
 
+    def dense_seconds(self, cells: Cells) -> float:
+        """For one generation."""
+        return self.of("dense") * _dense_work(self._job, cells)
+
     def tiles_seconds(self, active_blocks: int) -> float:
         """For one generation, if this many blocks keep changing."""
-        return self.of("tiles") * SIDE * SIDE * min(active_blocks, 2**64)
+        return self.of("tiles") * _tiles_work(active_blocks)

@@ -50,7 +50,7 @@ def advance_window(
     held = [[code.variable(rows) for rows in plane] for plane in window]
 
     def step(circuit: Circuit) -> None:
-        after = _next_generation(circuit, [[rows.value for rows in plane] for plane in held])
+        after = next_generation(circuit, [[rows.value for rows in plane] for plane in held])
         for variables, plane in zip(held, after, strict=True):
             for variable, rows in zip(variables, plane, strict=True):
                 variable.value = rows
@@ -65,7 +65,8 @@ def advance_window(
     return [[rows.value for rows in plane] for plane in held]
 
 
-def _next_generation(circuit: Circuit, window: Window) -> Window:
+def next_generation(circuit: Circuit, window: Window) -> Window:
+    """Write the code for one generation."""
     count, lanes = len(window[0]), window[0][0].lanes or 1
 
     @cache

@@ -21,8 +21,7 @@ There are two ways to write it, and this package alone knows Numba and LLVM.
   A constant from 2^63 up must go through `signed` first.
 - A span has `len`, `span[i]` and `span[start:stop]`; nothing counts from the end.
 - A kernel allocates nothing, raises nothing, never recurses, and runs without the GIL. It returns
-  a status instead, and returns often enough for Ctrl-C to work. `range` raises on a step of 0, so
-  write a variable step as `max(step, 1)`.
+  a status instead, and returns often enough for Ctrl-C to work.
 - Indices are checked only under `LIFEPLANE_BOUNDSCHECK=1`, where a bad one aborts the process.
 
 **Routines** are vector code, written out by a Python function that runs at compile time::

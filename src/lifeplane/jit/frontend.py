@@ -1,5 +1,6 @@
 """Have Numba turn a kernel into LLVM's IR. Only a run with a cold cache imports this."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
@@ -14,6 +15,15 @@ from lifeplane.jit.spans import Bundle
 
 # No reference counts, and division by zero is the kernel's to avoid.
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
+
+# Numba reports an exception through its runtime, which a warm start hasn't loaded. That path
+# begins by taking the GIL, so making that a trap lets LLVM drop the rest.
+_REPORTS_ERROR = r"^declare void @numba_gil_ensure\(([^)]*)\).*$"
+_TRAPS = r"""declare void @llvm.trap()
+define internal void @numba_gil_ensure(\1) {
+  call void @llvm.trap()
+  unreachable
+}"""
 
 _registered: set[Callable[..., Any]] = set()
 
@@ -35,7 +45,7 @@ def translate(
             return _as_result(function(*unpack(slots)))
 
         made = numba.cfunc(types.int64(types.CPointer(types.int64)), **_OPTIONS)(entry)
-    return made.inspect_llvm(), made.native_name
+    return re.sub(_REPORTS_ERROR, _TRAPS, made.inspect_llvm(), flags=re.M), made.native_name
 
 
 @contextmanager

@@ -100,7 +100,7 @@ class Kernel(Generic[Arguments, Result]):
         # Linking would abort the process on a symbol that only Numba's runtime has.
         needs = [f.name for f in module.functions if f.name.startswith(("numba_", "NRT_", "Py"))]
         if needs:
-            raise TypeError(f"kernel {self.function.__name__} raises or allocates: {needs}")
+            raise TypeError(f"kernel {self.function.__name__} needs Numba's runtime: {needs}")
         return target.object_code(module, processor)
 
     def pack(self, *arguments: Arguments.args, **_: Arguments.kwargs) -> NDArray[np.int64]:

@@ -211,9 +211,6 @@ class Blocks(Cells):
 
         return Quadtree.from_blocks(self)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Blocks, (self.keys, self.bits, self.x, self.y)
-
 
 def _clip(keys: Keys, first: int, last: int) -> tuple[Keys, Keys]:
     """Where the cells from `first` to `last` start and stop inside the block at each key."""

@@ -211,9 +211,6 @@ class Quadtree(Cells):
     def to_quadtree(self) -> Quadtree:
         return self
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Quadtree, (self.leaves, self.levels, self.x, self.y, True)
-
 
 def _tidied(leaves: Bits, levels: Sequence[Level]) -> tuple[Bits, list[Level]]:
     leaves, places = distinct_rows(leaves if levels else leaves[-1:])

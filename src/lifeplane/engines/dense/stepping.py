@@ -117,7 +117,7 @@ def _fill_ghost_rows(grid: Grid, generation: int) -> None:
 
 @compiled
 def _advance_band(grid: Grid, generation: int, depth: int, top: int, bottom: int) -> None:
-    for strip in range(top, bottom, max(grid.strip_rows, 1)):
+    for strip in range(top, bottom, grid.strip_rows):
         for lag in range(depth):
             stop = min(strip + grid.strip_rows, bottom) - lag
             _advance_rows(grid, generation + lag, max(strip - lag, top + lag), stop)
@@ -149,6 +149,6 @@ def advance(grid: Grid, task: int, generation: int, depth: int, start: int, stop
     elif task == WEDGE:
         _advance_wedge(grid, generation, depth, start)
     else:
-        for done in range(start, stop, max(depth, 1)):
+        for done in range(start, stop, depth):
             _advance_band(grid, generation + done, min(depth, stop - done), 0, grid.layout.height)
             _advance_wedge(grid, generation + done, min(depth, stop - done), 0)
