@@ -121,7 +121,7 @@ def test_circuits_are_small():
     life_like = {text for text in NAMED_RULES.values() if text[0] == "B" and "-" not in text}
     assert max(map(gate_count, life_like)) <= 30
     assert gate_count("B2-a/S12") <= 35
-    assert gate_count(definitions.random_map(np.random.default_rng(4)).text) <= 200
+    assert gate_count(definitions.random_map(np.random.default_rng(4)).text) <= 165
 
 
 def test_synthesis_repeats_itself():

@@ -19,9 +19,10 @@ from lifeplane.rules.synthesis.rewiring import shrink
 # More attempts gain more than longer rewiring. These keep a Life-like rule near 20 ms, and the
 # hardest MAP rule near 200 ms.
 _MAX_ATTEMPTS = 32
-_GATES_IN_ALL_ATTEMPTS = 3000
+_GATES_IN_ALL_ATTEMPTS = 1600
 _FINALISTS = 4
 _REWIRING_EFFORT = 8000
+_TOO_LARGE_TO_REWIRE = 100
 
 
 def synthesise(table: int) -> Circuit:
@@ -44,4 +45,4 @@ def _smallest_network(table: int) -> Network:
     # A round of rewiring takes time in proportion to the square of the size.
     rounds = min(_REWIRING_EFFORT // (finalists[0].cost() + 20) ** 2, 4)
     best = min((shrink(network, rounds, chance) for network in finalists), key=Network.cost)
-    return shrink(best, 2 * rounds + 1, chance)
+    return best if best.cost() > _TOO_LARGE_TO_REWIRE else shrink(best, 2 * rounds + 1, chance)

@@ -30,7 +30,7 @@ def starting_points(table: int) -> list[Start]:
     starts = [_count(outer + beside), _count(outer + level)]
     if not _is_totalistic(table):
         corners = _rows(SIDES_ODD, SIDES_BOTH, (-1, 1))
-        starts += [_rows_alone(), _count(corners, _cells_of("V"))]
+        starts += [_rows_alone(), _count(corners, _cells_of("V")), _five_cells_first()]
     return starts
 
 
@@ -60,6 +60,11 @@ def _cells_of(neighbourhood: str) -> list[Term]:
 
 def _rows_alone() -> Start:
     return Network.of_rows(), []
+
+
+def _five_cells_first() -> Start:
+    """For rules with no order in them: every part is then a function of the same four cells."""
+    return Network.of_rows(), [cell(-1, -1), cell(0, -1), cell(1, -1), cell(-1, 0), cell(1, 0)]
 
 
 def _count(*sums: list[Term]) -> Start:

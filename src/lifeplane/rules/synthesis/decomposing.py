@@ -5,11 +5,14 @@ from __future__ import annotations
 import random
 
 from lifeplane.rules import truth
-from lifeplane.rules.synthesis.matching import gates_giving
+from lifeplane.rules.synthesis.matching import gate_and_correction, gates_giving
 from lifeplane.rules.synthesis.network import AND, FIRST_GATE, OR, XOR, Gate, Network, without
 
 # The share of the remaining cases that one gate must settle to be preferred to a split.
 _WORTH_A_GATE = 0.3
+
+# With more cases than this, two gates are too unlikely to fit to be worth searching for.
+_FEW_CASES = 20
 
 
 class Decomposer:
@@ -30,6 +33,10 @@ class Decomposer:
             return network.add(XOR, 0, 0)
         for operation, left, right in gates_giving(ones, ones | zeros, network.tables):
             return left if left == right else network.add(operation, left, right)
+        if (ones | zeros).bit_count() <= _FEW_CASES and (
+            found := gate_and_correction(ones, ones | zeros, network.tables)
+        ):
+            return network.add(XOR, network.add(*found[0]), found[1])
         peeled = self._peel(ones, zeros)
         return network.add(*(peeled or self._split(ones, zeros)))
 

@@ -1,10 +1,12 @@
-"""Look for one gate that gives the wanted values from signals that already exist."""
+"""Look for one or two gates that give the wanted values from signals that already exist."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
 from lifeplane.rules.synthesis.network import AND, OR, XOR, Gate, without
+
+_PAIRED_SIGNALS = 50
 
 
 def gates_giving(ones: int, care: int, tables: Mapping[int, int]) -> Iterator[Gate]:
@@ -37,3 +39,16 @@ def gates_giving(ones: int, care: int, tables: Mapping[int, int]) -> Iterator[Ga
         for other_table, other in inside[:place]:
             if table | other_table == ones:
                 yield OR, signal, other
+
+
+def gate_and_correction(ones: int, care: int, tables: Mapping[int, int]) -> tuple[Gate, int] | None:
+    """A gate, and a signal that gives the wanted values when XORed with it."""
+    signals = {table & care: signal for signal, table in reversed(list(tables.items()))}
+    wanted = {table ^ ones: signal for table, signal in signals.items()}
+    earliest = sorted(signals, key=signals.__getitem__)[:_PAIRED_SIGNALS]
+    for table in earliest:
+        for operation in (AND, XOR, OR, without):
+            for other in earliest:
+                if (correction := wanted.get(operation(table, other))) is not None:
+                    return (operation, signals[table], signals[other]), correction
+    return None
