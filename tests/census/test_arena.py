@@ -1,5 +1,6 @@
 """The compiled runner on soups built to strain it, against the general engines."""
 
+import re
 from collections import Counter
 
 import numpy as np
@@ -7,8 +8,9 @@ import pytest
 
 import lifeplane as lp
 from lifeplane.analysis.objects import separate_points
-from lifeplane.census.arena import running
+from lifeplane.census.arena import running, stencil
 from lifeplane.census.soups import make_soups
+from lifeplane.jit import target
 from lifeplane.rules import parse_rule
 
 
@@ -132,3 +134,12 @@ def test_a_gun_is_not_settled_though_it_repeats_once_its_gliders_are_lifted():
     rle += "19b2o$19bo$20b3o$22bo!"
     assert lp.identify(lp.parse(rle)).kind == "gun"
     assert run_one(rle)[0] == running.OUTGROWN
+
+
+@pytest.mark.parametrize("routine", [stencil.step_tile, stencil.trace_tile])
+def test_the_routines_are_vector_code_on_arm(routine):
+    target.llvm().initialize_all_targets()
+    target.llvm().initialize_all_asmprinters()
+    arm = target.Target("aarch64-unknown-linux-gnu", "generic", "+neon")
+    module = routine(parse_rule("B3/S23").circuits()).module(arm)
+    assert re.search(r"eor\s+v\d+\.16b", target.machine_for(arm).emit_assembly(module))

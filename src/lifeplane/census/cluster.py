@@ -6,6 +6,7 @@ own processor. Dask runs a task again if its worker dies, and a tally is only ev
 
 from __future__ import annotations
 
+import logging
 import time
 import uuid
 from collections import deque
@@ -36,7 +37,7 @@ def _distributed() -> Any:
 
 @contextmanager
 def connect(address: str) -> Iterator[Any]:
-    """A client of the scheduler at an address."""
+    """A client of the scheduler at an address, for the command line."""
     distributed = _distributed()
     if not address.strip():  # Dask would take this as a wish for a new cluster.
         raise InputError("a scheduler's address looks like tcp://HOST:8786, but this one is empty")
@@ -48,8 +49,14 @@ def connect(address: str) -> Iterator[Any]:
         raise InputError(
             f"{address!r} is not a scheduler's address, such as tcp://HOST:8786 ({error})"
         ) from None
-    with client:
-        yield client
+    # Dask logs tracebacks of its own when a scheduler goes away; the census says so in one line.
+    silenced = logging.root.manager.disable
+    logging.disable(logging.ERROR)
+    try:
+        with client:
+            yield client
+    finally:
+        logging.disable(silenced)
 
 
 class Cluster:
@@ -116,7 +123,7 @@ class Cluster:
             if self._client.status != "running" or isinstance(error, OSError | CancelledError):
                 raise ResourceError(
                     "the Dask cluster stopped or cancelled the census; its scheduler and "
-                    f"workers must keep running, and have lifeplane installed ({error})"
+                    "workers must keep running, and have this version of lifeplane"
                 ) from None
             if isinstance(error, ImportError) or "deserialization" in str(error):
                 raise ResourceError(

@@ -7,11 +7,11 @@ generation spoils one more ring of the margin, and the tile itself stays exact.
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import reduce
-from typing import NamedTuple
 
 from lifeplane.census.arena.planes import BAND, ROW_MASK, RUN_WORDS, STRIP_WORDS, TILE, TILE_BANDS
+from lifeplane.engines.windows import next_generation
 from lifeplane.jit import Code, Value, routine
 from lifeplane.rules import Circuit
 
@@ -25,49 +25,9 @@ _LANES = TILE_BANDS + 2
 _WORD_BYTES = 4
 
 
-class _Window(NamedTuple):
-    """A term of the circuit for all 32 rows, as seen from `dy` rows above.
-
-    A gate between terms with the same `dy` is built unmoved, so that the three rows of a
-    neighbourhood share it and only its result is moved.
-    """
-
-    runs: Sequence[Value]
-    dy: int = 0
-
-    def in_place(self) -> Sequence[Value]:
-        if self.dy > 0:
-            return [*self.runs[1:], self.runs[0].shuffle([*range(1, _LANES), 0])]
-        if self.dy < 0:
-            return [self.runs[-1].shuffle([_LANES - 1, *range(_LANES - 1)]), *self.runs[:-1]]
-        return self.runs
-
-    def _gate(self, gate: Callable[[Value, Value], Value], other: _Window) -> _Window:
-        if self.dy == other.dy:
-            return _Window(list(map(gate, self.runs, other.runs)), self.dy)
-        return _Window(list(map(gate, self.in_place(), other.in_place())))
-
-    def __and__(self, other: _Window) -> _Window:
-        return self._gate(operator.and_, other)
-
-    def __or__(self, other: _Window) -> _Window:
-        return self._gate(operator.or_, other)
-
-    def __xor__(self, other: _Window) -> _Window:
-        return self._gate(operator.xor, other)
-
-    def __invert__(self) -> _Window:
-        return _Window([~run for run in self.runs], self.dy)
-
-
-def _next_generation(runs: Sequence[Value], circuit: Circuit) -> Sequence[Value]:
-    across = {-1: [run << 1 for run in runs], 0: runs, 1: [run >> 1 for run in runs]}
-    return circuit.evaluate(lambda dx, dy, _: _Window(across[dx], dy))[0].in_place()
-
-
 def _generations(
     code: Code, tile: Value, circuits: Sequence[Circuit], count: int
-) -> list[Sequence[Value]]:
+) -> list[list[Value]]:
     """The window around the tile at an address: now, and in each of the next generations."""
 
     def load(strip: int, run: int) -> Value:
@@ -75,14 +35,14 @@ def _generations(
             tile + (strip * STRIP_WORDS + run * RUN_WORDS - 1) * _WORD_BYTES, 32, _LANES
         )
 
-    history: list[Sequence[Value]] = [
+    history: list[list[Value]] = [
         [
             load(-1, run) >> TILE - STRIDE | load(0, run) << STRIDE | load(1, run) << TILE + STRIDE
             for run in range(BAND)
         ]
     ]
     for generation in range(count):
-        history.append(_next_generation(history[-1], circuits[generation % len(circuits)]))
+        history += next_generation(circuits[generation % len(circuits)], [history[-1]])
     return history
 
 
