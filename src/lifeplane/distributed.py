@@ -2,16 +2,22 @@
 
 A chunk borrows a halo from its neighbours and runs alone for as many generations as the halo is
 deep. What goes wrong at its cut edges spreads inward no further than the halo, which is dropped.
+
+Dask's `map_overlap` would do that with ten tasks a chunk, and hold the chunks that wait for an
+exchange at a byte a cell or more. Here it is one task, and they wait packed into bits.
 """
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from itertools import product
+from typing import Any, cast
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
+from lifeplane.checks import state_array
 from lifeplane.errors import InputError, LimitError
 from lifeplane.rules import Rule, Topology
 
@@ -20,23 +26,23 @@ from lifeplane.rules import Rule, Topology
 CHUNK_SIDES_TO_A_HALO = 8
 MAX_CHUNK_STEPS = 1_000_000
 
+_ROWS, _COLUMNS = -2, -1
+
 
 def step_dask_array(board: Any, generations: int, rule: Rule, threads: int | None) -> Any:
     """The lazy result of stepping the last two axes, on the finite board that `rule` has."""
     threads = threads or 1  # Dask already gives every core a chunk.
-    meta = np.empty((0,) * board.ndim, board.dtype)
-    cut_axes = [axis for axis in (board.ndim - 2, board.ndim - 1) if board.numblocks[axis] > 1]
-    if not cut_axes:
-        step = partial(_step_chunk, generations=generations, rule=rule, threads=threads)
-        return board.map_blocks(step, meta=meta, token="lifeplane-step")
+    sides = [board.chunksize[axis] for axis in (_ROWS, _COLUMNS) if board.numblocks[axis] > 1]
+    if not sides:
+        step = partial(_step, generations=generations, rule=rule, threads=threads)
+        return board.map_blocks(step, meta=_nothing_like(board))
     if rule.topology.is_twisted:
         raise InputError(
             f"a board in chunks has dead edges or is a plain torus, which {rule} is not; "
             "keep each board in one chunk, with .rechunk({-2: -1, -1: -1})"
         )
 
-    side = min(board.chunksize[axis] for axis in cut_axes)
-    stride = max(1, side // (CHUNK_SIDES_TO_A_HALO * rule.reach))
+    stride = max(1, min(sides) // (CHUNK_SIDES_TO_A_HALO * rule.reach))
     exchanges = max(1, -(-generations // stride))
     if exchanges * board.npartitions > MAX_CHUNK_STEPS:
         raise LimitError(
@@ -44,27 +50,131 @@ def step_dask_array(board: Any, generations: int, rule: Rule, threads: int | Non
             f"{board.npartitions:,} chunks takes one every {stride:,} generations; "
             "use larger chunks, or fewer generations at a time"
         )
-    boundary = "periodic" if rule.topology.kind == "T" else "none"
-    result = board
-    for exchange in range(exchanges):
-        share = (generations + exchange) // exchanges  # The shares add up to `generations`.
-        result = result.map_overlap(
-            partial(_step_chunk, generations=share, rule=rule, threads=threads),
-            depth=dict.fromkeys(cut_axes, share * rule.reach),
-            boundary=dict.fromkeys(cut_axes, boundary),
-            meta=meta,
-            token="lifeplane-step",
-        )
-    # Dask joins a chunk that is thinner than the halo to its neighbour.
-    return result.rechunk(board.chunks)
+    shares = [(generations + exchange) // exchanges for exchange in range(exchanges)]
+    thick = _no_thinner_than(board, max(shares[-1], 1) * rule.reach)
+    return _exchanging_halos(thick, shares, rule, threads).rechunk(board.chunks)
 
 
-def _step_chunk(chunk: NDArray[Any], generations: int, rule: Rule, threads: int) -> Any:
+def _nothing_like(board: Any) -> NDArray[Any]:
+    return np.empty((0,) * board.ndim, board.dtype)
+
+
+def _no_thinner_than(board: Any, depth: int) -> Any:
+    """Join each chunk that is too thin to lend a halo to its neighbour."""
+    chunks = list(board.chunks)
+    for axis in (_ROWS, _COLUMNS):
+        sizes: list[int] = []
+        for size in chunks[axis]:
+            if sizes and min(size, sizes[-1]) < depth:
+                sizes[-1] += size
+            else:
+                sizes.append(size)
+        chunks[axis] = tuple(sizes)
+    return board.rechunk(tuple(chunks))
+
+
+def _exchanging_halos(board: Any, shares: list[int], rule: Rule, threads: int) -> Any:
+    """Advance by each share of the generations in turn."""
+    from dask.base import tokenize
+    from dask.highlevelgraph import HighLevelGraph
+
+    token = tokenize(board.name, shares, rule)
+    places = list(product(*map(range, board.numblocks)))
+    tasks: dict[Any, tuple[Any, ...]] = {}
+
+    before = f"lifeplane-pack-{token}"
+    for place in places:
+        tasks[before, *place] = partial(_Packed.of, rule=rule), (board.name, *place)
+    for exchange, share in enumerate(shares):
+        after = f"lifeplane-step-{token}-{exchange}"
+        for *boards, row, column in places:
+            rows = _neighbours(row, board.numblocks[_ROWS], rule)
+            columns = _neighbours(column, board.numblocks[_COLUMNS], rule)
+            step = partial(_step_among, tuple(rows), tuple(columns), share, rule, threads)
+            chunks = [[(before, *boards, y, x) for x in columns.values()] for y in rows.values()]
+            tasks[after, *boards, row, column] = step, chunks
+        before = after
+    name = f"lifeplane-unpack-{token}"
+    for place in places:
+        tasks[name, *place] = partial(_unpack, dtype=board.dtype), (before, *place)
+
+    graph = HighLevelGraph.from_collections(name, tasks, dependencies=[board])
+    return type(board)(graph, name, board.chunks, meta=_nothing_like(board))
+
+
+def _neighbours(index: int, count: int, rule: Rule) -> dict[int, int]:
+    """The chunks that one needs along an axis, by their offset from it."""
+    wraps = rule.topology.kind == "T" and count > 1
+    return {
+        offset: (index + offset) % count
+        for offset in (-1, 0, 1)
+        if wraps or 0 <= index + offset < count
+    }
+
+
+@dataclass(frozen=True)
+class _Packed:
+    """A chunk's bit planes, eight columns to a byte."""
+
+    planes: NDArray[np.uint8]
+    width: int
+
+    @classmethod
+    def of(cls, chunk: NDArray[Any], rule: Rule) -> _Packed:
+        states = state_array(chunk, rule)
+        planes = [np.packbits(states & 1 << plane, axis=-1) for plane in range(rule.planes)]
+        return cls(np.stack(planes), states.shape[_COLUMNS])
+
+    def halo(self, dy: int, dx: int, depth: int) -> NDArray[np.uint8]:
+        """The cells that are lent by a chunk at this offset from the borrower; all, if none."""
+        top, bottom = _lent(self.planes.shape[_ROWS], dy, depth)
+        left, right = _lent(self.width, dx, depth)
+        packed = self.planes[..., top:bottom, left // 8 : right // 8 + 1]
+        states, *higher = np.unpackbits(packed, axis=-1)[..., left % 8 :][..., : right - left]
+        for plane, bits in enumerate(higher, 1):
+            states |= bits << plane
+        return cast("NDArray[np.uint8]", states)
+
+    def __sizeof__(self) -> int:
+        """Dask's workers go by this to decide what to spill to disk."""
+        return self.planes.nbytes
+
+
+def _lent(size: int, offset: int, depth: int) -> tuple[int, int]:
+    return (size - depth if offset < 0 else 0), (depth if offset > 0 else size)
+
+
+def _unpack(chunk: _Packed, dtype: DTypeLike) -> NDArray[Any]:
+    return chunk.halo(0, 0, 0).astype(dtype)
+
+
+def _step_among(
+    rows: tuple[int, ...],
+    columns: tuple[int, ...],
+    generations: int,
+    rule: Rule,
+    threads: int,
+    chunks: list[list[_Packed]],
+) -> _Packed:
+    """Advance the middle one of some chunks, which lie at these offsets from it."""
+    depth = max(generations, 1) * rule.reach
+    pieces = [
+        [chunk.halo(dy, dx, depth) for dx, chunk in zip(columns, line, strict=True)]
+        for dy, line in zip(rows, chunks, strict=True)
+    ]
+    height, width = pieces[rows.index(0)][columns.index(0)].shape[_ROWS:]
+    top, left = depth * rows.index(0), depth * columns.index(0)
+    after = _step(np.block(pieces), generations, rule, threads)
+    return _Packed.of(after[..., top : top + height, left : left + width], rule)
+
+
+def _step(chunk: NDArray[Any], generations: int, rule: Rule, threads: int) -> Any:
+    """An axis that is not cut keeps its true edges: on a torus, the chunk wraps onto itself."""
     from lifeplane.arrays import step
 
     if chunk.size == 0:
         return chunk
     if not rule.topology.is_twisted:
-        height, width = chunk.shape[-2:]
+        height, width = chunk.shape[_ROWS:]
         rule = rule.with_topology(Topology(rule.topology.kind, width, height))
     return step(chunk, generations, rule=rule, threads=threads)
