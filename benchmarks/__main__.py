@@ -11,7 +11,16 @@ from importlib import import_module
 from benchmarks import harness
 from lifeplane.jit import target, thread_count
 
-MODULES = ("engines", "experiments", "files", "census", "families", "pictures", "studio")
+MODULES = (
+    "engines",
+    "experiments",
+    "files",
+    "census",
+    "identify",
+    "families",
+    "pictures",
+    "studio",
+)
 
 
 def all_rows() -> dict[str, Callable[[], harness.Result]]:

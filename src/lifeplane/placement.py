@@ -42,7 +42,13 @@ def transformed(cells: Cells, rule: Rule, name: str) -> tuple[Cells, Rule]:
         board = Topology(
             board.kind, board.height, board.width, board.shift_y, board.shift_x, twist_x
         )
-    if board.kind == "T" and transform.negate_x != transform.negate_y:
+    mirrored = transform.negate_x != transform.negate_y
+    if (board.kind == "S" and mirrored) or (
+        board.kind == "K"
+        and ((board.shift_x and transform.negate_x) or (board.shift_y and transform.negate_y))
+    ):
+        raise InputError(f"{name} would join the edges of {rule} in a way that no rule can spell")
+    if board.kind == "T" and mirrored:
         board = replace(board, shift_x=-board.shift_x, shift_y=-board.shift_y)
     # An even side has one more cell before 0 than after it.
     dx = -(transform.negate_x and board.width > 0 and board.width % 2 == 0)

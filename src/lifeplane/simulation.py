@@ -1,5 +1,6 @@
 """`Simulation`: a pattern that changes, for loops and viewers."""
 
+import copy
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
@@ -157,6 +158,9 @@ class Simulation:
         }
         chosen = [by_age[age] for age in sorted(by_age)[:count]]
         self._checkpoints = {at: self._checkpoints[at] for at in chosen}
+
+    def __copy__(self) -> "Simulation":
+        return copy.deepcopy(self)  # Two can't share one engine.
 
     def __repr__(self) -> str:
         return f"<Simulation: {self._start.rule}, generation {self.generation}>"

@@ -43,7 +43,7 @@ def test_a_soup_moves_to_tiles_as_it_settles(used):
 
 
 def test_an_explosion_moves_to_dense(used):
-    start = lp.parse("2o$obo$bo$3o!", "B2/S")
+    start = lp.parse("2o$obo$bo$3o!", "B12/S34")
     after = start[1500]
     assert used == [TileEngine, DenseEngine]
     assert after == start.advance(1500, "tiles")
@@ -79,3 +79,19 @@ def test_running_out_of_memory_tries_another_engine(used):
     after = gun.advance(30 * 800, memory="400kB")
     assert used[0] is TileEngine
     assert after.population == 36 + 5 * 800
+
+
+def test_one_slow_slice_is_not_believed(used, monkeypatch):
+    simulation = lp.Simulation(lp.named("acorn"))
+    for generation in range(300):
+        monkeypatch.setitem(SECONDS_A_CELL, TileEngine, 1e-5 if generation == 100 else 3e-11)
+        simulation.step()
+    assert used == [TileEngine]
+
+
+def test_an_engine_with_no_room_to_load_is_passed_over():
+    # Each block lies across four tiles.
+    corners = [(96 * i + 23, 96 * j + 23) for i in range(60) for j in range(60)]
+    cells = [(x + dx, y + dy) for x, y in corners for dx in (0, 1) for dy in (0, 1)]
+    blocks = lp.Pattern.from_cells(cells)
+    assert blocks.advance(10, memory="10MB") == blocks

@@ -1,13 +1,19 @@
 import pickle
 import random
+import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support import golly_file, needs_golly, random_grid
 
 import lifeplane as lp
+from lifeplane.engines.base import Job
+from lifeplane.engines.hashlife import collecting
 from lifeplane.engines.hashlife import engine as hashlife
 from lifeplane.engines.hashlife.arena import Arena
+from lifeplane.engines.memory import MemoryLimit
+from lifeplane.pattern import document_of
+from lifeplane.storage import same_cells
 
 
 @pytest.fixture
@@ -46,12 +52,12 @@ def test_a_tiny_table_changes_nothing(seed, collections):
     rng = random.Random(seed)
     rule = rng.choice(["B3/S23", "B36/S23", "B38/S23"])
     expected = lp.Pattern.from_array(random_grid(seed, 100, 100), rule)
-    simulation = lp.Simulation(expected, "hashlife", memory=rng.choice(["40kB", "64kB"]))
+    simulation = lp.Simulation(expected, "hashlife", memory=rng.choice(["50kB", "64kB"]))
     for step in (rng.randint(500, 1500), 1, 256, rng.randint(1, 300)):
         simulation.step(step)
         expected = expected.advance(step, "tiles")
         assert simulation.pattern == expected
-    assert len(collections) > 5
+    assert len(collections) > 4
 
 
 def test_patterns_outlive_collections_and_threads(collections):
@@ -105,3 +111,26 @@ def test_tags_are_recycled(monkeypatch):
     for step in range(60):
         simulation.step(step)
     assert simulation.pattern == start.advance(sum(range(60)), "tiles")
+
+
+def test_ctrl_c_while_a_collection_is_being_finished(monkeypatch):
+    start = lp.Pattern.from_array(random_grid(3, 100, 100))
+    job = Job(start.rule, 1, MemoryLimit("64kB"))
+    engine = hashlife.HashLifeEngine(job)
+    engine.load(document_of(start).cells, 0)
+    while engine._chore is None:
+        assert engine.run(5000) == 0
+    sweep = collecting.sweep
+
+    def interrupted(*arguments):
+        signal.raise_signal(signal.SIGINT)
+        return sweep(*arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(collecting, "sweep", interrupted)
+        for _ in range(3):
+            with pytest.raises(KeyboardInterrupt):
+                engine.cells()
+    while not engine.run(5000):
+        pass
+    assert same_cells(engine.cells(), document_of(start.advance(5000, "tiles")).cells)

@@ -6,9 +6,10 @@ import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import python
+from support import python, random_grid
 
 import lifeplane as lp
+from lifeplane.jit import threads
 
 ENGINES = ["dense", "tiles", "hashlife"]
 
@@ -65,3 +66,14 @@ read(np.arange(9)[:3], 3)
     done = python(code, LIFEPLANE_BOUNDSCHECK=1, LIFEPLANE_CACHE=tmp_path)
     assert done.returncode == -signal.SIGABRT
     assert done.stdout.startswith("2\nindex 3 is outside a span of 3")
+
+
+@pytest.mark.parametrize("engine", ["dense", "tiles"])
+def test_a_system_with_no_threads_to_spare(engine, monkeypatch):
+    def refuse():
+        raise RuntimeError("can't start new thread")
+
+    soup = lp.Pattern.from_array(random_grid(1, 1500, 1500))
+    monkeypatch.setattr(threads, "_idle", [])
+    monkeypatch.setattr(threads, "_Worker", refuse)
+    assert soup.advance(200, engine, threads=4) == soup.advance(200, "hashlife")

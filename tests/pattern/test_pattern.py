@@ -1,3 +1,4 @@
+import contextlib
 import copy
 import pickle
 from pathlib import Path
@@ -88,6 +89,22 @@ def test_operators_on_huge_patterns():
 def test_a_board_turns_whole(name, board):
     pattern = lp.Pattern.from_array(random_grid(3, 5, 6), f"B3/S23:{board}")
     assert pattern.transform(name)[3] == pattern[3].transform(name)
+
+
+@pytest.mark.parametrize(("board", "turns"), [("S6", 4), ("K6*+1,6", 4), ("K6,6*+1", 4)])
+def test_a_board_that_cannot_turn_whole_says_so(board, turns):
+    pattern, turned = lp.Pattern.from_array(random_grid(3, 6, 6), f"B3/S23:{board}"), {}
+    for name in TRANSFORMS:
+        with contextlib.suppress(lp.LifeError):
+            turned[name] = pattern.transform(name)
+    assert len(turned) == turns
+    assert all(turned[name][3] == pattern[3].transform(name) for name in turned)
+
+
+def test_what_repeats_is_instant_where_hashlife_cannot_run():
+    blinker = lp.named("blinker").with_rule("B3/S23:T0,1000")
+    assert blinker[10**18 + 1] == blinker[1]
+    assert not lp.parse("3o!", "R5,C0,M1,S34..58,B34..45,NM")[10**18]
 
 
 def test_translating_wraps_only_on_a_torus():

@@ -1,3 +1,5 @@
+import copy
+import pickle
 import random
 
 import pytest
@@ -55,3 +57,41 @@ def test_refusals_change_nothing():
     with pytest.raises(lp.LifeError, match="0 or 1"):
         simulation[0, 0] = 2
     assert (simulation.pattern, simulation.generation) == (before, 2)
+
+
+@pytest.mark.parametrize("engine", ["dense", "tiles", "hashlife"])
+def test_copies_go_their_own_way(engine):
+    acorn = lp.named("acorn")
+    original = lp.Simulation(acorn, engine)
+    original.step(10)
+    for other in (copy.copy(original), pickle.loads(pickle.dumps(original))):
+        other.step(20)
+        other.rewind(25)
+        assert other.pattern == acorn[5]
+    original.step()
+    assert original.pattern == acorn[11]
+
+
+@pytest.mark.parametrize("engine", ["dense", "tiles"])
+def test_running_out_of_memory_leaves_a_true_generation(engine):
+    start = lp.Pattern.from_array(random_grid(1, 20, 20), "B2/S:T100000,100000")
+    simulation = lp.Simulation(start, engine, memory="600kB")
+    for _ in range(2):
+        with pytest.raises(lp.LifeError, match="out of memory"):
+            simulation.step(5000)
+        assert simulation.generation > 50
+        assert simulation.pattern == start[simulation.generation]
+
+
+def test_an_exception_from_a_signal_handler_leaves_a_true_generation(monkeypatch):
+    def time_out(*_):
+        raise TimeoutError
+
+    simulation = lp.Simulation(lp.named("acorn"), "tiles")
+    simulation.step(7)
+    assert simulation.population
+    with monkeypatch.context() as patch, pytest.raises(TimeoutError):
+        patch.setattr("lifeplane.engines.base.Pace.learn", time_out)  # Called after the kernel.
+        simulation.step(100)
+    simulation.step(3)
+    assert (simulation.generation, simulation.pattern) == (10, lp.named("acorn")[10])

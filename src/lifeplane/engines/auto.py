@@ -14,9 +14,10 @@ from lifeplane.engines.base import Engine, Job
 from lifeplane.engines.choice import engine_class
 from lifeplane.engines.forecast import VAST
 from lifeplane.errors import InputError, ResourceError
-from lifeplane.storage import Cells, Quadtree, combine
+from lifeplane.storage import Cells, combine
 
 _WORTH_A_CHANGE = 0.02  # Seconds still to go.
+_SLICES_TO_JUDGE = 3
 _HOPELESS = 1e5  # Seconds; rather than step for longer than this, say that memory ran out.
 _PROBE = 8  # Generations; what is the same after these would sleep on tiles.
 _WORK_BETWEEN_LOOKS = 16  # As a multiple of what a look costs.
@@ -26,9 +27,8 @@ _LOAN_IF_STEADY, _LOAN_OTHERWISE = 0.3, 0.02
 _STEADY = 0.93  # The share of its activity that a pattern keeps while its age doubles.
 _LEAST_LEAP_SECONDS = 0.002  # What even the shortest leap may cost.
 _FIRST_LEAP, _LEAP_GROWTH = 256, 8
-_SURELY_LEAP = 2**25  # Generations that no stepping engine does in under a second.
 _LEAST_SECONDS = 3e-8  # For a generation of anything.
-_LARGE_TREE = 2**13  # Blocks; past this, don't unfold a quadtree just to time it.
+_FADING = 0.99  # Of the stepping cost with each leap, so that it is measured again some day.
 
 
 def _clock() -> float:
@@ -50,7 +50,7 @@ class AutoEngine:
 
     def load(self, cells: Cells, generation: int) -> None:
         self._cells: Cells | None = cells
-        self._generation, self._stale = generation, True
+        self._generation, self._stale, self._failure = generation, True, None
 
     def cells(self) -> Cells:
         if self._cells is None:
@@ -90,30 +90,38 @@ class AutoEngine:
 
     def review(self, generations: int) -> None:
         """Change engine if another would do these generations faster."""
+        if self._failure is None:
+            self._reconsider(generations)
+        while self._failure is not None:
+            self._recover(generations)
+
+    def _reconsider(self, generations: int) -> None:
         horizon = min(max(generations, self._age), VAST)
         if self._stale:
             self._start(generations)
-        elif self._failure is not None:
-            self._recover(generations)
         elif self.name == "hashlife":
             # Until HashLife has proved itself, it is paid only for work that can be seen.
             share = self._engine.unfinished if self._engine and self._leap_limit else 1
             if self._credit + self._stepping_cost * min(self._leap, horizon) * share < 0:
                 self._stop_leaping()
-        elif self._activity and horizon * self._stepping_cost > _WORTH_A_CHANGE:
+        elif self._slices >= _SLICES_TO_JUDGE and horizon * self._stepping_cost > _WORTH_A_CHANGE:
             if loan := self._loan_on_offer(generations, horizon):
                 self._start_leaping(loan, _FIRST_LEAP)
             elif self._stepped_seconds >= self._next_look:
                 self._compare_steppers(horizon)
 
     def _use(self, name: str) -> None:
-        cells, engine = self.cells(), self._engine
-        if engine is None or name != self.name:
-            self._engine, self._stale = None, True  # Free its memory first.
+        cells, engine = self.cells(), self._engine if name == self.name else None
+        # The old engine's memory goes first, and one that is only half loaded is not kept.
+        self._engine, self.name, self._stale = None, name, True
+        try:
             with jit.as_compiling():
-                engine = engine_class(name)(self._job)
-        engine.load(cells, self._generation)
-        self._engine, self.name, self._stale = engine, name, False
+                engine = engine or engine_class(name)(self._job)
+            engine.load(cells, self._generation)
+        except ResourceError as error:
+            self._failure = error
+            return
+        self._engine, self._stale, self._slices = engine, False, 0
         self._switching = forecast.switching_seconds(cells, name)
         self._next_look = self._stepped_seconds + _WORK_BETWEEN_LOOKS * self._switching
         self._activity: list[tuple[int, float]] = []  # By age, each at least twice the last.
@@ -123,11 +131,8 @@ class AutoEngine:
     def _start(self, generations: int) -> None:
         cells = self.cells()
         stepper = forecast.first_stepper(self._job, cells)
-        large_tree = isinstance(cells, Quadtree) and cells.block_count > _LARGE_TREE
-        leap = (
-            stepper is None or large_tree or generations >= _SURELY_LEAP or self.name == "hashlife"
-        )
-        if leap and forecast.can_run("hashlife", self._job, cells):
+        leap = forecast.suits_hashlife(cells, generations) or self.name == "hashlife"
+        if (leap or stepper is None) and forecast.can_run("hashlife", self._job, cells):
             guess = max(self._rates.tiles_seconds(cells.block_count), _LEAST_SECONDS)
             self._stepping_cost = self._stepping_cost or guess
             self._start_leaping(
@@ -163,8 +168,10 @@ class AutoEngine:
 
     def _account_for_steps(self, done: int, seconds: float, cell_generations: int) -> None:
         self._stepped_seconds += seconds
-        weight = min(seconds / forecast.TELLING_SECONDS, 1) if self._activity else 1
-        self._stepping_cost += weight * (seconds / min(done, VAST) - self._stepping_cost)
+        self._slices += 1
+        cost, usual = seconds / min(done, VAST), self._stepping_cost
+        # A slow slice may be only the system pausing us, so the cost rises by degrees.
+        self._stepping_cost = cost if self._slices == 1 else min(cost, 2 * usual)
         self._rates.record(self.name, cell_generations, seconds)
         self._area = cell_generations / done
         if not self._activity or self._age >= 2 * self._activity[-1][0]:
@@ -228,6 +235,7 @@ class AutoEngine:
             earned = self._stepping_cost * min(done, VAST)
             # Past triumphs don't pay for ever: steps may get short, or the pattern chaotic.
             self._credit = min(self._credit + earned, self._loan)
+            self._stepping_cost *= _FADING
             proven = earned > 2 * self._leap_seconds
             self._leap_limit = 0 if proven else min(self._leap_limit, done) * _LEAP_GROWTH
             self._leap, self._leap_seconds = 0, 0.0

@@ -17,6 +17,8 @@ _SECONDS_A_BLOCK = 5e-7  # To move cells from one engine to another.
 _SECONDS_A_SWITCH = 5e-4
 _LEAST_MEASURE = 2**24  # Cell generations.
 
+_VERY_LONG = 2**25  # Generations that no stepping engine does in under a second.
+_LARGE_TREE = 2**13  # Blocks.
 _SMALL_BOARD = 2**16
 _SOUP_BLOCKS = 64
 _SOUP_POPULATION = 80  # In a block; ash has about 30.
@@ -49,6 +51,15 @@ def _tiles_work(active_blocks: int) -> float:
 def is_crowded(cells: Cells) -> bool:
     """Whether the cells are as close as in a young soup, which suggests chaos."""
     return cells.population > _SOUP_POPULATION * cells.block_count
+
+
+def suits_hashlife(cells: Cells, generations: int) -> bool:
+    """Whether stepping is not even worth timing: a large, repetitive tree or a very long run."""
+    if isinstance(cells, Quadtree) and cells.block_count > max(_LARGE_TREE, 2 * len(cells.leaves)):
+        return True
+    return generations >= _VERY_LONG and not (
+        cells.block_count >= _SOUP_BLOCKS and is_crowded(cells)
+    )
 
 
 def first_stepper(job: Job, cells: Cells) -> str | None:

@@ -26,16 +26,16 @@ class MemoryLimit:
     """The caller's `memory`, or a share of what is free when that first matters."""
 
     def __init__(self, memory: int | str | None = None) -> None:
-        self._asked = None if memory is None else parse_memory(memory)
+        self.asked = None if memory is None else parse_memory(memory)
 
     @cached_property
     def bytes(self) -> int:
-        if self._asked is None:
+        if self.asked is None:
             return int(available_memory() * _DEFAULT_SHARE)
-        return self._asked if self._asked <= _ALWAYS_THERE else min(self._asked, available_memory())
+        return self.asked if self.asked <= _ALWAYS_THERE else min(self.asked, available_memory())
 
     def allows(self, size: int) -> bool:
-        return (self._asked is None and size <= _ALWAYS_THERE) or size <= self.bytes
+        return (self.asked is None and size <= _ALWAYS_THERE) or size <= self.bytes
 
     def require(self, size: int, what: str) -> None:
         if not self.allows(size):

@@ -3,6 +3,8 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
+from typing import Any
 
 from lifeplane import jit
 from lifeplane.counts import whole_number
@@ -12,7 +14,7 @@ from lifeplane.engines.choice import check_engine_name, engine_class
 from lifeplane.engines.cycles import CycleSkipper
 from lifeplane.engines.forecast import first_stepper
 from lifeplane.engines.memory import MemoryLimit
-from lifeplane.errors import InputError, ResourceError
+from lifeplane.errors import InputError, LifeError, ResourceError
 from lifeplane.interrupts import uninterrupted
 from lifeplane.rules import Rule
 from lifeplane.storage import Cells, same_cells
@@ -61,15 +63,17 @@ class Runner:
 
     def cells(self) -> Cells:
         if self._engine is not None and self._seen_generation != self.generation:
-            with self._timed():
+            with self._timed(), self._falling_back(but=(KeyboardInterrupt, LifeError)):
                 self._seen, self._seen_generation = self._engine.cells(), self.generation
         return self._seen
 
     def advance(self, generations: int, progress: Progress | None = None) -> None:
         generations = whole_number(generations, "the number of generations")
         goal = whole_number(self.generation + generations, "the generation", least=None)
-        if not generations:
-            return
+        if progress is not None and not callable(progress):
+            raise InputError(f"progress must be a function or None, not {progress!r:.60}")
+        if not (self._loaded or self._seen.block_count or self._job.rule.fills_empty_space):
+            self.generation = self._seen_generation = goal
         report_at = time.perf_counter() + _PROGRESS_SECONDS
         while self.generation < goal:
             engine = self._work(goal - self.generation)
@@ -79,31 +83,46 @@ class Runner:
                 report_at = time.perf_counter() + _PROGRESS_SECONDS
 
     def _work(self, generations: int) -> Engine | AutoEngine:
-        try:
-            with self._timed():
-                engine = self._ready_engine()
+        with self._timed():
+            with self._falling_back(but=(KeyboardInterrupt, LifeError)):
+                engine = self._engine if self._engine and self._loaded else self._load_engine()
                 if isinstance(engine, AutoEngine):
                     engine.review(generations)
-                with uninterrupted():
-                    self.generation += self._run(generations)
-        except MemoryError:
-            # The engine may be half rebuilt, so go back to the cells that were last seen.
-            self._engine, self._loaded, self.generation = None, False, self._seen_generation
-            raise ResourceError("out of memory: the system has no more to give") from None
+            with uninterrupted(), self._falling_back(but=(ResourceError,)):
+                self.generation += self._run(generations)
         return engine
 
-    def _ready_engine(self) -> Engine | AutoEngine:
-        if self._engine is None:
+    def _load_engine(self) -> Engine | AutoEngine:
+        engine, self._engine, rule = self._engine, None, self._job.rule  # Lost if loading fails.
+        if engine is None:
             kind = AutoEngine if self._choice == "auto" else engine_class(self._choice)
             with jit.as_compiling():
-                self._engine = kind(self._job)
-        if not self._loaded:
-            self._engine.load(self._seen, self.generation)
-            self._run: Callable[[int], int] = self._engine.run
-            if self._job.rule.topology.is_finite:
-                self._run = CycleSkipper(self._engine.run, self._engine.cells, same_cells).run
-            self._loaded = True
-        return self._engine
+                engine = kind(self._job)
+        engine.load(self._seen, self.generation)
+        self._run: Callable[[int], int] = engine.run
+        if not rule.topology.is_plane or rule.reach > 1:
+            self._run = CycleSkipper(engine.run, engine.cells, same_cells).run
+        self._engine, self._loaded = engine, True
+        return engine
+
+    @contextmanager
+    def _falling_back(self, but: tuple[type[BaseException], ...]) -> Iterator[None]:
+        """After what an engine is not written to survive, return to the cells last seen."""
+        try:
+            yield
+        except but:
+            raise
+        except BaseException as error:
+            self._engine, self._loaded, self.generation = None, False, self._seen_generation
+            if isinstance(error, MemoryError):
+                raise ResourceError("out of memory: the system has no more to give") from None
+            raise
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """By value: an engine is full of addresses."""
+        _, threads, memory = self._job
+        options = {"engine": self._choice, "threads": threads, "memory": memory.asked}
+        return partial(Runner, **options), (self.cells(), self._job.rule, self.generation)
 
     @contextmanager
     def _timed(self) -> Iterator[None]:

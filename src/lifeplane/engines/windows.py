@@ -6,6 +6,7 @@ last need a shuffle. Each generation spoils one more cell along every edge.
 """
 
 from functools import cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,18 +42,26 @@ class WindowRule:
             self.context[-1] = kernel.address
 
 
-def advance_window(
-    code: Code, recipe: Recipe, window: Window, generations: Value, phase: Value, context: Value
-) -> Window:
+def advance_windows(
+    code: Code,
+    recipe: Recipe,
+    windows: list[Window],
+    generations: Value,
+    phase: Value,
+    context: Value,
+) -> list[Window]:
     """Write the code for some generations. `phase` picks the circuit that goes first."""
     if not recipe.circuits:
-        return _call_kernel(code, window, generations, context)
-    held = [[code.variable(rows) for rows in plane] for plane in window]
+        return [_call_kernel(code, window, generations, context) for window in windows]
+    held = [[[code.variable(rows) for rows in plane] for plane in window] for window in windows]
+
+    def present(number: int) -> Window:
+        return [[rows.value for rows in plane] for plane in held[number]]
 
     def step(circuit: Circuit) -> None:
-        after = next_generation(circuit, [[rows.value for rows in plane] for plane in held])
-        for variables, plane in zip(held, after, strict=True):
-            for variable, rows in zip(variables, plane, strict=True):
+        for number, window in enumerate(held):
+            after = next_generation(circuit, present(number))
+            for variable, rows in zip(chain(*window), chain(*after), strict=True):
                 variable.value = rows
 
     for generation in code.range(0, generations):
@@ -62,7 +71,7 @@ def advance_window(
         for parity, circuit in enumerate(recipe.circuits):
             with code.when(((generation + phase) & 1).compare("==", parity)):
                 step(circuit)
-    return [[rows.value for rows in plane] for plane in held]
+    return [present(number) for number in range(len(held))]
 
 
 def next_generation(circuit: Circuit, window: Window) -> Window:

@@ -1,5 +1,6 @@
 """Our own thread pool. Compiled code runs without the GIL, so plain threads use every core."""
 
+import contextlib
 import ctypes
 import os
 import sys
@@ -50,20 +51,28 @@ class _Worker:
             self.jobs.get()()
 
 
+def _hire(count: int) -> list[_Worker]:
+    """As many workers as the system will give, up to `count`."""
+    workers: list[_Worker] = []
+    with contextlib.suppress(RuntimeError):  # No more threads can be started.
+        while len(workers) < count:
+            try:
+                workers.append(_idle.pop())
+            except IndexError:
+                workers.append(_Worker())
+    return workers
+
+
 class _Job:
     """One task on a pooled thread."""
 
-    def __init__(self, task: Callable[[int], Any], index: int) -> None:
-        self._task, self._index = task, index
+    def __init__(self, worker: _Worker, task: Callable[[int], Any], index: int) -> None:
+        self._worker, self._task, self._index = worker, task, index
         self.result: Any = None
         self.error: BaseException | None = None
         self.running = threading.Lock()  # Quicker to wait on than an Event.
         self.running.acquire()
-        try:
-            self._worker = _idle.pop()
-        except IndexError:
-            self._worker = _Worker()
-        self._worker.jobs.put(self._run)
+        worker.jobs.put(self._run)
 
     def _run(self) -> None:
         try:
@@ -75,19 +84,18 @@ class _Job:
 
 
 def run_parallel(task: Callable[[int], Result], count: int) -> list[Result]:
-    """Run `task(0)` on this thread and `task(1)` to `task(count - 1)` beside it.
+    """Run `task(0)` on this thread and `task(1)` to `task(count - 1)` beside it, or else after it.
 
     It waits for all of them, even if one fails, so keep each task short.
     """
     jobs: list[_Job] = []
     try:
-        for index in range(1, count):
-            jobs.append(_Job(task, index))
-        first = task(0)
+        jobs += (_Job(worker, task, index) for index, worker in enumerate(_hire(count - 1), 1))
+        first, *rest = map(task, [0, *range(len(jobs) + 1, count)])
     finally:
         for job in jobs:
             job.running.acquire()
     for job in jobs:
         if job.error is not None:
             raise job.error
-    return [first, *(job.result for job in jobs)]
+    return [first, *(job.result for job in jobs), *rest]

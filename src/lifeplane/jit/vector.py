@@ -231,6 +231,14 @@ class Code:
         function = self.builder.inttoptr(address.ir, signature.as_pointer())
         return Value(self, self.builder.call(function, [self._word(a).ir for a in arguments]))
 
+    def pause(self) -> None:
+        """Tell the processor that this thread is only waiting, where there is a way to."""
+        if self.target.triple.startswith("x86_64"):
+            nothing = self.ir.FunctionType(self.ir.VoidType(), [])
+            self.builder.call(
+                self.ir.Function(self.builder.module, nothing, "llvm.x86.sse2.pause"), []
+            )
+
     def returns(self, value: Value | int) -> None:
         self.builder.ret(self._word(value).ir)
 

@@ -47,7 +47,7 @@ def new_board(rule: Rule, threads: int, generation: int | None) -> Board:
 
 
 def bytes_needed(rule: Rule, width: int, height: int) -> int:
-    """Near enough, for two generations of the board."""
+    """Near enough, for two generations of the board and the blocks going in and out."""
     if rule.circuits():
-        return 2 * rule.planes * (height + 2) * (width // 8 + 128)
-    return 3 * (height + 2 * rule.reach) * (width + 2 * rule.reach)
+        return rule.planes * (height + 2) * (5 * width // 8 + 256)
+    return 4 * (height + 2 * rule.reach) * (width + 2 * rule.reach)

@@ -7,14 +7,13 @@ around the cells, with a margin that nothing can cross unseen; it is redrawn whe
 import math
 
 from lifeplane.engines.base import Job
-from lifeplane.engines.dense.board import Board, bytes_needed, new_board
+from lifeplane.engines.dense.board import bytes_needed, new_board
 from lifeplane.engines.memory import MemoryLimit, megabytes
 from lifeplane.errors import ResourceError
 from lifeplane.geometry import Box
 from lifeplane.rules import Rule, Topology
 from lifeplane.storage import SIDE, Blocks, Cells
 
-_LEAST_RUN = 12  # Generations; a margin that allows fewer is not worth keeping.
 _SMALL_BOARD = 2**18
 
 
@@ -31,10 +30,15 @@ def frame_for(rule: Rule, cells: Cells) -> Box:
     return Box(x, y, width, height)
 
 
+def _least_gap(reach: int) -> int:
+    """A margin narrower than this lasts too few generations to be worth keeping."""
+    return max(min(24 * reach, 128), reach) if reach > 1 else 12
+
+
 def _cover(start: int, size: int, grid: int, reach: int, edge: int, side: int) -> tuple[int, int]:
     """Along one axis: the cells and a margin, starting on their grid; or the board's whole side."""
     # The root balances the work on a wide margin against redrawing a narrow one.
-    margin = max(3 * math.isqrt(size), 4 * _LEAST_RUN, 8 * min(reach, 12), 2 * reach)
+    margin = max(3 * math.isqrt(size), 4 * _least_gap(reach) if reach < 128 else 2 * reach)
     low, high = start - margin, start + size + margin
     low -= (low - grid) % SIDE
     if side and (low <= edge or high >= edge + side or 2 * (high - low) > side):
@@ -76,9 +80,8 @@ class DenseEngine:
         if frame != topology.box:
             # Joining the edges of a margin does no harm, since nothing reaches them.
             topology = Topology("T" if topology.kind == "T" else "P", frame.width, frame.height)
-        board = new_board(rule.with_topology(topology), threads, generation)
+        self._board = board = new_board(rule.with_topology(topology), threads, generation)
         board.load_blocks(cells.to_blocks().with_planes(rule.planes).translate(-frame.x, -frame.y))
-        self._board: Board = board
         self._frame, self._generation = frame, generation
         self._safe = self._clearance(cells.bounding_box)
 
@@ -96,9 +99,9 @@ class DenseEngine:
         if self._safe == 0:
             box = self._board.bounding_box
             self._safe = self._clearance(box and box.moved(self._frame.x, self._frame.y))
-            if self._safe is not None and self._safe * self._job.rule.reach < max(
-                _LEAST_RUN, self._job.rule.reach
-            ):
+            reach = self._job.rule.reach
+            if self._safe is not None and self._safe < _least_gap(reach) // reach:
+                self._safe = 0  # Should there be no room for a larger frame.
                 self.load(self.cells(), self._generation)
         done = self._board.run(generations if self._safe is None else min(generations, self._safe))
         self._generation += done

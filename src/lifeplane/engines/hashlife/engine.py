@@ -1,5 +1,6 @@
 """The HashLife engine: a root square, and the step that is under way on it."""
 
+import contextlib
 import time
 from collections.abc import Iterator
 
@@ -13,6 +14,8 @@ from lifeplane.engines.hashlife.layout import EMPTY, FINISHED, MOST_TAGS, NEEDS_
 from lifeplane.engines.hashlife.leaves import WINDOW, advance_leaves
 from lifeplane.engines.memory import MemoryLimit
 from lifeplane.engines.windows import WindowRule
+from lifeplane.errors import ResourceError
+from lifeplane.interrupts import uninterrupted
 from lifeplane.rules import Rule
 from lifeplane.storage import SIDE, Cells, Quadtree
 
@@ -71,15 +74,20 @@ class HashLifeEngine:
         return self._arena.tree(self._root, self._height, x - half, y - half)
 
     def _finish_chore(self) -> None:
-        chore, self._chore = self._chore, None
-        for _ in chore or ():
-            pass
+        while self._chore is not None:
+            # If it finds too little room the cells are still safe, and a step would say so.
+            with uninterrupted(), contextlib.suppress(ResourceError):
+                self._do_some_chore(self._chore)
+
+    def _do_some_chore(self, chore: Iterator[None]) -> None:
+        self._chore = None  # If it fails, it is over.
+        if not next(chore, True):
+            self._chore = chore
 
     def run(self, generations: int) -> int:
         """A step is all or nothing; asking for the same one again carries on with it."""
         if self._chore is not None:
-            if next(self._chore, True):
-                self._chore = None
+            self._do_some_chore(self._chore)
             return 0
         if self._root == EMPTY:
             return generations

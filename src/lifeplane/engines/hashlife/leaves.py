@@ -1,6 +1,6 @@
 """HashLife's vector code: four leaves, advanced up to 16 generations, give one."""
 
-from lifeplane.engines.windows import Recipe, advance_window
+from lifeplane.engines.windows import Recipe, advance_windows
 from lifeplane.jit import Code, Value, routine
 from lifeplane.storage import SIDE
 
@@ -16,7 +16,7 @@ def advance_leaves(code: Code, recipe: Recipe) -> None:
     leaves = [blocks + code.load(quarters + 4 * i, 32).resized(64) * 32 for i in range(4)]
     offsets = [plane * _PLANE_BYTES for plane in range(recipe.planes)]
     window = [_gather(code, [leaf + offset for leaf in leaves]) for offset in offsets]
-    window = advance_window(code, recipe, window, generations, phase, context)
+    (window,) = advance_windows(code, recipe, [window], generations, phase, context)
     for offset, plane in zip(offsets, window, strict=True):
         code.store(result + offset, _centre(plane))
 

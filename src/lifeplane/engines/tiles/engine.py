@@ -28,7 +28,6 @@ from lifeplane.rules import Rule
 from lifeplane.storage import SIDE, Blocks, Cells
 from lifeplane.storage.cells import MOST_BLOCKS
 
-_MOST_THREADS = 16  # Each reads the flags of all the others.
 _MOST_ROUNDS = 2**60
 _VISITS_TO_WAKE_THREADS = 4000
 _REVIEW_EDGES_AFTER = 1024
@@ -36,7 +35,8 @@ _CLEAR_OF_EDGES = 128  # With less room than this, step a generation at a time a
 
 
 def bytes_needed(rule: Rule, capacity: int) -> int:
-    return capacity * (8 * WINDOW * rule.planes + Tile.dtype().itemsize + 32)
+    """For the tiles, and for those that they replace and the blocks in between."""
+    return capacity * (8 * WINDOW * rule.planes + Tile.dtype().itemsize + 40) * 7 // 4
 
 
 def _first_capacity(cells: Cells) -> int:
@@ -48,7 +48,7 @@ class TileEngine:
     cell_generations = 0
 
     def __init__(self, job: Job) -> None:
-        self._job, self._threads = job, min(job.threads, _MOST_THREADS)
+        self._job, self._threads = job, min(job.threads, rounds.MOST_THREADS)
         self._window = WindowRule(job.rule, WINDOW)
         self._routines = rounds.Routines(
             visit(self._window.recipe).address,
@@ -122,8 +122,9 @@ class TileEngine:
             Share.zeros(self._threads),
             jit.aligned_zeros(self._threads * rounds.SIGNALS, np.int64),
             np.zeros(len(field.tiles), np.int64),
-            np.bitwise_count(~np.asarray(field.vacant)).astype(np.int64),
+            np.zeros(len(field.tiles), np.int64),
             np.asarray(field.awake).view(np.uint64),
+            rounds.pause().address,
             jit.yield_address(),
         )
 
@@ -163,12 +164,18 @@ class TileEngine:
         threads = max(1, min(self._threads, self._visits_a_round // rounds.VISITS_FOR_A_THREAD))
         if count * self._visits_a_round < _VISITS_TO_WAKE_THREADS:
             threads = 1
-        self._crew.signals[rounds.OPEN] = 1
-        field, crew, quota, started = self._field, self._crew, self._pace.quota, time.perf_counter()
-        self._status, *_ = jit.run_parallel(
-            lambda thread: rounds.work(field, crew, routines, thread, threads, count, quota),
-            threads,
-        )
+        work, quota = rounds.work.bind(self._field, self._crew, routines), self._pace.quota
+        signals, started = self._crew.signals, time.perf_counter()
+
+        def take_part(thread: int) -> int:
+            try:
+                return work(thread, threads, count, quota)
+            finally:
+                if thread == 0:
+                    signals[rounds.OPEN] = 0
+
+        signals[rounds.OPEN] = 1
+        self._status, *_ = jit.run_parallel(take_part, threads)
         done, visits = int(control["rounds_done"]), int(control["visits_done"])
         self._pace.learn(visits, time.perf_counter() - started)
         self._visits_a_round = visits // max(done, 1)

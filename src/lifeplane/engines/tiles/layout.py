@@ -20,7 +20,7 @@ BORDER = 4
 TILE = WINDOW - 2 * BORDER
 INTERIOR = (1 << TILE) - 1 << BORDER
 
-GROUP = 64  # Tiles whose flags fill a cache line; threads share out whole groups.
+GROUP = 64  # Tiles whose flags fill a cache line.
 
 # Neighbours in reading order, so direction d is opposite to 7 - d.
 DX = (-1, 0, 1, -1, 1, -1, 0, 1)
@@ -39,6 +39,8 @@ SEEN_FROM = (
     _BOTTOM << 16,
 )
 
+REPORT_BITS = 24  # An entry of a queue is a tile's number above its report.
+
 # Why a kernel returned.
 FINISHED, NEEDS_ROOM = range(2)
 
@@ -52,8 +54,8 @@ class Tile(Record):
 class Share(Record):
     """One thread's part of a round. It fills a cache line."""
 
-    first_group: I64
-    stop_group: I64
+    first: I64  # Its tiles, from a multiple of 8 up to another.
+    stop: I64
     visits: I64
     requests: I64  # How many of its tiles want a neighbour that is missing.
     padding: Annotated[Span[I64], 4]

@@ -14,6 +14,7 @@ from lifeplane.engines.tiles.layout import (
     FINISHED,
     GROUP,
     NEEDS_ROOM,
+    REPORT_BITS,
     SEEN_FROM,
     Field,
     Share,
@@ -22,7 +23,9 @@ from lifeplane.engines.tiles.layout import (
 )
 from lifeplane.jit import (
     I64,
+    U8,
     U64,
+    Code,
     Span,
     address_of,
     atomic_add,
@@ -32,7 +35,8 @@ from lifeplane.jit import (
     compiled,
     inlined,
     kernel,
-    popcount,
+    routine,
+    scratch,
     shift_right,
     trailing_zeros,
     wrapping_multiply,
@@ -42,17 +46,24 @@ from lifeplane.jit import (
 SIGNALS = 8
 OPEN, DONE = range(2)
 
+_REPORT = (1 << REPORT_BITS) - 1
+_GATHER_BYTES = 0x0102040810204080  # A product with it has eight bytes' low bits in its top byte.
+_FLAGS_A_VISIT = 2048  # Reading this many takes about as long as one visit.
+
+MOST_THREADS = 16  # Each reads the flags of all the others.
+_MOST_CUTS = MOST_THREADS + 1
 VISITS_FOR_A_THREAD = 48
-_ROUNDS_BETWEEN_BALANCING = 16
-_SPINS_BEFORE_YIELDING = 2000
+_ROUNDS_BETWEEN_BALANCING = 8
+_SPINS_BEFORE_YIELDING = 1000
 
 
 class Crew(NamedTuple):
     shares: Span[Share]
     signals: Span[I64]
-    requests: Span[I64]  # A tile's number, above its report; each share writes at its own tiles.
-    loads: Span[I64]  # Each group's visits in the last round.
+    queue: Span[I64]  # Each share's part starts at the number of its first tile.
+    requests: Span[I64]  # Likewise.
     flag_words: Span[U64]  # `field.awake`, eight at a time.
+    pause: int
     give_way: int
 
 
@@ -64,55 +75,82 @@ class Routines(NamedTuple):
     join_arguments: int
 
 
+@routine
+def pause(code: Code) -> None:
+    code.pause()
+
+
 @inlined
-def _take_flags(field: Field, crew: Crew, group: int) -> int:
-    """A bit for each tile of the group that is awake. Their flags are cleared."""
+def _take_flags(field: Field, crew: Crew, first: int, words: int) -> int:
+    """A bit for each awake tile, of eight a word from `first` on. Their flags are cleared."""
     control, awake = field.control[0], 0
     for share in range(control.writers):
-        words = crew.flag_words[(flags_start(field, control.current, share) + group * GROUP) >> 3 :]
+        flags = crew.flag_words[(flags_start(field, control.current, share) + first) >> 3 :]
         merged = 0
-        for word in range(8):
-            merged |= words[word]
+        for word in range(words):
+            merged |= flags[word]
         if merged:
-            for word in range(8):
-                # The product gathers the low bits of eight bytes in its top byte.
-                awake |= (
-                    shift_right(wrapping_multiply(words[word], 0x0102040810204080), 56) << 8 * word
-                )
-                words[word] = 0
+            for word in range(words):
+                awake |= shift_right(wrapping_multiply(flags[word], _GATHER_BYTES), 56) << 8 * word
+                flags[word] = 0
     return awake
+
+
+@inlined
+def _fill_queue(field: Field, crew: Crew, share: Share) -> int:
+    queue, count, first = crew.queue[share.first :], 0, share.first
+    while first < share.stop:
+        stop = min((first | GROUP - 1) + 1, share.stop)
+        if stop - first == GROUP:  # Said apart, so that the usual case is unrolled.
+            awake = _take_flags(field, crew, first, GROUP // 8)
+        else:
+            awake = _take_flags(field, crew, first, (stop - first) // 8)
+        while awake:
+            queue[count] = first + trailing_zeros(awake) << REPORT_BITS
+            count += 1
+            awake &= awake - 1
+        first = stop
+    return count
+
+
+@inlined
+def _pass_on(field: Field, flags: Span[U8], queue: Span[I64], wanting: Span[I64]) -> int:
+    """Wake whoever sees a change. Copy, and count, the entries that want a missing neighbour."""
+    requests = 0
+    for index in range(len(queue)):
+        entry = queue[index]
+        tile, report = entry >> REPORT_BITS, entry & _REPORT
+        if report:
+            neighbours = field.tiles[tile].neighbours
+            flags[tile] = 1
+            # No branches: which sides changed can't be predicted. Tile 0 takes the misses.
+            for direction in range(8):
+                seen = -((report & SEEN_FROM[direction]) != 0)
+                flags[neighbours[direction] & seen | tile & ~seen] = 1
+            wanting[requests] = entry
+            requests += flags[0]
+            flags[0] = 0
+    return requests
 
 
 @compiled
 def _do_share(field: Field, crew: Crew, routines: Routines, number: int) -> None:
     control, share = field.control[0], crew.shares[number]
-    source = address_of(field.cells, cells_start(field, control.current, 0))
-    target = address_of(field.cells, cells_start(field, 1 - control.current, 0))
+    queue, count = crew.queue[share.first :], _fill_queue(field, crew, share)
+    call(
+        routines.visit,
+        address_of(field.cells, cells_start(field, control.current, 0)),
+        address_of(field.cells, cells_start(field, 1 - control.current, 0)),
+        address_of(field.tiles, 0),
+        address_of(queue, 0),
+        count,
+        control.generations,
+        control.phase,
+        routines.context,
+    )
     flags = field.awake[flags_start(field, 1 - control.current, number) :]
-    requests = crew.requests[share.first_group * GROUP :]
-    schedule = 2 * control.generations + control.phase
-    visits = requested = 0
-    for group in range(share.first_group, share.stop_group):
-        awake = _take_flags(field, crew, group)
-        crew.loads[group] = popcount(awake)
-        visits += popcount(awake)
-        while awake:
-            tile = group * GROUP + trailing_zeros(awake)
-            awake &= awake - 1
-            neighbours = field.tiles[tile].neighbours
-            links = address_of(neighbours, 0)
-            changes = call(routines.visit, source, target, tile, links, schedule, routines.context)
-            if changes:
-                flags[tile] = 1
-                # No branches: which sides changed can't be predicted. Tile 0 takes the misses.
-                for direction in range(8):
-                    seen = -((changes & SEEN_FROM[direction]) != 0)
-                    flags[neighbours[direction] & seen | tile & ~seen] = 1
-            if flags[0]:
-                flags[0] = 0
-                requests[requested] = tile << 24 | changes
-                requested += 1
-    share.visits, share.requests = visits, requested
+    share.requests = _pass_on(field, flags, queue[:count], crew.requests[share.first :])
+    share.visits = count
 
 
 @compiled
@@ -147,20 +185,22 @@ def _wake_all(field: Field, survey: int) -> bool:
 
 
 @compiled
-def _balance(crew: Crew, count: int) -> None:
-    """Cut the groups into shares of equal work, going by the last round."""
-    total = 0
-    for group in range(len(crew.loads)):
-        total += crew.loads[group]
-    group = so_far = 0
+def _balance(field: Field, crew: Crew, count: int) -> None:
+    """Cut the tiles into shares of equal work, going by the last round's queues."""
+    shares, cuts, total = crew.shares, scratch(_MOST_CUTS), 0
+    for old in range(field.control[0].writers):
+        total += shares[old].visits
+    cuts[0], cuts[count] = 0, len(field.tiles)
+    old = before = 0
+    for number in range(1, count):
+        place = total * number // count
+        while total and place >= before + shares[old].visits:
+            before += shares[old].visits
+            old += 1
+        tile = crew.queue[shares[old].first + place - before] >> REPORT_BITS
+        cuts[number] = (tile if total else len(field.tiles) * number // count) & ~7
     for number in range(count):
-        crew.shares[number].first_group = group
-        while group < len(crew.loads) and (
-            (2 * so_far + crew.loads[group]) * count <= 2 * total * (number + 1)
-        ):
-            so_far += crew.loads[group]
-            group += 1
-        crew.shares[number].stop_group = group
+        shares[number].first, shares[number].stop = cuts[number], cuts[number + 1]
 
 
 @compiled
@@ -175,8 +215,7 @@ def _try_share(field: Field, crew: Crew, routines: Routines, number: int) -> boo
 
 @inlined
 def _wait(crew: Crew, spins: int) -> int:
-    if spins >= _SPINS_BEFORE_YIELDING:
-        call(crew.give_way)
+    call(crew.pause if spins < _SPINS_BEFORE_YIELDING else crew.give_way)
     return spins + 1
 
 
@@ -200,7 +239,7 @@ def _round(field: Field, crew: Crew, routines: Routines, count: int) -> int:
     control.phase ^= control.generations & 1
     control.writers = count
     control.rounds_done += 1
-    control.visits_done += visits + 1 + len(crew.loads) // 32
+    control.visits_done += visits + 1 + len(field.tiles) // _FLAGS_A_VISIT
     return visits
 
 
@@ -223,15 +262,15 @@ def _lead(
         if 8 * control.used > 7 * len(field.tiles):
             return NEEDS_ROOM
         if control.rounds_done < 2 or control.rounds_done % _ROUNDS_BETWEEN_BALANCING == 0:
-            _balance(crew, threads)
+            _balance(field, crew, threads)
         if not _round(field, crew, routines, threads) and not routines.join_edges:
             # All asleep: the two buffers alternate for ever.
             control.rounds_done += (rounds - control.rounds_done) & ~1
         for number in range(threads):
             share = crew.shares[number]
             for place in range(share.requests):
-                request = crew.requests[share.first_group * GROUP + place]
-                if not _wake_around(field, request >> 24, request & 0xFFFFFF):
+                request = crew.requests[share.first + place]
+                if not _wake_around(field, request >> REPORT_BITS, request & _REPORT):
                     return NEEDS_ROOM
     return FINISHED
 
@@ -246,11 +285,9 @@ def work(
     rounds: int,
     most_visits: int,
 ) -> int:
-    """Thread 0 leads until the rounds or the visits are used up; the others help until then."""
+    """Thread 0 leads until the rounds or the visits are used up; the others help until told."""
     if thread == 0:
-        status = _lead(field, crew, routines, threads, rounds, most_visits)
-        atomic_store(crew.signals, OPEN, 0)
-        return status
+        return _lead(field, crew, routines, threads, rounds, most_visits)
     spins = 0
     while atomic_load(crew.signals, OPEN):
         spins = 0 if _try_share(field, crew, routines, thread) else _wait(crew, spins)

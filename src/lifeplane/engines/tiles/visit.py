@@ -1,12 +1,14 @@
 """The tile engine's vector code: gather a window, advance it, and see what changed."""
 
 from functools import reduce
+from itertools import chain
 from operator import or_
 
-from lifeplane.engines.tiles.layout import BORDER, DX, DY, INTERIOR, TILE, WINDOW
-from lifeplane.engines.windows import Recipe, advance_window
+from lifeplane.engines.tiles.layout import BORDER, DX, DY, INTERIOR, REPORT_BITS, TILE, WINDOW, Tile
+from lifeplane.engines.windows import Recipe, Window, advance_windows
 from lifeplane.jit import Code, Value, routine
 
+_MOST_GATES_TO_PAIR = 60
 _LANES = 8
 _VECTORS = WINDOW // _LANES
 _WEST = (1 << BORDER) - 1 << BORDER
@@ -15,27 +17,47 @@ _EAST = _WEST << TILE - BORDER
 
 @routine
 def visit(code: Code, recipe: Recipe) -> None:
-    """Advance one tile from the source buffer into the target, and report as `SEEN_FROM` reads."""
-    source, target, tile, neighbours, schedule, context = code.arguments(6)
-    generations, phase = schedule >> 1, schedule & 1
+    """Advance a queue of tiles from one buffer into the other, and fill in their reports."""
+    source, target, tiles, queue, count, generations, phase, context = code.arguments(8)
     size = 4 * WINDOW * recipe.planes
-    around = {(0, 0): source + tile * size}
+
+    def visit_together(entries: list[Value]) -> None:
+        numbers = [code.load(entry, 64) >> REPORT_BITS for entry in entries]
+        windows = [_window(code, source, tiles, number, recipe.planes) for number in numbers]
+        windows = advance_windows(code, recipe, windows, generations, phase, context)
+        for entry, number, window in zip(entries, numbers, windows, strict=True):
+            code.store(entry, number << REPORT_BITS | _keep(code, target + number * size, window))
+
+    # A small circuit leaves the processor waiting on itself, unless there are two tiles to do.
+    gates = sum(len(circuit.steps) for circuit in recipe.circuits)
+    paired = count & (-2 if 0 < gates <= _MOST_GATES_TO_PAIR else 0)
+    if 0 < gates <= _MOST_GATES_TO_PAIR:
+        for index in code.range(0, paired, 2):
+            visit_together([queue + 8 * index, queue + 8 * index + 8])
+    for index in code.range(paired, count):
+        visit_together([queue + 8 * index])
+
+
+def _window(code: Code, source: Value, tiles: Value, number: Value, planes: int) -> Window:
+    size, neighbours = 4 * WINDOW * planes, tiles + number * Tile.dtype().itemsize
+    around = {(0, 0): source + number * size}
     for direction, offset in enumerate(zip(DX, DY, strict=True)):
         around[offset] = source + code.load(neighbours + 4 * direction, 32).resized(64) * size
-    places = [
-        [4 * (plane * WINDOW + vector * _LANES) for vector in range(_VECTORS)]
-        for plane in range(recipe.planes)
+    return [
+        [_gather(code, around, 4 * (plane * WINDOW + index * _LANES)) for index in range(_VECTORS)]
+        for plane in range(planes)
     ]
-    window = [[_gather(code, around, place) for place in plane] for plane in places]
-    window = advance_window(code, recipe, window, generations, phase, context)
+
+
+def _keep(code: Code, tile: Value, window: Window) -> Value:
+    """Store a window's interior, and report how it differs from what was there."""
     interior = code.constant([0, *[INTERIOR] * (_LANES - 2), 0], 32)
     changes = []
-    for plane, vectors in zip(places, window, strict=True):
-        for place, rows in zip(plane, vectors, strict=True):
-            address, kept = target + tile * size + place, rows & interior
-            changes.append(kept ^ code.load(address, 32, _LANES))
-            code.store(address, kept)
-    code.returns(_report(reduce(or_, changes)))
+    for index, rows in enumerate(chain(*window)):
+        address, kept = tile + 4 * _LANES * index, rows & interior
+        changes.append(kept ^ code.load(address, 32, _LANES))
+        code.store(address, kept)
+    return _report(reduce(or_, changes))
 
 
 @routine
