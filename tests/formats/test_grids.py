@@ -63,6 +63,8 @@ def with_index(text, first=0):
         str(BOARD.astype(bool)),
         repr(BOARD),
         f"board = {BOARD.tolist()}",
+        f"Input: board = {BOARD.tolist()}",
+        f"m = 4, n = 6, board = {BOARD.tolist()}\nsize = [4, 6]",
         json.dumps(BOARD.astype(bool).tolist(), indent=2),
         json.dumps({"board": BOARD.tolist()}),
         json.dumps(DIGITS.split()),
@@ -134,6 +136,11 @@ def test_tiny_grids_are_told_from_their_size_lines(text, rows):
         ("Before\n0110\n0110\nAfter\n0110\n0110", "line 4: 'After' stands between two grids"),
         ("0110\n0110\n\n0110\n0110", "line 4: a second grid"),
         ("[[0,1],[1,0]]\n[[0,1],[1,0]]", "a second grid"),
+        ("Input: board = [[1,1],[1,0]]\nOutput: [[1,1],[1,1]]", "line 2: a second grid"),
+        ("Input: board = [[1,1],[1,0]] Output: [[1,1],[1,1]]", "line 1: a second grid"),
+        ('{"before": [[1,1],[1,0]],\n"after": [[1,1],[1,1]]}', "line 2: a second grid"),
+        ("3 4\n.**.\n.**.", "line 1: this line promises 3 rows of 4 cells, but 2 rows of 4"),
+        ("N = 2, M = 5\n.**.\n.**.", "line 1: this line promises 2 rows of 5"),
         ("[[0,1],\n[1,0],", "line 2: the list is never closed"),
         ("[[0,1],\n[1]]", "line 2: this row has 1 cells"),
         ("[[0,1],[]]", "this row has no cells"),
@@ -151,6 +158,13 @@ def test_tiny_grids_are_told_from_their_size_lines(text, rows):
 def test_a_doubtful_grid_is_refused(data, message):
     with pytest.raises(InputError, match=message):
         formats.read(data)
+
+
+@pytest.mark.parametrize("size", ["3 4", "Generation 1:\n3 4", "N = 3, M = 4"])
+@pytest.mark.parametrize("live", "*#O")
+def test_a_picture_may_have_a_size_line(size, live):
+    document = formats.read(f"{size}\nOOOO\n.O..\n....\n".replace("O", live), boundary="dead")
+    assert (picture_of(document), str(document.rule)) == (["OOOO", ".O.."], "B3/S23:P4,3")
 
 
 def test_a_rule_with_more_states_allows_them():

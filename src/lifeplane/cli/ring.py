@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import os
 import re
 import shutil
@@ -103,9 +102,8 @@ def command(
 
 def load_ring(cells: str, rule: str | int | None) -> Ring:
     """The ring that CELLS means."""
-    import numpy as np
-
-    from lifeplane.formats.decoding import decode_text, read_bytes
+    from lifeplane.formats.decoding import NPY_MAGIC, decode_text, decompress, read_bytes
+    from lifeplane.formats.source import Source
     from lifeplane.rings import Ring
     from lifeplane.rings.reading import read_cells
 
@@ -116,13 +114,12 @@ def load_ring(cells: str, rule: str | int | None) -> Ring:
         source, data = cells, read_bytes(cells)
     else:
         return Ring(cells, rule)
-    if not data.startswith(np.lib.format.MAGIC_PREFIX):
-        return Ring(read_cells(decode_text(data, source), source), rule)
-    try:
-        array = np.load(io.BytesIO(data), allow_pickle=False)
-    except Exception as error:  # NumPy passes on whatever its header's parser raises.
-        raise InputError(f"{source}: this .npy file can't be read ({error})") from None
-    return Ring(array, rule)
+    data = decompress(data, source)
+    if data.startswith(NPY_MAGIC):
+        from lifeplane.formats.npy import read_array
+
+        return Ring(read_array(Source(source), data), rule)
+    return Ring(read_cells(decode_text(data, source), source), rule)
 
 
 def _is_path(argument: str) -> bool:

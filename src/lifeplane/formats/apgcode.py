@@ -35,9 +35,8 @@ def decode(code: str) -> Blocks:
         raise InputError(f"{code[:40]!r} is not an apgcode")
     prefix, _, body = code.lower().partition("_")
     if not prefix.startswith("x"):
-        raise InputError(
-            f"a {prefix[:2]} apgcode does not encode cells; only xs, xp and xq codes do"
-        )
+        kind = "an ov" if prefix == "ov" else f"a {prefix[:2]}"
+        raise InputError(f"{kind} apgcode does not encode cells; only xs, xp and xq codes do")
     if "_" in body:
         raise InputError("this apgcode has several layers; only two-state apgcodes can be read")
     if not body:

@@ -38,8 +38,8 @@ def check_writable(path: str | os.PathLike[str]) -> None:
     """Refuse a path that can't be written, before long work is done for it."""
     target = as_path(path)
     try:
-        if target.is_dir():
-            raise InputError(f"can't write {target}: it is a folder")
+        if target.is_dir() or os.fsdecode(path).endswith(("/", os.sep)):
+            raise InputError(f"can't write {os.fsdecode(path)}: it is a folder")
         if not target.parent.is_dir():
             raise InputError(f"can't write {target}: there is no folder {target.parent}")
         if not os.access(target if target.exists() else target.parent, os.W_OK):
@@ -52,7 +52,7 @@ def check_writable(path: str | os.PathLike[str]) -> None:
 def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """Give a binary file that takes the place of `path` only if the block ends without error."""
     target = as_path(path)
-    check_writable(target)
+    check_writable(path)
     try:
         if target.exists() and not target.is_file():
             # A pipe or a device can't be replaced, and has no old content to lose.

@@ -8,11 +8,11 @@ import os
 import re
 from typing import BinaryIO
 
-from lifeplane.errors import InputError, LimitError, ResourceError
+from lifeplane.errors import InputError, ResourceError
 from lifeplane.formats.atomic import as_path
+from lifeplane.formats.limits import check_file_size
 
-MAX_FILE_SIZE = 1 << 30
-"""Bytes, after decompression."""
+NPY_MAGIC = b"\x93NUMPY"
 
 _PIECE = 1 << 18
 _KEPT_UNMEASURED = 1 << 26
@@ -42,7 +42,7 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
     try:
         with path.open("rb") as file:
             size = os.fstat(file.fileno()).st_size
-            check_size(size, str(path))
+            check_file_size(size, str(path))
             return file.read() if size else read_stream(file, str(path))
     except FileNotFoundError:
         raise InputError(f"{path}: no such file") from None
@@ -58,17 +58,9 @@ def read_stream(stream: BinaryIO, source: str) -> bytes:
     """All of a stream whose length is unknown, and may be endless."""
     content = io.BytesIO()
     while piece := stream.read(_PIECE):
-        check_size(content.tell() + len(piece), source)
+        check_file_size(content.tell() + len(piece), source)
         content.write(piece)
     return content.getvalue()
-
-
-def check_size(size: int, source: str) -> None:
-    if size > MAX_FILE_SIZE:
-        raise LimitError(
-            f"{source}: a pattern file is limited to {MAX_FILE_SIZE >> 30} GiB, "
-            "counted without compression"
-        )
 
 
 def decompress(data: bytes, source: str) -> bytes:
@@ -76,7 +68,7 @@ def decompress(data: bytes, source: str) -> bytes:
     for _ in range(2):
         if data.startswith(_GZIP_MAGIC):
             data = _gunzip(data, source)
-    check_size(len(data), source)
+    check_file_size(len(data), source)
     return data
 
 
@@ -91,7 +83,7 @@ def _gunzip(data: bytes, source: str) -> bytes:
             size = len(head)
             while piece := stream.read(_PIECE):
                 size += len(piece)
-                check_size(size, source)
+                check_file_size(size, source)
             if size == len(head):
                 return head
             stream.seek(0)
@@ -105,7 +97,7 @@ def _gunzip(data: bytes, source: str) -> bytes:
 def decode_text(data: bytes | str, source: str) -> str:
     """The text of a file in any usual encoding, gzipped or not, with `\\n` as its only line end."""
     if isinstance(data, str):
-        check_size(len(data), source)
+        check_file_size(len(data), source)
         text = data
     else:
         text = _characters(decompress(data, source), source)

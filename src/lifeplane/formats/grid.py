@@ -6,14 +6,13 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice, pairwise
-from typing import NamedTuple
 
 import numpy as np
 
 from lifeplane.formats.boards import board_document, board_to_write
 from lifeplane.formats.document import Document
 from lifeplane.formats.grid_rows import Row, nested_rows, split_row
-from lifeplane.formats.locating import NESTED_LIST
+from lifeplane.formats.locating import NESTED_LIST, Size, size_in
 from lifeplane.formats.notes import Notes, encoded
 from lifeplane.formats.placing import choose_rule, state_fault
 from lifeplane.formats.rows import spell_rows, strips
@@ -23,16 +22,6 @@ from lifeplane.rules import Rule
 _EMPTY_CELL = "this row has an empty cell; write 0 for a dead one"
 _ONE_GRID = "a file can hold only one"
 _LIST_HINT = "; if the lines are x and y, put '#Life 1.06' above them"
-_SIZE_LINE = (
-    r"(?i)(?:(?:n|rows)\s*[=:]\s*)?([0-9]{1,10})"
-    r"(?:[\s,;x×]+(?:(?:m|cols|columns)\s*[=:]\s*)?([0-9]{1,10}))?[\s,;]*"
-)
-
-
-class _Size(NamedTuple):
-    rows: int
-    columns: int
-    at: int
 
 
 def read(source: Source, start: int) -> Document:
@@ -111,7 +100,7 @@ def _titles_and_body(source: Source, states: int) -> tuple[list[Row], list[Row]]
     return rows[:first], rows[first : last + 1]
 
 
-def _leading_size(body: list[Row], states: int) -> _Size | None:
+def _leading_size(body: list[Row], states: int) -> Size | None:
     """What a first line such as `5 10` says, unless it is a row of cells or of column numbers."""
     if len(body) < 2 or body[0].fits(body[-1], states) or _is_header(body[0], body[-1], states):
         return None
@@ -132,26 +121,20 @@ def _one_column(rows: list[Row], states: int) -> list[Row]:
     return rows
 
 
-def _size_in(row: Row) -> _Size | None:
-    if found := re.fullmatch(_SIZE_LINE, row.text):
-        return _Size(int(found[1]), int(found[2] or found[1]), row.at)
-    return None
+def _size_in(row: Row) -> Size | None:
+    return size_in(row.text, row.at)
 
 
-def _has_size(rows: list[Row], size: _Size) -> bool:
+def _has_size(rows: list[Row], size: Size) -> bool:
     return (len(rows), len(rows[-1].values)) == size[:2]
 
 
-def _sized(source: Source, rows: list[Row], size: _Size) -> list[Row]:
+def _sized(source: Source, rows: list[Row], size: Size) -> list[Row]:
     if len(rows) == 1 and size.columns and len(rows[0].values) == size.rows * size.columns:
         starts = range(0, len(rows[0].values), size.columns)
         return [rows[0]._replace(values=rows[0].values[x : x + size.columns]) for x in starts]
     if not _has_size(rows, size) and len({len(row.values) for row in rows}) == 1:
-        raise source.error(
-            f"this line promises {size.rows} rows of {size.columns} cells, "
-            f"but {len(rows)} rows of {len(rows[0].values)} follow",
-            size.at,
-        )
+        raise size.broken(source, len(rows), len(rows[0].values))
     return rows
 
 

@@ -7,10 +7,12 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from lifeplane.formats.locating import INLINE_LIST
 from lifeplane.formats.source import Source, quoted
 
 _DIGIT_VALUES = bytes.maketrans(b"0123456789", bytes(range(10)))
 _NOT_A_NUMBER = -1
+_SECOND_GRID = "a second grid starts here; a file can hold only one"
 
 
 class Row(NamedTuple):
@@ -105,7 +107,7 @@ def nested_rows(source: Source, start: int) -> list[Row]:
             raise source.error(f"{quoted(between.strip())} stands outside every row", last)
         if bracket[0] in "[{":
             if depth == 0 and rows and text[start + 1 : start + 1000].lstrip()[:1] in "[{":
-                raise source.error("a second grid starts here; a file can hold only one", last)
+                raise source.error(_SECOND_GRID, last)
             depth, opened = depth + 1, bracket.end()
             if depth > 2:
                 raise source.error("a grid is a list of rows, but these lists go deeper", last)
@@ -120,8 +122,8 @@ def nested_rows(source: Source, start: int) -> list[Row]:
         last = bracket.end()
     if depth:
         raise source.error("the list is never closed; is the file cut off?", len(text.rstrip()))
-    if another := re.compile(r"(?m)^[ \t]*+[\[{]++\s*+\d").search(text, last):
-        raise source.error("a second grid starts here; a file can hold only one", another.start())
+    if another := re.compile(rf"(?m)^[ \t]*+[\[{{]++\s*+\d|{INLINE_LIST}").search(text, last):
+        raise source.error(_SECOND_GRID, another.start())
     return rows
 
 

@@ -3,24 +3,24 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import reduce
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lifeplane.errors import LimitError
-from lifeplane.formats.decoding import MAX_FILE_SIZE
 from lifeplane.formats.document import Document
+from lifeplane.formats.limits import MAX_SIDE, check_file_size
 from lifeplane.formats.notes import Notes, encoded, labelled_lines, read_position, split_tag
 from lifeplane.formats.placing import choose_rule, make_document
 from lifeplane.formats.rows import check_two_states, spell_rows
 from lifeplane.formats.source import Source
 from lifeplane.geometry import Box
 from lifeplane.rules import LIFE, Rule
-from lifeplane.storage import Blocks, Cells
-
-MAX_SPREAD = 10**18
-"""How far apart the cells of one file may lie."""
+from lifeplane.storage import Blocks, Cells, combine
+from lifeplane.storage.bits import SIDE
+from lifeplane.storage.blocks import check_block_count
 
 _PICTURE_ROW = r"[.*oOxX][.*oOxX \t]*+"
 _PAIR = r"\(?[-+]?\d++(?:[ \t]*+[,;][ \t]*+|[ \t]++)[-+]?\d++\)?[,;]?"
@@ -45,7 +45,7 @@ def read(source: Source, start: int) -> Document:
         stop = source.rows_end(start, _PICTURE_ROW, "a row is made of '.' and '*'")
     notes = _read_notes(source, start, stop)
     rule = choose_rule(source, notes)
-    cells = _listed_cells(source, start, stop) if is_list else _drawn_cells(source, start, stop)
+    cells = _joined(source, (_listed_pieces if is_list else _drawn_pieces)(source, start, stop))
     return make_document(source, notes, rule, cells, "life106" if is_list else "life105")
 
 
@@ -69,16 +69,21 @@ def _position_text(line: str) -> str | None:
     return None
 
 
-def _drawn_cells(source: Source, start: int, stop: int) -> Cells:
+def _drawn_pieces(source: Source, start: int, stop: int) -> Iterator[Blocks]:
     x = y = 0
-    corners, rows = [], []
-    for at, line in source.lines(start, stop):
-        if line[0] != "#":
-            corners.append((x, y))
-            rows.append("".join(line.split()))
-            y += 1
-        elif position := _position_text(line):
-            x, y = read_position(source, position, at)
+    for span in source.pieces(start, stop):
+        corners, rows = [], []
+        for at, line in source.lines(*span):
+            if line[0] != "#":
+                corners.append((x, y))
+                rows.append("".join(line.split()))
+                y += 1
+            elif position := _position_text(line):
+                x, y = read_position(source, position, at)
+        yield _cells_in_rows(source, corners, rows)
+
+
+def _cells_in_rows(source: Source, corners: list[tuple[int, int]], rows: list[str]) -> Blocks:
     origin, offsets = _from_corner(source, corners)
     starts = np.cumsum([0, *map(len, rows)])
     live = np.flatnonzero(np.frombuffer("".join(rows).encode(), np.uint8) != ord("."))
@@ -88,9 +93,13 @@ def _drawn_cells(source: Source, start: int, stop: int) -> Cells:
     return Blocks.from_coordinates(xy, None, *origin)
 
 
-def _listed_cells(source: Source, start: int, stop: int) -> Cells:
+def _listed_pieces(source: Source, start: int, stop: int) -> Iterator[Blocks]:
+    return (_cells_in_list(source, *span) for span in source.pieces(start, stop))
+
+
+def _cells_in_list(source: Source, start: int, stop: int) -> Blocks:
     text = source.text[start:stop]
-    if position := re.search(r"(?m)^[ \t]*+#[Pp][ \t]++[-+]?\d", text):
+    if "#" in text and (position := re.search(r"(?m)^[ \t]*+#[Pp][ \t]++[-+]?\d", text)):
         raise source.error("#P has no meaning in a list of cells", start + position.start())
     text = _COMMENT.sub("", text).translate(str.maketrans("(),;", 4 * " ")).strip()
     if not re.search("[0-9]{18}", text):
@@ -103,14 +112,38 @@ def _listed_cells(source: Source, start: int, stop: int) -> Cells:
 def _from_corner(
     source: Source, points: list[tuple[int, int]]
 ) -> tuple[tuple[int, int], NDArray[np.int64]]:
-    """The corner of points that may lie anywhere, and their offsets from it."""
+    """A corner of the blocks round points that may lie anywhere, and their offsets from it."""
     left = min((x for x, _ in points), default=0)
     top = min((y for _, y in points), default=0)
-    offsets = [(x - left, y - top) for x, y in points]
-    if max(map(max, offsets), default=0) > MAX_SPREAD:
-        cause = f"the cells of a Life file are limited to {MAX_SPREAD:,} apart"
+    _check_spread(source, max((max(x - left, y - top) for x, y in points), default=0))
+    left, top = left - left % SIDE, top - top % SIDE  # Pieces on one grid are quick to join.
+    return (left, top), np.array([(x - left, y - top) for x, y in points], np.int64).reshape(-1, 2)
+
+
+def _joined(source: Source, pieces: Iterable[Blocks]) -> Cells:
+    """Only heaps of a like size are merged, so that no block is copied often."""
+    heaps: list[Cells] = []
+    extent: Box | None = None
+    for piece in pieces:
+        if box := piece.bounding_box:
+            extent = box.union(extent or box)
+            _check_spread(source, max(extent.width, extent.height) - 1)
+            heaps.append(piece)
+        while len(heaps) > 1 and 2 * heaps[-1].block_count >= heaps[-2].block_count:
+            heaps[-2:] = [_union(*heaps[-2:])]
+    return reduce(_union, reversed(heaps), Blocks.empty())
+
+
+def _union(some: Cells, others: Cells) -> Cells:
+    cells = combine(some, others, "|")
+    check_block_count(cells.block_count)
+    return cells
+
+
+def _check_spread(source: Source, spread: int) -> None:
+    if spread > MAX_SIDE:
+        cause = f"the cells of a Life file are limited to {MAX_SIDE:,} apart"
         raise source.error(cause, kind=LimitError)
-    return (left, top), np.array(offsets, np.int64).reshape(-1, 2)
 
 
 def write_pictures(document: Document) -> Iterator[bytes]:
@@ -125,7 +158,7 @@ def write_pictures(document: Document) -> Iterator[bytes]:
         used = np.flatnonzero(block)
         words = block[used[0] : used[-1] + 1].tolist()
         rows = [f"{word:b}"[::-1].encode().translate(letters) for word in words]
-        yield _picture(cells.x + 32 * column, cells.y + 32 * row + int(used[0]), rows)
+        yield _picture(cells.x + SIDE * column, cells.y + SIDE * row + int(used[0]), rows)
 
 
 def _picture(x: int, y: int, rows: list[bytes]) -> bytes:
@@ -144,10 +177,9 @@ def write_list(document: Document) -> Iterator[bytes]:
 def _checked_box(document: Document, bytes_a_cell: int) -> Box | None:
     check_two_states(document)
     box = document.cells.bounding_box
-    if box and max(box.width, box.height) > MAX_SPREAD - 32:
-        raise LimitError(f"the cells are limited to {MAX_SPREAD:,} apart")
-    if document.cells.population * bytes_a_cell > MAX_FILE_SIZE:
-        raise LimitError(f"a file is limited to {MAX_FILE_SIZE >> 30} GiB")
+    if box and max(box.width, box.height) > MAX_SIDE - SIDE:
+        raise LimitError(f"the cells are limited to {MAX_SIDE:,} apart")
+    check_file_size(document.cells.population * bytes_a_cell)
     return box
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from lifeplane.errors import InputError
 from lifeplane.formats import apgcode
 from lifeplane.formats.source import Source, is_prose
 
@@ -29,6 +30,11 @@ NESTED_LIST = r"""(?i)(?:[\w "'\[\]{.]{1,60}[=:]\s*+)?(?:[\w.]{1,20}\()?(?=[\[{]
 NESTED_LIST += r"""([\[{][\[{\s]{0,200}+)["']?(?:-?\d|(?:true|false|null|none|nan)\b)"""
 _GRID_ROW = r"""(?i)[,;|"' \t]*+(?:\d|true|false)(?:[\d\s,;|/."'e+-]|true|false)*"""
 _RLE_ROW = r"(?=[\d$ ]*+[bo])[\dbo$ ]++(?:!.*)?|(?=.*\$|[\d.A].*!)[\d.A-Xbo-y$]++(?:!.*)?"
+INLINE_LIST = r"[\[{]\s*+[\[{]\s*+[01]\s*+,"
+_SIZE_LINE = (
+    r"(?i)(?:(?:n|rows)\s*[=:]\s*)?([0-9]{1,10})"
+    r"(?:[\s,;x×]+(?:(?:m|cols|columns)\s*[=:]\s*)?([0-9]{1,10}))?[\s,;]*"
+)
 _FLAWED_ROW = r"[\d.](?!.*[a-zA-Z]{2}).*|(?:[01][\s,;]++){3}.*"
 APGCODE_LINE = rf"(?ai)(?:https?://\S*?/object/)?({apgcode.SHAPE.pattern})(?:/(\S*))?"
 
@@ -48,6 +54,23 @@ class Found(NamedTuple):
     reader: str
     text: str
     start: int
+
+
+class Size(NamedTuple):
+    """What a line such as `5 10` or `N = 5, M = 10` says of the grid or picture below it."""
+
+    rows: int
+    columns: int
+    at: int
+
+    def broken(self, source: Source, rows: int, columns: int) -> InputError:
+        promise = f"this line promises {self.rows} rows of {self.columns} cells"
+        return source.error(f"{promise}, but {rows} rows of {columns} follow", self.at)
+
+
+def size_in(line: str, at: int) -> Size | None:
+    found = re.fullmatch(_SIZE_LINE, line)
+    return Size(int(found[1]), int(found[2] or found[1]), at) if found else None
 
 
 def locate(text: str) -> Found | None:
@@ -94,6 +117,8 @@ def _by_look(text: str) -> Found | None:
             return Found("life" if has_blocks else "plaintext", text, 0 if has_blocks else at)
         elif re.fullmatch(APGCODE_LINE, line):
             return Found("apgcode", text, at)
+        elif size_in(line, at) and _picture_follows(text, at + len(line)):
+            continue
         elif re.fullmatch(_GRID_ROW, line):
             # A lone number among words, such as a page's, is no board.
             if not (after_prose and len(line) == 1 and _only_prose_follows(text, at + 1)):
@@ -104,12 +129,20 @@ def _by_look(text: str) -> Found | None:
             return Found("rle", text, at)
         elif inline := RLE_HEADER.search(line) or re.search(r"(?<!\S)[\dbo]*+\$[\dbo$]++!", line):
             return Found("rle", text, at + inline.start())
+        elif inline := re.search(INLINE_LIST, line):
+            return Found("grid", text, at + inline.start())
         elif re.fullmatch(_FLAWED_ROW, line):
             # A first row with a slip in it: its reader will say what is wrong.
             return Found("plaintext" if line[0] == "." else "grid", text, at)
         else:
             after_prose = True
     return None
+
+
+def _picture_follows(text: str, start: int) -> bool:
+    """A row of `#` alone may be live cells or a comment, so the next row decides."""
+    rows = (line for _, line in Source("", text).lines(start) if line.strip("#"))
+    return bool(re.fullmatch(f"{_PICTURE_ROW}|{HASH_ROW}", next(rows, "")))
 
 
 def _only_prose_follows(text: str, start: int) -> bool:

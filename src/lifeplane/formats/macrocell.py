@@ -83,15 +83,21 @@ def _read_nodes(source: Source, start: int, stop: int) -> _Nodes:
         places = (at for at, line in source.lines(start, stop) if line[0] != "#")
         return source.error(cause, next(islice(places, number - 1, None)))
 
-    stripped = map(str.strip, source.text[start:stop].split("\n"))
-    lines = ["0 0 0 0 0", *(line for line in stripped if line and line[0] != "#")]
-    is_picture = np.array([line[0] in ".*$" for line in lines])
-    numbers = np.zeros((len(lines), 5), np.int64)
-    numbers[is_picture, 0] = _PICTURE_LEVEL
-    listed = " ".join(line for line in lines if line[0] not in ".*$")
-    numbers[~is_picture] = np.fromstring(listed, np.int64, sep=" ").reshape(-1, 5)
-    pictures = [line.rstrip(".$") for line in lines if line[0] in ".*$"]
-    return _Nodes(numbers[:, 0], numbers[:, 1:], is_picture, pictures, error)
+    numbers, is_picture = [np.zeros((1, 5), np.int64)], [np.zeros(1, np.bool_)]
+    pictures: list[str] = []
+    for first, last in source.pieces(start, stop):
+        stripped = map(str.strip, source.text[first:last].split("\n"))
+        lines = [line for line in stripped if line and line[0] != "#"]
+        drawn = np.array([line[0] in ".*$" for line in lines], np.bool_)
+        listed = " ".join(line for line in lines if line[0] not in ".*$")
+        table = np.zeros((len(lines), 5), np.int64)
+        table[drawn, 0] = _PICTURE_LEVEL
+        table[~drawn] = np.fromstring(listed, np.int64, sep=" ").reshape(-1, 5)
+        numbers.append(table)
+        is_picture.append(drawn)
+        pictures += [line.rstrip(".$") for line in lines if line[0] in ".*$"]
+    table = np.concatenate(numbers)
+    return _Nodes(table[:, 0], table[:, 1:], np.concatenate(is_picture), pictures, error)
 
 
 def _check_tree(nodes: _Nodes, rule: Rule) -> None:

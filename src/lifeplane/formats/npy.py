@@ -19,10 +19,15 @@ from lifeplane.formats.placing import choose_rule
 from lifeplane.formats.rows import strips
 from lifeplane.formats.source import Source
 
+_DAMAGED = "the header of this .npy file is damaged"
+
 
 def read(source: Source, data: bytes) -> Document:
     rule = choose_rule(source, Notes())
-    values = _array(source, data)
+    values = read_array(source, data)
+    if values.ndim != 2 or not values.size:
+        shape = f"{values.shape!r:.80}"
+        raise source.error(f"a board has rows and columns, but this array's shape is {shape}")
     with np.errstate(invalid="ignore"):
         states = values.astype(np.uint8)
         wrong = (states != values) | (states > rule.states - 1)
@@ -35,7 +40,8 @@ def read(source: Source, data: bytes) -> Document:
     return board_document(source, Notes(), rule, states, "npy")
 
 
-def _array(source: Source, data: bytes) -> NDArray[Any]:
+def read_array(source: Source, data: bytes) -> NDArray[Any]:
+    """An array of numbers in any shape, as a view of `data`."""
     stream = io.BytesIO(data)
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -43,19 +49,20 @@ def _array(source: Source, data: bytes) -> NDArray[Any]:
                 shape, by_columns, dtype = npy_format.read_array_header_1_0(stream)
             else:
                 shape, by_columns, dtype = npy_format.read_array_header_2_0(stream)
-    except (
-        Exception
-    ):  # The header is a Python literal, and NumPy passes on all its parser's errors.
-        raise source.error("the header of this .npy file is damaged") from None
+    except Exception:  # NumPy passes on whatever its header's parser raises.
+        raise source.error(_DAMAGED) from None
     if dtype.kind not in "biuf":
-        raise source.error(f"a board holds numbers, but this array holds {dtype}")
-    if len(shape) != 2 or not all(0 < side < 2**63 for side in shape):
-        raise source.error(f"a board has rows and columns, but this array's shape is {shape!r:.80}")
+        raise source.error(f"cells are numbers, but this array holds {dtype}")
+    if min(shape, default=0) < 0:
+        raise source.error(_DAMAGED)
     cells = math.prod(shape)
     if len(data) - stream.tell() < cells * dtype.itemsize:
         raise source.error("the array ends early; the file is cut off")
     values = np.frombuffer(data, dtype, cells, stream.tell())
-    return values.reshape([int(side) for side in shape], order="F" if by_columns else "C")
+    try:
+        return values.reshape([int(side) for side in shape], order="F" if by_columns else "C")
+    except ValueError:  # Too many axes, or an empty array with a vast one.
+        raise source.error(_DAMAGED) from None
 
 
 def write(document: Document) -> Iterator[bytes]:

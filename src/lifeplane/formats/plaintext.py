@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from lifeplane.formats.document import Document
-from lifeplane.formats.locating import DEAD_MARKS, HASH_ROW, LIVE_MARKS
+from lifeplane.formats.locating import DEAD_MARKS, HASH_ROW, LIVE_MARKS, size_in
 from lifeplane.formats.notes import Notes, encoded, labelled_lines
 from lifeplane.formats.placing import choose_rule, make_document
 from lifeplane.formats.rows import check_area, check_two_states, spell_rows
@@ -40,7 +40,11 @@ def read(source: Source, start: int) -> Document:
 
     picture = _tidied(source.text[start:stop])
     cells, size = read_runs(replace(source, text=picture), 0, len(picture), _ALPHABET, rule)
-    if not cells.population and not all(line[0] in "!#" for _, line in source.lines(0, start)):
+    titles = [(at, line) for at, line in source.lines(0, start) if line[0] not in "!#"]
+    stated = size_in(titles[-1][1], titles[-1][0]) if titles else None
+    if stated and (stated.columns, stated.rows) != size:
+        raise stated.broken(source, size[1], size[0])
+    if titles and not (cells.population or stated):
         raise source.error("there is no pattern here, in any known format")
     return make_document(source, notes, rule, cells, "cells", size)
 

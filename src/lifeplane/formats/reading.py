@@ -11,15 +11,13 @@ from pathlib import Path
 from lifeplane.errors import InputError, ResourceError
 from lifeplane.formats import apgcode
 from lifeplane.formats.atomic import as_path
-from lifeplane.formats.decoding import decode_text, decompress, read_bytes
+from lifeplane.formats.decoding import NPY_MAGIC, decode_text, decompress, read_bytes
 from lifeplane.formats.document import Document
 from lifeplane.formats.locating import APGCODE_LINE, locate
 from lifeplane.formats.notes import Notes
 from lifeplane.formats.placing import choose_rule, make_document
 from lifeplane.formats.source import Source
 from lifeplane.rules import Rule
-
-_NPY_MAGIC = b"\x93NUMPY"
 
 
 def read_file(
@@ -52,7 +50,7 @@ def read(
 def _read(source: Source, data: bytes | str) -> Document:
     if not isinstance(data, str):
         data = decompress(bytes(data), source.name)
-        if data.startswith(_NPY_MAGIC):
+        if data.startswith(NPY_MAGIC):
             from lifeplane.formats import npy
 
             return npy.read(source, data)

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from lifeplane.errors import InputError, LimitError
-from lifeplane.formats.decoding import MAX_FILE_SIZE
+from lifeplane.errors import InputError
 from lifeplane.formats.document import Document
+from lifeplane.formats.limits import check_file_size
 from lifeplane.geometry import Box
 from lifeplane.storage import Cells
 
@@ -25,8 +25,7 @@ def check_two_states(document: Document) -> None:
 
 
 def check_area(box: Box, bytes_a_cell: int) -> None:
-    if (box.width + 1) * box.height * bytes_a_cell > MAX_FILE_SIZE:
-        raise LimitError(f"a file is limited to {MAX_FILE_SIZE >> 30} GiB")
+    check_file_size((box.width + 1) * box.height * bytes_a_cell)
 
 
 def strips(cells: Cells, box: Box) -> Iterator[NDArray[np.uint8]]:

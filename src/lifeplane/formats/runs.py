@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lifeplane.errors import InputError, LimitError
+from lifeplane.formats.limits import MAX_SIDE
 from lifeplane.formats.placing import state_fault
 from lifeplane.formats.source import Source
 from lifeplane.jit import I32, I64, U8, U32, Record, Span, compiled, kernel
@@ -22,7 +23,6 @@ from lifeplane.rules import Rule
 from lifeplane.storage import Blocks
 
 MAX_RUN = 10**15
-MAX_SIDE = 10**18
 MAX_BLOCKS = 1 << 23
 """Blocks of 32x32 cells, counted once for each bit of a state: 1 GiB."""
 

@@ -55,6 +55,13 @@ class Source:
         for line in _LINE.finditer(self.text, start, len(self.text) if stop is None else stop):
             yield line.start(), line[0].rstrip()
 
+    def pieces(self, start: int, stop: int) -> Iterator[tuple[int, int]]:
+        """Spans of whole lines, each short enough to be read before Ctrl-C is missed."""
+        while start < stop:
+            end = min(self.line_end(start + _PIECE), stop)
+            yield start, end
+            start = end
+
     def line_end(self, at: int) -> int:
         end = self.text.find("\n", at)
         return len(self.text) if end < 0 else end
@@ -76,6 +83,7 @@ class Source:
 
 
 _LINE = re.compile(r"\S.*")
+_PIECE = 1 << 20
 
 
 def is_prose(line: str) -> bool:

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from importlib import import_module
 
 from lifeplane.errors import InputError, LimitError
-from lifeplane.formats import decoding
 from lifeplane.formats.atomic import as_path, atomic_write
 from lifeplane.formats.document import Document
+from lifeplane.formats.limits import check_file_size
 
 # Each format's module, and the function there that writes it.
 _WRITERS = {
@@ -75,8 +75,7 @@ def write(document: Document, format: str) -> Iterator[bytes]:
     try:
         for piece in getattr(import_module(f"lifeplane.formats.{module}"), function)(document):
             size += len(piece)
-            if size > decoding.MAX_FILE_SIZE:
-                raise LimitError(f"a file is limited to {decoding.MAX_FILE_SIZE >> 30} GiB")
+            check_file_size(size)
             yield piece
     except LimitError as error:
         way_out = "crop it to a box" if format == "mc" else "crop it to a box, or save it as .mc"
