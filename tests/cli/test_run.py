@@ -113,6 +113,16 @@ def test_formats_on_standard_output(lifeplane):
     assert lifeplane("run - -g 7 --format apgcode", GLIDER) == "xq4_153\n"
 
 
+def test_an_object_too_large_for_an_apgcode_is_refused(lifeplane):
+    two_blocks = "2o$2o100000$100000b2o$100000b2o!"
+    assert "too large for an apgcode" in lifeplane("run - --format apgcode", two_blocks, status=2)
+
+
+def test_a_puzzle_with_a_size_line_runs_on_its_board(lifeplane):
+    puzzle = "Generation 1:\n3 4\n****\n....\n....\n"
+    assert lifeplane("run - --boundary dead --format grid", puzzle) == "0110\n0110\n0000\n"
+
+
 def test_a_box_crops_what_is_written(lifeplane):
     assert lifeplane("run - -g 0 --box -1,1,3,3 --format grid", GLIDER) == "000\n011\n000\n"
     assert lifeplane("run - -g 4e20 --box 1e20,1e20,3,2 -o -", GLIDER).endswith("\no$bo!\n")
@@ -204,6 +214,13 @@ def test_a_random_run_can_be_repeated_and_cut_into_steps(lifeplane, flags):
         ("run glider --memory lots", "memory"),
         ("run glider --format doc", "can't write the format"),
         ("run glider -o a.doc", "can't tell a format"),
+        ("run glider -o a.PNG", "'lifeplane render' draws pictures"),
+        ("run glider --format gif", "'lifeplane render' draws pictures"),
+        ("run glider -o new/ --format rle", "new/: it is a folder"),
+        ("run bo$2bo$3o!", "give - as SOURCE"),
+        ("run 010/010/010", "give - as SOURCE"),
+        ("run https://example.org/a.rle", "download the file first"),
+        ("run glider -r B3/S23:T9,9 --alpha 0.5 --memory 1GB", "--memory does not apply"),
         ("run glider -o no/a.rle", "no folder"),
         ("run glider -r /2/3 -g 1e99 -o a.cells", "only two states"),
         ("run acorn --format apgcode", "has an apgcode"),

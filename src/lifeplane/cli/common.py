@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from typing import TYPE_CHECKING, Annotated
 
@@ -27,6 +28,7 @@ __all__ = [
     "Option",
     "RuleOption",
     "SourceArgument",
+    "ThemeOption",
     "ThreadsOption",
     "count",
     "load_document",
@@ -39,6 +41,7 @@ __all__ = [
     "safe_text",
 ]
 
+_TYPED_CELLS = r"\n|^\[\[|^x *=|^[\dbo$]+!$|^[01]+(?:/[01]+)+$"
 
 count = parse_count
 """The `parser=` of an option that takes a count such as 1e6 or 2**20."""
@@ -99,6 +102,7 @@ MemoryOption = Annotated[
     str | None,
     Option("--memory", metavar="M", help="The most memory for the engine, such as 2GB."),
 ]
+ThemeOption = Annotated[str, Option("--theme", metavar="THEME", help="light or dark.")]
 JsonOption = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
 
 
@@ -129,6 +133,13 @@ def load_document(source: str, rule: str | None = None, boundary: str | None = N
     try:
         pattern = named(source)
     except InputError as error:
+        if "://" in source:
+            raise InputError("SOURCE can't be a web address; download the file first") from None
+        if re.search(_TYPED_CELLS, source):
+            raise InputError(
+                f"there is no file {source!r:.60}; to type a pattern, give - as SOURCE "
+                "and the pattern on standard input"
+            ) from None
         if path.suffix or len(path.parts) > 1 or os.path.isdir(path):  # noqa: PTH112
             return formats.read_file(path)  # It says what is wrong with the path.
         raise InputError(f"there is no file {source!r}, and {error}") from None

@@ -6,6 +6,8 @@ imported before Ctrl-C can be caught.
 
 from __future__ import annotations
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -28,6 +30,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run `lifeplane ARGUMENTS...` and return its exit status."""
     # NumPy's linear algebra is never used, and starting its threads takes time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Python's last collection of garbage frees nothing that matters, and is slow after compiling.
+    atexit.register(gc.freeze)
     for stream in ("stdout", "stderr"):
         if getattr(sys, stream) is None:  # It was closed before Python started.
             setattr(sys, stream, os.fdopen(os.open(os.devnull, os.O_WRONLY), "w"))

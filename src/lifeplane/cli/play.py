@@ -16,10 +16,10 @@ from lifeplane.cli.common import (
     MemoryOption,
     Option,
     RuleOption,
+    ThemeOption,
     ThreadsOption,
     load_source,
 )
-from lifeplane.cli.render import ThemeOption
 from lifeplane.errors import InputError, missing_extra
 
 

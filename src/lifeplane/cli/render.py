@@ -11,6 +11,7 @@ from lifeplane.cli.common import (
     Option,
     RuleOption,
     SourceArgument,
+    ThemeOption,
     ThreadsOption,
     count,
     load_source,
@@ -21,8 +22,6 @@ from lifeplane.cli.common import (
 )
 from lifeplane.cli.ring import load_ring
 from lifeplane.errors import InputError
-
-ThemeOption = Annotated[str, Option("--theme", metavar="THEME", help="light or dark.")]
 
 
 def command(
@@ -55,7 +54,9 @@ def command(
     ] = None,
     size: Annotated[
         int | None,
-        Option("--size", metavar="PIXELS", help="The longest side, instead of a scale."),
+        Option(
+            "--size", parser=count, metavar="PIXELS", help="The longest side, instead of a scale."
+        ),
     ] = None,
     box: Annotated[
         str | None, Option("--box", metavar="X,Y,W,H", help="Draw only these cells.")

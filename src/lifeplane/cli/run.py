@@ -101,7 +101,7 @@ def command(
       lifeplane run acorn -g 5000 --every 100 -o curve.csv
       lifeplane run gun.lif -g 0 -o gun.rle
     """
-    from lifeplane.cli import run_output
+    from lifeplane.cli import run_output, run_summary
     from lifeplane.cli.run_steps import start_run
     from lifeplane.pattern import document_of, from_document
 
@@ -125,6 +125,6 @@ def command(
     if any(destination and destination.path is None for destination in (curve, result)):
         return
     if as_json:
-        print_json(run_output.record_of(run))
+        print_json(run_summary.record_of(run))
     else:
-        run_output.print_summary(run, window, saved=curve or result)
+        run_summary.print_summary(run, window, saved=output)

@@ -1,8 +1,7 @@
-"""What `lifeplane run` writes: the pattern, its population curve, and the summary."""
+"""What `lifeplane run` writes: the pattern and its population curve."""
 
 from __future__ import annotations
 
-import shutil
 import sys
 import warnings
 from collections.abc import Iterable, Iterator
@@ -10,14 +9,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from lifeplane import formats
-from lifeplane.cli.output import safe_text
 from lifeplane.cli.run_steps import Progress, Run
-from lifeplane.errors import InputError
+from lifeplane.errors import InputError, LimitError
 from lifeplane.formats import Document
 from lifeplane.formats.atomic import check_writable
 from lifeplane.formats.writing import extension_of, save
 from lifeplane.geometry import Box
-from lifeplane.pattern import document_of, from_document
+from lifeplane.pattern import from_document
 from lifeplane.storage import Blocks
 
 _CURVE_LINES = {
@@ -26,7 +24,7 @@ _CURVE_LINES = {
     "jsonl": ("", '{{"generation": {}, "population": {}}}\n'),
 }
 _CURVE_NAMES = {"json": "jsonl", "ndjson": "jsonl"}
-_TALLEST_PICTURE = 50
+_PICTURES = ("png", "svg", "gif", "jpg", "jpeg")
 
 
 class Destination(NamedTuple):
@@ -70,6 +68,8 @@ def destinations(
     if path is not None:
         check_writable(path)
     format = format and format.lower()
+    if (format or extension_of(path or "-")) in _PICTURES:
+        raise InputError("this command writes patterns; 'lifeplane render' draws pictures")
 
     curve = None
     if has_curve:
@@ -104,6 +104,8 @@ def _apgcode_of(document: Document) -> str:
             "only a still life, an oscillator or a spaceship has an apgcode; "
             "'lifeplane identify' says what this pattern is"
         )
+    if found.apgcode.startswith("ov_"):
+        raise LimitError(f"this {found.kind} is too large for an apgcode; save it as .rle or .mc")
     return found.apgcode
 
 
@@ -124,53 +126,3 @@ def curve_lines(
         run.step(stride, overall)
         done += stride
         yield line.format(run.generation, run.population).encode()
-
-
-def record_of(run: Run) -> dict[str, object]:
-    pattern = run.pattern
-    return {
-        "rule": str(pattern.rule),
-        "generation": pattern.generation,
-        "population": pattern.population,
-        "bounding_box": pattern.bounding_box,
-        "engine": run.engine,
-        "seconds": run.seconds,
-    }
-
-
-def print_summary(run: Run, window: Box | None, saved: Destination | None) -> None:
-    pattern = run.pattern
-    box = pattern.bounding_box
-    facts = {
-        "pattern": pattern.name,
-        "rule": str(pattern.rule),
-        "generation": _with_magnitude(pattern.generation),
-        "population": _with_magnitude(pattern.population),
-        "background": pattern.background and "alive; the cells counted are the dead ones",
-        "bounding box": f"{box.width} x {box.height} at ({box.x}, {box.y})" if box else "none",
-        "engine": f"{run.engine}, {run.seconds:.3f} s",
-        "saved": saved and saved.path,
-    }
-    for label, fact in facts.items():
-        if fact:
-            print(f"{label:<14}{safe_text(' '.join(fact.split()))}")
-    if picture := _picture(document_of(pattern), window):
-        print(f"\n{picture}")
-
-
-def _with_magnitude(number: int) -> str:
-    """Every digit, ready to be pasted; and for a long number, how large that is."""
-    digits = str(number)
-    if len(digits) < 8:
-        return digits
-    return f"{digits} (about {digits[0]}.{digits[1:3]}e{len(digits) - 1})"
-
-
-def _picture(document: Document, window: Box | None) -> str:
-    cells = document.cells.crop(window) if window else document.cells
-    box, columns = cells.bounding_box, shutil.get_terminal_size().columns
-    if box is None or box.width > columns or box.height > _TALLEST_PICTURE:
-        return ""
-    from lifeplane.raster import text_picture
-
-    return text_picture(cells, document.rule, columns, _TALLEST_PICTURE)

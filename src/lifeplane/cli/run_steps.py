@@ -8,6 +8,7 @@ from typing import Protocol
 
 from lifeplane import jit
 from lifeplane.cli.output import note
+from lifeplane.errors import InputError
 from lifeplane.pattern import Pattern
 from lifeplane.simulation import Simulation
 
@@ -69,6 +70,8 @@ def start_run(
     from lifeplane.arrays import advance_asynchronously
     from lifeplane.randomness import fresh_seed
 
+    if memory is not None:
+        raise InputError("--memory does not apply to a run with --update or --alpha")
     chosen = fresh_seed() if seed is None else seed
     advance = partial(
         advance_asynchronously,

@@ -1,4 +1,4 @@
-"""`lifeplane view`"""
+"""`lifeplane view`: explore and edit in a browser."""
 
 from __future__ import annotations
 

@@ -25,8 +25,8 @@ _RANKS = {"spaceship": -2, "gun": -1, "still life": 1}
 _FORMATS = (
     ("rle", ".rle", "RLE"),
     ("mc", ".mc", "Macrocell, for huge patterns"),
-    ("cells", ".cells", "Plaintext, cells only"),
-    ("life106", ".lif", "Life 1.06, cells only"),
+    ("cells", ".cells", "Plaintext, a picture in . and O"),
+    ("life106", ".lif", "Life 1.06, a line for each cell"),
     ("grid", ".txt", "Grid of digits, cells only"),
 )
 _RULES = (
