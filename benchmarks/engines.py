@@ -10,9 +10,11 @@ import numpy as np
 import lifeplane as lp
 from benchmarks import harness
 from benchmarks.harness import Result, best_of, check_equal
-from lifeplane.jit import thread_count
+from lifeplane import jit
 
-THREADS = thread_count(None)
+THREADS = jit.thread_count(None)
+
+_LIFE_GATES, _GATES_A_PASS = 18, 120
 
 
 def _soup(side: int, boundary: str | None = None) -> lp.Pattern:
@@ -83,6 +85,30 @@ def torus_16k() -> Result:
     return Result(seconds, "our torus-4k × 16", 16 * reference, THREADS, note)
 
 
+@jit.routine
+def _gates_alone(code: jit.Code) -> None:
+    """`_GATES_A_PASS` independent vector gates a pass, with no loads or stores."""
+    address, passes = code.arguments(2)
+    held = [code.variable(code.load(address + 64 * i, 64, code.lanes)) for i in range(12)]
+    for _ in code.range(0, passes):
+        for gate in range(_GATES_A_PASS):
+            ours, other = held[gate % 12], held[(gate + 5) % 12].value
+            ours.value = ours.value ^ other if gate % 5 % 2 else ours.value & ~other
+    for index, variable in enumerate(held):
+        code.store(address + 64 * index, variable.value)
+
+
+def dense_limit() -> Result:
+    """torus-4k on one thread, against the time for Life's gates and nothing else."""
+    make, generations, _ = WORKLOADS["torus-4k"]
+    seconds, _ = _time(make(), generations, "dense", threads=1)
+    cells = 4096**2 * generations
+    passes = cells // (64 * jit.vector_lanes()) * _LIFE_GATES // _GATES_A_PASS
+    least, _ = best_of(lambda: _gates_alone()(np.arange(96), passes))
+    note = f"{cells / seconds / 1e9:.0f} of {cells / least / 1e9:.0f} billion cells a second"
+    return Result(seconds, f"{_LIFE_GATES} bare gates a vector", least, 1, note)
+
+
 def auto(name: str) -> Result:
     make, generations, engines = WORKLOADS[name]
     pattern = make()
@@ -127,6 +153,7 @@ def ten_times(engine: str) -> Result:
 ROWS: dict[str, Callable[[], Result]] = {
     "torus-4k": partial(against_quicklife, "torus-4k", "auto"),
     "torus-16k": torus_16k,
+    "dense-limit": dense_limit,
     "soup-4k": partial(against_quicklife, "soup-4k", "auto", "tiles", "dense"),
     "soup-1k": partial(against_quicklife, "soup-1k", "auto", "tiles"),
     "turing": partial(against_quicklife, "turing", "tiles"),

@@ -11,6 +11,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from lifeplane.errors import LifeError
+from lifeplane.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from lifeplane import textbook
@@ -24,8 +25,6 @@ if TYPE_CHECKING:
     from lifeplane.simulation import Simulation
     from lifeplane.soups import soup
     from lifeplane.view.images import render
-
-__version__ = "0.1.0"
 
 __all__ = [
     "LifeError",

@@ -1,5 +1,8 @@
 """The one family of expected failures."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class LifeError(Exception):
     """An expected failure, with a message meant for the user."""
@@ -15,6 +18,15 @@ class LimitError(InputError):
 
 class ResourceError(LifeError):
     """The machine can't do a valid job: too little memory, or a full disk."""
+
+
+@contextmanager
+def memory_failures_named() -> Iterator[None]:
+    """Turn the system's refusal of memory into an expected failure. It also decorates."""
+    try:
+        yield
+    except MemoryError:
+        raise ResourceError("out of memory: the system has no more to give") from None
 
 
 def missing_extra(extra: str, feature: str) -> LifeError:

@@ -14,7 +14,7 @@ from lifeplane.engines.choice import check_engine_name, engine_class
 from lifeplane.engines.cycles import CycleSkipper
 from lifeplane.engines.forecast import first_stepper
 from lifeplane.engines.memory import MemoryLimit
-from lifeplane.errors import InputError, LifeError, ResourceError
+from lifeplane.errors import InputError, LifeError, ResourceError, memory_failures_named
 from lifeplane.interrupts import uninterrupted
 from lifeplane.rules import Rule
 from lifeplane.storage import Cells, same_cells
@@ -112,17 +112,16 @@ class Runner:
             yield
         except but:
             raise
-        except BaseException as error:
+        except BaseException:
             self._engine, self._loaded, self.generation = None, False, self._seen_generation
-            if isinstance(error, MemoryError):
-                raise ResourceError("out of memory: the system has no more to give") from None
-            raise
+            with memory_failures_named():
+                raise
 
     def __reduce__(self) -> tuple[Any, ...]:
         """By value: an engine is full of addresses."""
         _, threads, memory = self._job
-        options = {"engine": self._choice, "threads": threads, "memory": memory.asked}
-        return partial(Runner, **options), (self.cells(), self._job.rule, self.generation)
+        make = partial(Runner, engine=self._choice, threads=threads, memory=memory.asked)
+        return make, (self.cells(), self._job.rule, self.generation)
 
     @contextmanager
     def _timed(self) -> Iterator[None]:

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from lifeplane.interrupts import no_lost_interrupts
 from lifeplane.jit import target
+from lifeplane.version import __version__
 
 _DIGEST_BYTES = 32
 _MOST_FILES = 4000
@@ -77,7 +78,7 @@ def address_for(
     with _lock, as_compiling():
         import llvmlite
 
-        key = f"{describe()} {target.host()} {llvmlite.__version__}".encode()
+        key = f"{describe()} {target.host()} {llvmlite.__version__} {__version__}".encode()
         file_name = f"{name}-{hashlib.sha256(key).hexdigest()[:24]}.o"
         code = _read(file_name, key)
         if code is None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from lifeplane.errors import LimitError
+from lifeplane.errors import LimitError, memory_failures_named
 from lifeplane.geometry import Box
 from lifeplane.storage import bits
 from lifeplane.storage.bits import SIDE
@@ -80,6 +80,7 @@ class Cells(ABC):
     def state_at(self, x: int, y: int) -> int:
         return int(self.to_array(Box(x, y, 1, 1))[0, 0])
 
+    @memory_failures_named()
     def to_array(self, box: Box) -> NDArray[np.uint8]:
         """The states in a box, as `[row, column]`."""
         if max(box.area, box.width, box.height) > MOST_ARRAY_CELLS:
@@ -97,6 +98,7 @@ class Cells(ABC):
             _paste(array[rows, columns], keys, part.bits[chosen])
         return array
 
+    @memory_failures_named()
     def coordinates(self) -> tuple[NDArray[np.int64], NDArray[np.uint8]]:
         """The (x, y) of each cell in reading order, and its state."""
         box = self.bounding_box

@@ -8,6 +8,7 @@ from lifeplane.jit import (
     call,
     compiled,
     inlined,
+    popcount,
     shift_right,
     signed,
     trailing_zeros,
@@ -15,15 +16,20 @@ from lifeplane.jit import (
     wrapping_multiply,
 )
 
+_DISTRICT_LOG = 4  # Tiles in one district of 16×16 stay together.
 _SCATTER_X, _SCATTER_Y = signed(0x9E3779B97F4A7C15), signed(0xC2B2AE3D27D4EB4F)
+
+
+@inlined
+def _scatter(x: int, y: int) -> int:
+    mixed = wrapping_add(wrapping_multiply(x, _SCATTER_X), wrapping_multiply(y, _SCATTER_Y))
+    return shift_right(wrapping_multiply(mixed ^ shift_right(mixed, 32), _SCATTER_X), 32)
 
 
 @compiled
 def slot_for(index: Span[U32], tiles: Span[Tile], x: int, y: int) -> int:
     """The slot that names the tile at (x, y), or the free one where it would be."""
-    mixed = wrapping_add(wrapping_multiply(x, _SCATTER_X), wrapping_multiply(y, _SCATTER_Y))
-    mixed = wrapping_multiply(mixed ^ shift_right(mixed, 32), _SCATTER_X)
-    slot = shift_right(mixed, 32) & len(index) - 1
+    slot = _scatter(x, y) & len(index) - 1
     while index[slot] and (tiles[index[slot]].x != x or tiles[index[slot]].y != y):
         slot = slot + 1 & len(index) - 1
     return slot
@@ -31,12 +37,15 @@ def slot_for(index: Span[U32], tiles: Span[Tile], x: int, y: int) -> int:
 
 @compiled
 def tile_at(field: Field, x: int, y: int, near: int) -> int:
-    """The tile at (x, y). A new one is stored close after `near`; 0 means there is no room."""
+    """The tile at (x, y). A new one is stored beside `near` if it can be; 0 means there is no room."""
     tiles, index, control = field.tiles, field.slots, field.control[0]
     slot = slot_for(index, tiles, x, y)
     if index[slot] or control.used == len(tiles) - 1:
         return index[slot]
     group = near // GROUP
+    if popcount(field.vacant[group]) < GROUP // 4:
+        # Spilling into the next group would herd all that moves into one thread's share.
+        group = _scatter(x >> _DISTRICT_LOG, y >> _DISTRICT_LOG) * len(field.vacant) >> 32
     while not field.vacant[group]:
         group = group + 1 if group + 1 < len(field.vacant) else 0
     number = group * GROUP + trailing_zeros(field.vacant[group])
