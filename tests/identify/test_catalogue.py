@@ -69,6 +69,7 @@ def test_methuselahs_have_their_published_lifespans(entry):
 def test_growing_entries_grow(entry):
     found = identity_of(entry.name)
     assert (found.kind, found.name) == ("grows", entry.name)
+    assert found.period == entry.period or entry.kind == "growth"
 
 
 @of_kind("puffer")

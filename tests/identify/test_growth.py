@@ -22,6 +22,7 @@ def test_a_gun_with_company_is_still_a_gun_but_has_no_name():
     company = lp.named("lwss").translate(-40, 0) | lp.named("figure eight").translate(0, -40)
     found = lp.identify(lp.named(GUN) | company)
     assert (found.kind, found.period, found.name) == ("gun", 120, None)
+    assert "1 × glider every 30 generations; its mechanism repeats every 120" in found.summary
 
 
 def test_a_gun_whose_gliders_are_eaten_becomes_an_oscillator():
@@ -46,6 +47,29 @@ def test_growth_is_told_linear_or_quadratic():
     assert "quadratically" in lp.identify(lp.named("max")).summary
 
 
+@pytest.mark.parametrize(
+    ("name", "period", "displacement", "speed"),
+    [
+        ("space rake", 20, (10, 0), "c/2 orthogonal"),
+        ("tubstretcher", 4, (-1, -1), "c/4 diagonal"),
+    ],
+)
+def test_a_puffer_has_the_period_and_speed_of_its_engine(name, period, displacement, speed):
+    found = lp.identify(lp.named(name))
+    assert (found.period, found.displacement, found.speed) == (period, displacement, speed)
+
+
+def test_the_block_laying_switch_engine_is_slower_than_its_gliders():
+    found = lp.identify(lp.named("5x5 infinite growth"))
+    assert (found.kind, found.period, found.speed) == ("grows", 288, "c/12 diagonal")
+
+
+def test_engines_that_part_company_have_no_period():
+    rake = lp.named("space rake")
+    found = lp.identify(rake | rake.transform("flip").translate(-500, -500))
+    assert (found.kind, found.period, found.speed) == ("grows", None, None)
+
+
 def test_where_a_lone_corner_gives_birth_everything_grows():
     assert lp.identify(lp.parse("o!").with_rule("B1357/S1357")).kind == "grows"
 
@@ -64,7 +88,9 @@ def test_an_explosion_is_unknown():
         ("gun-p165mwss.rle", "gun", 165),
         ("rr14gun.rle", "gun", 1016),
         ("breeder.lif", "grows", None),
-        ("spider-rake.rle", "grows", None),
+        ("spider-rake.rle", "grows", 360),
+        ("c3-forward-rake-p159.rle", "grows", 159),
+        ("2c5-engineless-rake-p185.rle", "grows", 185),
         ("pi-fuse-puffer.rle", "grows", None),
         ("p168-knightship.rle", "spaceship", 168),
         ("p42-knightship.rle", "spaceship", 42),

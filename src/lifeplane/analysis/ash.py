@@ -8,42 +8,23 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from lifeplane.analysis.groups import find_groups, gathered
 from lifeplane.motion.cycles import Cycle, least_period, shift_between
 from lifeplane.motion.history import Tick
-from lifeplane.motion.lineage import independent_groups
 from lifeplane.motion.moments import Moment, Timeline, first_moment
-from lifeplane.motion.orbits import MAX_CELLS, Orbit, find_orbit
-from lifeplane.motion.points import MAX_EXTENT, Integers, from_shape, pack, shapes, unpack
+from lifeplane.motion.orbits import Orbit, find_orbit
+from lifeplane.motion.points import MAX_EXTENT, Integers, from_shape
 from lifeplane.rules import Rule
-from lifeplane.storage import Blocks, same_cells
+from lifeplane.storage import same_cells
 
 Reals = NDArray[np.float64]
 
-WIDEST = 2**48
-"""Up to this width, floats place an object to well within `_SLACK` of a cell."""
-
-_SLACK = 0.25
+_SLACK = 0.25  # Of a cell; up to `groups.WIDEST`, floats err by far less.
 _PAIRS_AT_ONCE = 1 << 18
-
-
-class Copies(NamedTuple):
-    """The groups of one shape: the shape's cells, first of all (0, 0), and each group's place."""
-
-    shape: bytes
-    places: Integers
-
-
-class Groups(NamedTuple):
-    """Cells in groups that ignore each other for a while. Places count from `origin`."""
-
-    copies: list[Copies]
-    origin: tuple[int, int]
-    generation: int
 
 
 @dataclass(frozen=True)
@@ -58,13 +39,13 @@ class Ash:
 
     def at(self, generation: int) -> Moment:
         """Where the groups would be if each had the plane to itself, in the past or future."""
-        return self._moment(self._coordinates(generation), generation)
+        return Moment(gathered(self._pieces(generation), self.origin), self.rule, generation)
 
     def describes(self, moment: Moment) -> bool:
-        xy = self._coordinates(moment.generation)
-        return len(xy) == moment.cells.population and same_cells(
-            self._moment(xy, moment.generation).cells, moment.cells
-        )
+        pieces = self._pieces(moment.generation)
+        if sum(xy.size // 2 for xy in pieces) != moment.cells.population:
+            return False
+        return same_cells(gathered(pieces, self.origin), moment.cells)
 
     def is_final(self, tick: Tick) -> bool:
         """Whether no two groups will ever come near enough to react."""
@@ -93,14 +74,9 @@ class Ash:
         dx, dy = (int(speed * period) for speed in velocities.pop())
         return Cycle(period, (dx, dy))
 
-    def _coordinates(self, generation: int) -> Integers:
+    def _pieces(self, generation: int) -> list[Integers]:
         steps = generation - self.generation
-        each = [places[:, None] + orbit.after(steps) for orbit, places in self.orbits]
-        return np.concatenate([np.zeros((0, 2), np.int64), *(xy.reshape(-1, 2) for xy in each)])
-
-    def _moment(self, xy: Integers, generation: int) -> Moment:
-        cells = Blocks.from_coordinates(xy, None, *self.origin)
-        return Moment(cells, self.rule, generation)
+        return [places[:, None] + orbit.after(steps) for orbit, places in self.orbits]
 
     def _first_lapse(self, start: Moment, tick: Tick) -> Moment | None:
         """Look for a passing spark: a ship can brush past an object and leave both as they were."""
@@ -146,55 +122,6 @@ def find_ash(start: Moment, window: int, tick: Tick) -> Ash | None:
             return None
         orbits.append((orbit, places))
     return Ash(start.rule, groups.generation, window, orbits, groups.origin)
-
-
-def find_groups(start: Moment, window: int, tick: Tick) -> Groups | None:
-    """The groups `window` generations on. None if the cells are too many or too far apart."""
-    box, generation = start.cells.bounding_box, start.generation + window
-    if box is None:
-        return Groups([], (0, 0), generation)
-    if start.cells.population * window > MAX_CELLS or max(box.width, box.height) > WIDEST:
-        return None
-    xy, _ = start.cells.translate(-box.x, -box.y).coordinates()
-    # Light can't cross a gap this wide in the two windows, so wider ones may as well be as narrow.
-    gap = start.rule.reach * (4 * window + 4)
-    axes = [_Squeeze.of(values, gap) for values in xy.T]
-    near = np.stack([axis.squeezed(values) for axis, values in zip(axes, xy.T, strict=True)], 1)
-    if near.max() >= MAX_EXTENT:
-        return None
-    found = independent_groups(pack(near), start.rule, start.generation, window, tick)
-    if found is None:
-        return None
-    copies = []
-    for shape, anchors in shapes(*found).items():
-        places = unpack(np.array(anchors))
-        for axis, values in zip(axes, places.T, strict=True):
-            values[:] = axis.restored(values)
-        copies.append(Copies(shape, places))
-    return Groups(copies, (box.x, box.y), generation)
-
-
-class _Squeeze(NamedTuple):
-    """One axis with its wide gaps narrowed: where each occupied run starts, before and after."""
-
-    wide: Integers
-    narrow: Integers
-    gap: int
-
-    @classmethod
-    def of(cls, values: Integers, gap: int) -> _Squeeze:
-        ordered = np.sort(values)
-        excess = np.diff(ordered, prepend=ordered[0] - gap - 1) - gap
-        starts = ordered[excess > 0]
-        return cls(starts, starts - excess[excess > 0].cumsum() + 1, gap)
-
-    def squeezed(self, values: Integers) -> Integers:
-        run = np.searchsorted(self.wide, values, "right") - 1
-        return values - self.wide[run] + self.narrow[run]
-
-    def restored(self, values: Integers) -> Integers:
-        run = np.searchsorted(self.narrow - self.gap // 2, values, "right") - 1
-        return values - self.narrow[run] + self.wide[run]
 
 
 def _exact_velocity(orbit: Orbit) -> tuple[Fraction, ...]:

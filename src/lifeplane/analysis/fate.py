@@ -9,8 +9,10 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from lifeplane.analysis.ash import WIDEST, Ash, find_ash
+from lifeplane.analysis.ash import Ash, find_ash
+from lifeplane.analysis.groups import WIDEST
 from lifeplane.analysis.growth import Law, always_expands, check_law, fit_law
+from lifeplane.analysis.parts import PartWatcher
 from lifeplane.geometry import Box
 from lifeplane.motion.cycles import Cycle, RepeatFinder, cycle_entry, cycle_from
 from lifeplane.motion.history import Tick
@@ -19,7 +21,9 @@ from lifeplane.motion.orbits import MAX_CELLS
 
 _SHORT_WINDOW = 32  # Enough for the oscillators of nearly all ash, and for pairs of them.
 _LONG_WINDOW_SHARE = 128
+_FEW_CELLS = 1 << 18  # Summed over a window's generations.
 _LEAST_REVIEW_GAP = 128
+_CELLS_A_GENERATION_WAITED = 8  # A look for ash is dear, so large patterns get fewer.
 _LAPS_FOR_A_LAW = 24
 _LIMIT_WHEN_TOO_WIDE = 720  # No ash can be told there, and every look is slow.
 
@@ -68,7 +72,8 @@ class Survey:
             generations = min(generations, _LIMIT_WHEN_TOO_WIDE)
         self._end, self._max_population = start.generation + generations, max_population
         self._repeats = RepeatFinder()
-        self._next_review = start.generation
+        self._next_review = self._next_ash = start.generation
+        self._peak = self._reviewed_peak = 0
         self._last_population = start.cells.population
         self._long_window = _SHORT_WINDOW
         self._laws_fail_until = start.generation
@@ -88,52 +93,57 @@ class Survey:
         return Undecided(timeline.at(self._end))
 
     def _watch(self, epoch: Epoch, timeline: Timeline) -> Fate | None:
+        first = timeline.at(epoch.start)
+        if (box := first.cells.bounding_box) is None:
+            return self._death(first)
+        # Digests are wasted on what is plainly growing; a cycle would show next epoch.
+        swelling = first.cells.population > 2 * self._last_population
+        self._last_population = first.cells.population
+        parts = PartWatcher(self._home, box, epoch.stride) if self._can_grow else None
+        # HashLife may have taken over the strides, and it is slow at single steps.
+        unfolded = first.unfolded()
+        close_up = timeline if unfolded is first else Timeline(unfolded, self._tick)
         populations: list[int] = []  # A stride apart.
-        seen: set[int] = set()
-        home = RepeatFinder() if self._can_grow else None
-        for moment in map(timeline.at, epoch.generations()):
-            self.reached, population = moment.generation, moment.cells.population
-            early = epoch.in_first_stride(moment.generation)
+        for generation in epoch.generations():
+            early = epoch.in_first_stride(generation)
+            on_stride = (generation - epoch.start) % epoch.stride == 0
+            if swelling and parts and parts.is_done and not on_stride and generation < epoch.end:
+                continue
+            moment = (close_up if early else timeline).at(generation)
+            self.reached, population = generation, moment.cells.population
+            self._peak = max(self._peak, population)
             if not population:
                 return self._death(moment)
-            if moment.generation == epoch.start:
-                # Digests are wasted on what is plainly growing; a cycle would show next epoch.
-                swelling, self._last_population = population > 2 * self._last_population, population
+            if parts and not parts.is_done:
+                moment = moment.unfolded()
             if lag := self._repeats.lag(moment, early and not swelling):
                 return self._on_cycle(moment, lag)
-            if (moment.generation - epoch.start) % epoch.stride == 0:
+            for lag in parts.new_lags(moment, early) if parts else ():
+                if lag > _SHORT_WINDOW and (fate := self._review_period(moment, lag)):
+                    return fate
+            if on_stride:
                 populations.append(population)
-            too_many = population > self._max_population
-            steady = not seen or min(seen) <= population <= max(seen)
-            seen.add(population)
-
-            fate = None
-            if home and (lag := home.lag(self._near_home(moment, epoch.stride), early)):
-                home = None
-                fate = self._review_period(moment, lag) if lag > _SHORT_WINDOW else None
-            last = too_many or moment.generation == self._end
-            if fate is None and (last or (not early and moment.generation >= self._next_review)):
-                fate = self._review(moment, steady or last, fit_law(populations, epoch.stride))
-            if fate is not None or too_many:
-                return fate or Undecided(moment)
+            last = population > self._max_population or generation == self._end
+            if last or (not early and generation >= self._next_review):
+                fate = self._review(moment, fit_law(populations, epoch.stride), last)
+                if fate or last:
+                    return fate or Undecided(moment)
         return None
 
-    def _near_home(self, moment: Moment, margin: int) -> Moment:
-        """What lies where the pattern began. A gun repeats there, and so does ash."""
-        return moment._replace(cells=moment.cells.crop(self._home.grown(margin)))
-
-    def _review(self, moment: Moment, steady: bool, law: Law | None) -> Fate | None:
-        age = moment.generation - self._start.generation
+    def _review(self, moment: Moment, law: Law | None, last: bool) -> Fate | None:
+        age, population = moment.generation - self._start.generation, moment.cells.population
         self._next_review = moment.generation + max(age // 3, _LEAST_REVIEW_GAP)
+        # Ash sets no records. The first review has only the looks before it to go by.
+        growing, self._reviewed_peak = population > (self._reviewed_peak or self._peak), self._peak
         if law is not None:
             return self._growth(moment, law)
-        if not steady:
+        if not last and (growing or moment.generation < self._next_ash):
             return None
+        self._next_ash = moment.generation + population // _CELLS_A_GENERATION_WAITED
         fate = self._ash(moment, _SHORT_WINDOW)
-        window = min(age // _LONG_WINDOW_SHARE, MAX_CELLS // moment.cells.population)
-        if fate is None and window >= self._long_window * (
-            1 if moment.generation == self._end else 4
-        ):
+        affordable = max(age // _LONG_WINDOW_SHARE, min(age // 4, _FEW_CELLS // population))
+        window = min(affordable, MAX_CELLS // population)
+        if fate is None and window >= self._long_window * (1 if last else 3):
             self._long_window = window
             return self._ash(moment, window)
         return fate

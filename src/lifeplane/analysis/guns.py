@@ -8,10 +8,11 @@ from typing import NamedTuple
 from lifeplane.analysis.ash import find_ash
 from lifeplane.analysis.growth import Law
 from lifeplane.analysis.objects import objects_in_ash
-from lifeplane.motion.cycles import least_period
-from lifeplane.motion.history import Tick
+from lifeplane.geometry import Box
+from lifeplane.motion.cycles import Cycle, cycle_within, least_period
+from lifeplane.motion.history import Tick, beat
 from lifeplane.motion.moments import Moment
-from lifeplane.storage import combine, same_cells
+from lifeplane.storage import Cells, combine, same_cells
 
 # A population can repeat before its cells do, and a stray ship can land where another was.
 _LAPS_TO_TRY = (2, 3, 8, 10)
@@ -19,15 +20,17 @@ _SHIP_PERIODS = (16, 512)
 
 
 class Gun(NamedTuple):
-    """`output` counts the spaceships of one period, by apgcode."""
+    """`output` counts the spaceships fired in each `interval`, the period of the streams alone."""
 
     period: int
+    interval: int
     output: dict[str, int]
 
 
 def as_gun(now: Moment, far: Moment, law: Law, tick: Tick) -> Gun | None:
     """The gun, if it is one, that obeys `law` from `now` until `far`."""
-    if law.boost or now.rule.states > 2 or not now.rule.topology.is_plane:
+    box = now.cells.bounding_box
+    if box is None or law.boost or now.rule.states > 2 or not now.rule.topology.is_plane:
         return None
     for laps in _LAPS_TO_TRY:
         span = laps * law.period
@@ -39,10 +42,11 @@ def as_gun(now: Moment, far: Moment, law: Law, tick: Tick) -> Gun | None:
         if change or (gained := _spaceships(added, tick)) is None:
             continue
         lost = _spaceships(now._replace(cells=combine(now.cells, later.cells, "-")), tick)
-        if lost is not None:
-            period = _period(now, far, span, tick)
-            output = {code: count * period // span for code, count in (gained - lost).items()}
-            return Gun(period, output)
+        # By `far`, every stray ship has left the pattern's box.
+        if lost is not None and (cycle := cycle_within(far, box, Cycle(span, (0, 0)), tick)):
+            interval = _interval(far, box, cycle.period, tick)
+            output = {code: count * interval // span for code, count in (gained - lost).items()}
+            return Gun(cycle.period, interval, output)
     return None
 
 
@@ -56,16 +60,16 @@ def _spaceships(moment: Moment, tick: Tick) -> Counter[str] | None:
     return None
 
 
-def _period(now: Moment, far: Moment, multiple: int, tick: Tick) -> int:
-    """The period of what is left in the pattern's box, once every stray ship has gone."""
-    box = now.cells.bounding_box
-    assert box is not None
-    within_reach = far._replace(cells=far.cells.crop(box.grown(multiple * now.rule.reach)))
-    inside, background = within_reach.cells.crop(box), now.rule.background
+def _interval(far: Moment, box: Box, period: int, tick: Tick) -> int:
+    """The period of a belt beyond the gun's reach, wide enough for all that one period fires."""
+    width = period * far.rule.reach
+    nearby = far._replace(cells=far.cells.crop(box.grown(3 * width))).unfolded()
+
+    def belt(cells: Cells) -> Cells:
+        return combine(cells.crop(box.grown(2 * width)), cells.crop(box.grown(width)), "-")
 
     def is_period(steps: int) -> bool:
-        later = within_reach.after(steps, tick)
-        same_background = background(later.generation) == background(far.generation)
-        return same_background and same_cells(later.cells.crop(box), inside)
+        later = nearby.after(steps, tick)
+        return steps % beat(far.rule) == 0 and same_cells(belt(later.cells), belt(nearby.cells))
 
-    return least_period(multiple, is_period)
+    return least_period(period, is_period)

@@ -14,13 +14,14 @@ from lifeplane.analysis.guns import as_gun
 from lifeplane.analysis.identity import Identity, Kind, counted, listed, speed_of
 from lifeplane.analysis.names import name_of, name_of_gun, name_of_shape
 from lifeplane.analysis.objects import objects_in_ash, objects_in_orbit
+from lifeplane.analysis.puffers import engine_cycle
 from lifeplane.counts import whole_number
 from lifeplane.errors import InputError
 from lifeplane.geometry import Box
 from lifeplane.motion.history import Tick
 from lifeplane.motion.moments import Moment
 from lifeplane.motion.orbits import MAX_CELLS, Orbit, find_orbit
-from lifeplane.motion.points import MAX_EXTENT, pack
+from lifeplane.motion.points import points_of
 from lifeplane.pattern import Pattern, document_of
 from lifeplane.rules import Rule
 from lifeplane.rules.topology import PLANE
@@ -104,15 +105,27 @@ def _growing(growing: fate.Growing, tick: Tick) -> Identity:
     if gun := as_gun(now, far, law, tick):
         output = _in_order(gun.output)
         fired = listed(output, _names(output, now.rule))
+        rhythm = f"fires {fired} every {counted(gun.interval, 'generation')}"
+        if gun.period != gun.interval:
+            rhythm += f"; its mechanism repeats every {gun.period:,}"
         return Identity(
             kind="gun",
             period=gun.period,
             name=name_of_gun(now, gun.period, tick),
-            summary=f"It is a gun that fires {fired} every {counted(gun.period, 'generation')}.",
+            summary=f"It is a gun that {rhythm}.",
         )
     pace = f"{counted(law.rate.numerator, 'cell')} in {counted(law.rate.denominator, 'generation')}"
     how = "quadratically" if law.boost else f"linearly, by {pace} on average"
-    return Identity(kind="grows", summary=f"It grows {how}.")
+    if (cycle := engine_cycle(now, far, law, tick)) is None:
+        return Identity(kind="grows", summary=f"It grows {how}.")
+    speed = speed_of(cycle.displacement, cycle.period)
+    return Identity(
+        kind="grows",
+        period=cycle.period,
+        displacement=cycle.displacement,
+        speed=speed,
+        summary=f"It grows {how}, from an engine of period {cycle.period:,} and speed {speed}.",
+    )
 
 
 def _settled(start: Moment, settled: fate.Settled, tick: Tick) -> Identity:
@@ -182,10 +195,8 @@ def _orbit_on_the_plane(moment: Moment, period: int, tick: Tick) -> Orbit | None
     """None if the phases are too many to hold, or if the board's edges could play a part."""
     cells, rule, generation = moment
     box, board = cells.bounding_box, rule.topology
-    assert box is not None
-    if cells.population * period > MAX_CELLS or max(box.width, box.height) > MAX_EXTENT:
+    if box is None or cells.population * period > MAX_CELLS or (points := points_of(cells)) is None:
         return None
-    points = pack(cells.translate(-box.x, -box.y).coordinates()[0])
     orbit = find_orbit(points, rule.with_topology(PLANE), generation, period, tick)
     if orbit is None or board.is_plane:
         return orbit

@@ -7,18 +7,17 @@ from functools import cache, lru_cache
 import numpy as np
 
 from lifeplane import catalogue, formats
-from lifeplane.analysis.ash import find_groups
 from lifeplane.analysis.codes import canonical_body
-from lifeplane.motion.history import History, Tick, no_tick, tables
+from lifeplane.analysis.groups import groups_without
+from lifeplane.motion.history import History, Tick, tables
 from lifeplane.motion.moments import Moment, Timeline
 from lifeplane.motion.orbits import find_orbit
-from lifeplane.motion.points import MAX_EXTENT, Integers, from_shape, pack, unpack
+from lifeplane.motion.points import pack, points_of
 from lifeplane.rules import LIFE, Rule
 from lifeplane.rules.topology import PLANE
 from lifeplane.storage import Cells
 
-_SHIP_PERIOD = 4  # Of everything that the catalogue's guns fire.
-_GROUPING_WINDOW = 8
+_GROUPING_WINDOW = 8  # Twice the period of everything that the catalogue's guns fire.
 _WARM_UP_LAPS = 8
 
 
@@ -33,10 +32,9 @@ def name_of_shape(moment: Moment) -> str | None:
     if not _is_life(moment.rule):
         return None
     for entry in catalogue.entries():
-        if entry.apgcode is None and _cells(entry).population == moment.cells.population:
-            theirs = _cells(entry).coordinates()[0]
-            if _spelling(theirs) == _spelling_of_cells(moment.cells):
-                return entry.name
+        same_size = entry.apgcode is None and _cells(entry).population == moment.cells.population
+        if same_size and _spelling(_cells(entry)) == _spelling(moment.cells):
+            return entry.name
     return None
 
 
@@ -54,28 +52,16 @@ def name_of_gun(running: Moment, period: int, tick: Tick) -> str | None:
 
 
 def _without_ships(moment: Moment, tick: Tick) -> str | None:
-    groups = find_groups(moment, _GROUPING_WINDOW, tick)
-    kept = []
-    for shape, places in groups.copies if groups else ():
-        orbit = find_orbit(from_shape(shape), LIFE, 0, _SHIP_PERIOD, no_tick)
-        if orbit is None or not orbit.moves:
-            kept.append((places[:, None] + unpack(from_shape(shape))).reshape(-1, 2))
-    return _spelling(np.concatenate(kept)) if kept else None
+    groups = groups_without(moment, _GROUPING_WINDOW, lambda orbit: orbit.moves, tick)
+    return groups and _spelling(groups.cells())
 
 
-def _spelling_of_cells(cells: Cells) -> str | None:
-    box = cells.bounding_box
-    if box is None or max(box.width, box.height) > MAX_EXTENT:
-        return None
-    return _spelling(cells.translate(-box.x, -box.y).coordinates()[0])
-
-
-def _spelling(xy: Integers) -> str | None:
+def _spelling(cells: Cells) -> str | None:
     """Text that is the same for a shape in any place and orientation."""
-    xy = xy - xy.min(axis=0)
-    if xy.max() > MAX_EXTENT:
+    points = points_of(cells)
+    if points is None:
         return None
-    return canonical_body(History(np.sort(pack(xy)), np.array([0, len(xy)])), range(1), LIFE)
+    return canonical_body(History(points, np.array([0, len(points)])), range(1), LIFE)
 
 
 @cache

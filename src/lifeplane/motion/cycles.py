@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
+from lifeplane.geometry import Box
 from lifeplane.motion.history import Tick
 from lifeplane.motion.moments import Moment, first_moment
 from lifeplane.storage import same_cells
@@ -66,6 +67,31 @@ def least_period(multiple: int, is_period: Callable[[int], bool]) -> int:
     return period
 
 
+def cycle_within(moment: Moment, box: Box, guess: Cycle, tick: Tick) -> Cycle | None:
+    """The least cycle of what a travelling box holds, if `guess` is a multiple of it."""
+    cells, rule, generation = moment
+    margin = 2 * guess.period * rule.reach  # For the box's travel, and for light to reach it.
+    within_reach = moment._replace(cells=cells.crop(box.grown(margin))).unfolded()
+    inside = within_reach.cells.crop(box)
+
+    def shift_in(steps: int) -> tuple[int, int]:
+        dx, dy = guess.displacement
+        return dx * steps // guess.period, dy * steps // guess.period
+
+    def is_period(steps: int) -> bool:
+        if any(distance * steps % guess.period for distance in guess.displacement):
+            return False
+        if rule.background(generation + steps) != rule.background(generation):
+            return False
+        later, shift = within_reach.after(steps, tick).unfolded().cells, shift_in(steps)
+        return same_cells(later.crop(box.moved(*shift)), inside.translate(*shift))
+
+    if not (inside.population and is_period(guess.period)):
+        return None
+    period = least_period(guess.period, is_period)
+    return Cycle(period, shift_in(period))
+
+
 def cycle_from(moment: Moment, lag: int, tick: Tick) -> Cycle:
     """The cycle of a moment that is known to recur after `lag` generations."""
     period = least_period(lag, lambda steps: _recurs(moment, steps, tick))
@@ -90,6 +116,7 @@ def _anchor(moment: Moment) -> tuple[int, int]:
 
 
 def _digest(moment: Moment) -> bytes:
+    moment = moment.unfolded()
     cells, (x, y) = moment.cells, _anchor(moment)
     box = cells.bounding_box
     if box is not None and max(box.width, box.height) > MOST_SPAN:

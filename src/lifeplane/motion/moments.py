@@ -8,9 +8,11 @@ from typing import NamedTuple
 from lifeplane.engines import Runner
 from lifeplane.motion.history import Tick
 from lifeplane.rules import Rule
-from lifeplane.storage import Cells
+from lifeplane.storage import SIDE, Blocks, Cells
+from lifeplane.storage.cells import MOST_SPAN
 
 _FIRST_STRIDE = 12  # Its multiples share a factor with most periods that occur.
+_MOST_UNFOLDED = 1 << 19  # Blocks.
 
 
 class Moment(NamedTuple):
@@ -20,6 +22,15 @@ class Moment(NamedTuple):
 
     def after(self, steps: int, tick: Tick) -> Moment:
         return Timeline(self, tick).at(self.generation + steps) if steps else self
+
+    def unfolded(self) -> Moment:
+        """As blocks if they are few enough, since a quadtree is slow to crop and to compare."""
+        cells = self.cells
+        if isinstance(cells, Blocks) or cells.block_count > _MOST_UNFOLDED:
+            return self
+        if SIDE << cells.to_quadtree().depth > MOST_SPAN:
+            return self
+        return self._replace(cells=cells.to_blocks())
 
 
 class Timeline:

@@ -11,6 +11,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from lifeplane.storage import Cells
+
 ROW_BITS = 32
 ROW = 1 << ROW_BITS
 MAX_EXTENT = 1 << 29
@@ -34,6 +36,14 @@ def unpack(points: Points) -> Integers:
     xy[:, 1] = (points + ROW // 2) >> ROW_BITS
     xy[:, 0] = points - xy[:, 1] * ROW
     return xy
+
+
+def points_of(cells: Cells) -> Points | None:
+    """The cells, moved so that their box starts at (0, 0). None if it is empty or too large."""
+    box = cells.bounding_box
+    if box is None or max(box.width, box.height) > MAX_EXTENT:
+        return None
+    return pack(cells.translate(-box.x, -box.y).coordinates()[0])
 
 
 def positions(points: Points, wanted: Points) -> Integers:
