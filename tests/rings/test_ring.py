@@ -1,5 +1,6 @@
 import pickle
 import random
+from functools import cache
 
 import numpy as np
 import pytest
@@ -31,12 +32,26 @@ def random_text(rng, size):
     return spelled(rng.choices("01", k=size))
 
 
-def check_every_ring(size, rule):
+@cache
+def every_ring(size):
+    """The cells of each ring, numbered by its bits, and the same as text."""
     rings = np.arange(2**size)[:, None] >> np.arange(size) & 1
-    texts = [spelled(ring) for ring in rings.tolist()]
+    return rings, [spelled(ring) for ring in rings.tolist()]
+
+
+@cache
+def one_of_each_necklace(size):
+    """The numbers of rings, no two of which are rotations of each other."""
+    rings, _ = every_ring(size)
+    turned = np.array([np.roll(rings, turn, 1) @ (1 << np.arange(size)) for turn in range(size)])
+    least = np.unique(turned.min(axis=0))
+    return turned[np.arange(len(least)) % size, least].tolist()
+
+
+def check_every_ring(size, rule, generations=10**18 + 3, numbers=None):
+    rings, texts = every_ring(size)
     following = brute_step(rings, rule) @ (1 << np.arange(size))
 
-    generations = 10**18 + 3
     far, power = np.arange(2**size), following
     for digit in bin(generations)[:1:-1]:
         far, power = power[far] if digit == "1" else far, power[power]
@@ -45,22 +60,28 @@ def check_every_ring(size, rule):
     while (newly := (first_stable < 0) & (first_stable[following] >= 0)).any():
         first_stable[newly] = first_stable[following][newly] + 1
 
-    for index, text in enumerate(texts):
-        ring = Ring(text, rule)
+    for index in numbers or range(2**size):
+        ring = Ring(texts[index], rule)
         assert str(ring.advance(generations)) == texts[far[index]]
         stable = ring.first_stable_generation()
-        assert (-1 if stable is None else stable) == first_stable[index], (text, rule)
+        assert (-1 if stable is None else stable) == first_stable[index], ring
 
 
-@pytest.mark.parametrize("rule", [90, 150, 195, 30, 110])
+@pytest.mark.parametrize("rule", [*ADDITIVE, 30, 110])
 def test_every_ring_of_up_to_twelve_cells(rule):
     for size in range(1, 13):
         check_every_ring(size, rule)
 
 
+@pytest.mark.parametrize("size", range(5, 13))
+def test_every_other_rule_on_every_ring_but_for_rotation(size):
+    for rule in set(range(256)).difference(ADDITIVE):
+        check_every_ring(size, rule, generations=1, numbers=one_of_each_necklace(size))
+
+
 def test_every_rule_on_every_tiny_ring():
     for rule in range(256):
-        for size in (1, 2, 3, 4, 6, 8) if rule in ADDITIVE else (1, 2, 3, 4):
+        for size in 1, 2, 3, 4:
             check_every_ring(size, rule)
 
 

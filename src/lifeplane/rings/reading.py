@@ -112,7 +112,7 @@ def _refuse_tables(body: str) -> None:
         raise InputError("this is a list of lists; a ring is one row or one column of cells")
     if "[" in body or not any(mark in body for mark in ',;\t"'):
         return
-    if _EMPTY_FIELD.search(body):
+    if _EMPTY_FIELD.search(body) or _ends_with_empty_field(body):
         raise InputError("a field is empty; write 0 for a dead cell")
     if ";" in body and re.search("[0-9],[0-9]", body):
         raise InputError("commas and semicolons both part the cells; write each cell as 0 or 1")
@@ -121,6 +121,16 @@ def _refuse_tables(body: str) -> None:
         row = first[0].strip()
         if re.search("[,;\t]", row.strip(",;")) and not row.endswith(","):
             raise InputError("this table has rows and columns; a ring is one row or one column")
+
+
+def _ends_with_empty_field(body: str) -> bool:
+    """Whether a separator ends the cells, and is neither padding nor the end of every line."""
+    cells = body.rstrip(_SEPARATORS)
+    tail = body[len(cells) :].removeprefix('"')
+    if re.fullmatch(r'(?: *\n"")+\s*', tail):
+        return True
+    last = re.fullmatch(r' *([,;\t])[" ,;\t]*[ \n]*', tail)
+    return last is not None and last[1] in cells and not re.search(f"{last[1]} *\n", cells)
 
 
 def _stray_character(text: str, start: int, source: str | None) -> InputError:

@@ -83,8 +83,8 @@ class Walker:
 
     def __init__(self, bits: int, size: int, rule: int) -> None:
         self._size, self._rule = size, rule
-        self._rows = np.stack([_words(bits, size)] * 2)
-        self._landmark = self._rows[0].copy()
+        self._landmark = _words(bits, size)
+        self._rows = np.array([self._landmark] * 2)
         self.generation = 0
         self.is_stable = self.is_at_landmark = False
 
@@ -101,9 +101,9 @@ class Walker:
         generations = min(generations, max(1, _WORDS_A_CALL // rows.shape[1]))
         done = _run(self._rule, self._size, rows, generations, self._landmark)
         self.generation += done
-        self.is_stable = np.array_equal(rows[0], rows[1])
+        self.is_stable = rows[0].tobytes() == rows[1].tobytes()
         rows[0] = rows[done % 2]
-        self.is_at_landmark = np.array_equal(rows[0], self._landmark)
+        self.is_at_landmark = rows[0].tobytes() == self._landmark.tobytes()
 
 
 def diagram(bits: int, size: int, rule: int, generations: int) -> NDArray[np.uint8]:
