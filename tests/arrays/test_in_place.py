@@ -13,7 +13,7 @@ from lifeplane.errors import InputError
 
 
 def test_every_family_on_every_board(any_rule, monkeypatch):
-    monkeypatch.setattr("lifeplane.arrays.in_place._FEW_CELLS", 0)  # Several bands to a board.
+    monkeypatch.setattr("lifeplane.arrays.bands.FEW_CELLS", 0)  # Several bands to a board.
     for height, width in [(17, 17), (9, 70), (2, 3), (1, 1)]:
         for suffix in boards_for(any_rule, height, width):
             batch = random_states(width, (2, height, width), any_rule)
@@ -109,3 +109,11 @@ def test_ctrl_c_leaves_a_whole_generation(rule):
         lp.step_in_place(board, 10**15, rule)
     done = int(re.search(r"by (\d+) of", caught.value.__notes__[0])[1])
     assert np.array_equal(board, lp.step(start, done, rule))
+
+
+@pytest.mark.parametrize(("rule", "dtype"), [("B3/S23:T9,8", float), ("B3/S23:K9*,8", np.uint8)])
+def test_many_small_boards_that_the_line_buffers_do_not_cover(rule, dtype):
+    batch = random_states(1, (500, 8, 9), rule)
+    expected, batch = Reference(rule).step(batch, 3), batch.astype(dtype)
+    lp.step_in_place(batch, 3, rule)
+    assert np.array_equal(batch, expected)

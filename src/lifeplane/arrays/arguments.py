@@ -30,6 +30,10 @@ def as_array(a: Any, rule: Rule) -> NDArray[Any]:
     return np.asarray(a)
 
 
+def as_batch(array: NDArray[Any]) -> NDArray[Any]:
+    return array if array.ndim == 3 else array[None]
+
+
 def rule_on_board(shape: tuple[int, ...], rule: str | Rule, boundary: str | None) -> Rule:
     """The rule with the topology that its suffix or `boundary` gives to boards of this shape."""
     if len(shape) not in (2, 3):

@@ -35,7 +35,7 @@ class _Job(NamedTuple):
 
     @property
     def boards(self) -> NDArray[Any]:
-        return _as_batch(self.array)
+        return arguments.as_batch(self.array)
 
     def plan(self, calls: int, generations: int) -> Plan:
         return Plan(self.boards, self.rule, self.schedule, self.threads, calls, generations)
@@ -43,10 +43,6 @@ class _Job(NamedTuple):
     def new_result(self) -> NDArray[Any]:
         dtype = self.array.dtype if arguments.can_hold(self.array.dtype, self.rule) else np.uint8
         return new_array(self.array.shape, dtype, "the result")
-
-
-def _as_batch(array: NDArray[Any]) -> NDArray[Any]:
-    return array if array.ndim == 3 else array[None]
 
 
 def _job(
@@ -92,10 +88,10 @@ def step(
     def work(part: slice) -> Iterator[int]:
         group = plan.open(part)
         yield from group.advance(generations)
-        group.write(_as_batch(result)[part])
+        group.write(arguments.as_batch(result)[part])
 
     def work_on_a_copy(part: slice) -> Iterator[int]:
-        copy = _as_batch(result)[part]
+        copy = arguments.as_batch(result)[part]
         copy[...] = job.boards[part]
         return rewrite(copy, generations, job.rule)
 
@@ -157,14 +153,14 @@ def populations(
     curves = new_array((len(job.boards), generations + 1), np.int64, "the population curve")
 
     def work(part: slice) -> Iterator[int]:
-        curves[part, 0] = _census(job.boards[part])
+        curves[part, 0] = _populations_of(job.boards[part])
         return plan.open(part).advance(generations, curves[part, 1:])
 
     plan.run(work)
     return curves.reshape(*job.array.shape[:-2], generations + 1)
 
 
-def _census(boards: NDArray[Any]) -> Any:
+def _populations_of(boards: NDArray[Any]) -> Any:
     # Counting along axes is slower, and makes a copy.
     return np.count_nonzero(boards, axis=(1, 2) if len(boards) > 1 else None)
 
@@ -198,7 +194,7 @@ def frames(
 
         def work(part: slice) -> Iterator[int]:
             yield from groups[part.start].advance(stride)
-            groups[part.start].write(_as_batch(result)[part])
+            groups[part.start].write(arguments.as_batch(result)[part])
 
         plan.run(work)
         return result
