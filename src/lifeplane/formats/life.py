@@ -131,7 +131,7 @@ def _joined(source: Source, pieces: Iterable[Blocks]) -> Cells:
             heaps.append(piece)
         while len(heaps) > 1 and 2 * heaps[-1].block_count >= heaps[-2].block_count:
             heaps[-2:] = [_union(*heaps[-2:])]
-    return reduce(_union, reversed(heaps), Blocks.empty())
+    return reduce(_union, reversed(heaps)) if heaps else Blocks.empty()
 
 
 def _union(some: Cells, others: Cells) -> Cells:
