@@ -37,7 +37,7 @@ def slot_for(index: Span[U32], tiles: Span[Tile], x: int, y: int) -> int:
 
 @compiled
 def tile_at(field: Field, x: int, y: int, near: int) -> int:
-    """The tile at (x, y). A new one is stored beside `near` if it can be; 0 means there is no room."""
+    """The tile at (x, y). A new one goes beside `near` if it can; 0 means there is no room."""
     tiles, index, control = field.tiles, field.slots, field.control[0]
     slot = slot_for(index, tiles, x, y)
     if index[slot] or control.used == len(tiles) - 1:
