@@ -27,7 +27,7 @@ _CELLS_AT_ONCE = 2**21  # Conversions go in pieces, to need little memory of the
 
 def strip_rows(circuits: tuple[Circuit, ...]) -> int:
     """Taller strips share more work, but their code must stay in the instruction cache."""
-    return max(2, min(8, 600 // max(len(circuit.steps) for circuit in circuits)))
+    return max(2, min(12, 600 // max(len(circuit.steps) for circuit in circuits)))
 
 
 def sweep_addresses(circuits: tuple[Circuit, ...]) -> list[int]:
