@@ -49,6 +49,19 @@ def test_an_explosion_moves_to_dense(used):
     assert after == start.advance(1500, "tiles")
 
 
+def test_a_rule_table_moves_to_dense_though_its_frame_is_mostly_empty(used, monkeypatch, tmp_path):
+    monkeypatch.setitem(SECONDS_A_CELL, TileEngine, 1e-9)
+    (tmp_path / "Fall.rule").write_text(
+        "@RULE Fall\n@TABLE\nn_states:2\nneighborhood:vonNeumann\nsymmetries:none\n"
+        "var a={0,1}\nvar b={0,1}\nvar c={0,1}\nvar d={0,1}\nvar north={0,1}\na,north,b,c,d,north\n"
+    )
+    cells = [(x, x % 100) for x in range(0, 600, 7)] + [(x, 600) for x in range(0, 600, 7)]
+    monkeypatch.setenv("LIFEPLANE_RULES", str(tmp_path))
+    start = lp.Pattern.from_cells(cells, rule="Fall:P9000,9000")
+    assert start[2000] == start.translate(0, 2000)
+    assert used == [TileEngine, DenseEngine]
+
+
 def test_a_gun_leaps_and_then_steps_again(used):
     simulation = lp.Simulation(lp.named("gosper glider gun"))
     simulation.step(300_000)

@@ -98,6 +98,38 @@ def test_every_board_with_a_flashing_background_and_with_a_table(rule, board, tm
         check(definition, ":" + board.format(w=width, h=height), rng, tmp_path)
 
 
+@pytest.mark.parametrize("states", [2, 5, 17])
+def test_hashlife_on_a_table_past_what_its_cache_holds(states, tmp_path):
+    """A cell takes a state from one side or another, so the soup never repeats or settles."""
+    variables = "".join(f"var {name}={{{','.join(map(str, range(states)))}}}\n" for name in "abcde")
+    header = f"@RULE Drift\n@TABLE\nn_states:{states}\nneighborhood:vonNeumann\nsymmetries:none\n"
+    (tmp_path / "Drift.rule").write_text(
+        f"{header}{variables}a,1,1,d,e,d\na,1,c,d,e,e\na,b,c,1,e,c\na,b,c,d,e,b\n"
+    )
+    cells = soup(np.random.default_rng(states), states, 700, 700)
+    expected = np.pad(cells, 64)
+    for _ in range(64):
+        north, south, west, east = (
+            np.roll(expected, by, axis) for axis in (0, 1) for by in (1, -1)
+        )
+        cases = [(north == 1) & (east == 1), north == 1, south == 1]
+        expected = np.select(cases, [south, west, east], north)
+    result = lp.Pattern.from_array(cells, rule="Drift").advance(64, engine="hashlife")
+    assert np.array_equal(result.to_array(), trimmed(expected))
+
+
+def test_hashlife_on_a_table_with_eight_planes(tmp_path):
+    """Every cell takes the state of its northern neighbour."""
+    transitions = "".join(f"a,{state},b,c,d,{state}\n" for state in (0, 1, 128, 255))
+    variables = "".join(f"var {name}={{0,1,128,255}}\n" for name in "abcd")
+    header = "@RULE Fall\n@TABLE\nn_states:256\nneighborhood:vonNeumann\nsymmetries:none\n"
+    (tmp_path / "Fall.rule").write_text(header + variables + transitions)
+    cells = np.random.default_rng(1).choice(np.array([0, 1, 128, 255], np.uint8), (90, 70))
+    result = lp.Pattern.from_array(cells, rule="Fall").advance(48, engine="hashlife")
+    assert np.array_equal(result.to_array(), cells)
+    assert result.bounding_box[:2] == (0, 48)
+
+
 def stepped(definition, cells, boundary, generations):
     for _ in range(generations):
         mode = "wrap" if boundary == "torus" else "constant"

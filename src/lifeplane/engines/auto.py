@@ -24,6 +24,9 @@ _WORK_BETWEEN_LOOKS = 16  # As a multiple of what a look costs.
 
 # HashLife's loan. It does best on machines, whose activity is steady; soups are busy or dying down.
 _LOAN_IF_STEADY, _LOAN_OTHERWISE = 0.3, 0.02
+# Stepping before the next loan, as a multiple of the last one's loss. With a table, HashLife
+# starts with cold caches of its own each time.
+_WAIT, _WAIT_WITH_A_TABLE = 4, 16
 _STEADY = 0.93  # The share of its activity that a pattern keeps while its age doubles.
 _LEAST_LEAP_SECONDS = 0.002  # What even the shortest leap may cost.
 _FIRST_LEAP, _LEAP_GROWTH = 256, 8
@@ -178,9 +181,11 @@ class AutoEngine:
             self._activity.append((self._age, self._area))
             # The first measure includes the rounds in which every tile is woken.
             recent = [area for _, area in self._activity[1:][-2:]]
-            self._steady = (
-                self.name == "tiles" and len(recent) == 2 and recent[1] >= _STEADY * recent[0]
-            )
+            if len(recent) == 2 and self.name == "tiles":
+                self._steady = recent[1] >= _STEADY * recent[0]
+            elif len(recent) == 2:
+                # Dense suits a table's machines too, and there they show by keeping their frame.
+                self._steady = forecast.is_table(self._job) and recent[1] == recent[0]
 
     def _compare_steppers(self, horizon: int) -> None:
         started, cells = _clock(), self.cells()
@@ -194,7 +199,7 @@ class AutoEngine:
             changed, self._probe = combine(self._probe[0], cells, "!="), None
             other, tiles_cost = "tiles", self._rates.tiles_seconds(changed.block_count)
         if self._is_open(other, cells):
-            costs = {"dense": self._rates.dense_seconds(cells), "tiles": tiles_cost}
+            costs = {"dense": self._rates.dense_seconds(cells, tiles_cost), "tiles": tiles_cost}
             if (costs[self.name] - costs[other] * forecast.MARGIN) * horizon > 2 * self._switching:
                 self._use(other)
                 return
@@ -254,5 +259,6 @@ class AutoEngine:
         if stepper is None or stepper in self._exhausted:
             self._credit = self._loan = math.inf
             return
-        self._next_loan = self._stepped_seconds + 4 * (self._loan - self._credit)
+        wait = _WAIT_WITH_A_TABLE if forecast.is_table(self._job) else _WAIT
+        self._next_loan = self._stepped_seconds + wait * (self._loan - self._credit)
         self._use(stepper)

@@ -13,6 +13,9 @@ TELLING_SECONDS = 0.005  # Shorter slices are mostly overhead and noise.
 # Seconds for one cell's generation, until measured. Only their ratio needs to be about right.
 _FIRST_GUESS = {"dense": 6e-12, "tiles": 20e-12}
 _FRAME_UPKEEP = 1500  # Cells' worth of work a generation, for each cell along the frame's side.
+# With a rule table both engines look up only cells near a change. Dense also scans all the others.
+_TABLE_SCAN_SECONDS, _TABLE_TILES_SECONDS = 4e-11, 1e-9
+_TABLE_DENSE_SHARE = 0.4  # Of what tiles take, which also convert bits to bytes and overlap.
 _SECONDS_A_BLOCK = 5e-7  # To move cells from one engine to another.
 _SECONDS_A_SWITCH = 5e-4
 _LEAST_MEASURE = 2**24  # Cell generations.
@@ -35,17 +38,21 @@ def switching_seconds(cells: Cells, name: str) -> float:
     return _SECONDS_A_SWITCH + min(cells.block_count, VAST) * _SECONDS_A_BLOCK
 
 
-def _dense_work(job: Job, cells: Cells) -> float:
+def _dense_work(job: Job, cells: Cells, upkeep: int = _FRAME_UPKEEP) -> float:
     """Cells a generation, with the watching and redrawing of a frame counted as more cells."""
     from lifeplane.engines.dense.engine import frame_for
 
     frame = frame_for(job.rule, cells)
     area = min(frame.area, VAST)
-    return area if frame == job.rule.topology.box else area + _FRAME_UPKEEP * math.sqrt(area)
+    return area if frame == job.rule.topology.box else area + upkeep * math.sqrt(area)
 
 
 def _tiles_work(active_blocks: int) -> float:
     return SIDE * SIDE * min(active_blocks, VAST)
+
+
+def is_table(job: Job) -> bool:
+    return job.rule.reach == 1 and not job.rule.circuits()
 
 
 def is_crowded(cells: Cells) -> bool:
@@ -65,10 +72,11 @@ def suits_hashlife(cells: Cells, generations: int) -> bool:
 def first_stepper(job: Job, cells: Cells) -> str | None:
     """Dense for a small board, or for a crowd of cells that is likely to be active all over."""
     board, rates = job.rule.topology.box, Rates(job)
+    tiles_seconds = rates.tiles_seconds(cells.block_count)
     dense_first = (board is not None and board.area <= _SMALL_BOARD) or (
         cells.block_count >= _SOUP_BLOCKS
         and is_crowded(cells)
-        and MARGIN * rates.dense_seconds(cells) < rates.tiles_seconds(cells.block_count)
+        and MARGIN * rates.dense_seconds(cells, tiles_seconds) < tiles_seconds
     )
     order = ("dense", "tiles") if dense_first else ("tiles", "dense")
     return next((name for name in order if can_run(name, job, cells)), None)
@@ -89,11 +97,16 @@ class Rates:
     def of(self, name: str) -> float:
         if name in self._measured:
             return self._measured[name]
+        if is_table(self._job):
+            return _TABLE_TILES_SECONDS
         scales = [rate / _FIRST_GUESS[other] for other, rate in self._measured.items()]
         return _FIRST_GUESS[name] * (scales[0] if scales else 1)
 
-    def dense_seconds(self, cells: Cells) -> float:
-        """For one generation."""
+    def dense_seconds(self, cells: Cells, tiles_seconds: float) -> float:
+        """For one generation, which takes tiles this long."""
+        if is_table(self._job):
+            scanning = _TABLE_SCAN_SECONDS * _dense_work(self._job, cells, upkeep=0)
+            return scanning + _TABLE_DENSE_SHARE * tiles_seconds
         return self.of("dense") * _dense_work(self._job, cells)
 
     def tiles_seconds(self, active_blocks: int) -> float:

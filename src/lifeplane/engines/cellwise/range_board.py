@@ -70,6 +70,10 @@ class RangeBoard:
             return Box(0, 0, 0, 0)
         return Box(min(lefts), min(tops), max(rights) - min(lefts), max(bottoms) - min(tops))
 
+    @property
+    def is_tight(self) -> bool:
+        return self._generation > 0
+
     def start(self, written: Box) -> None:
         self._extents[0, 0] = written.x, written.y, written.right, written.bottom
 

@@ -41,6 +41,8 @@ class Grid(NamedTuple):
 
 
 class TableBoard:
+    is_tight = False
+
     def __init__(self, rule: TableRule, threads: int) -> None:
         width, height = rule.topology.width, rule.topology.height
         words = -(-(width + 2) // 64)

@@ -9,17 +9,15 @@ from typing import Any
 import numpy as np
 
 from lifeplane.engines.cellwise.lookup import Lookup, lookup_for, step_marked
-from lifeplane.jit import (
-    I64,
-    Span,
-    address_of,
-    compiled,
-    kernel,
-    scratch,
-    shift_right,
-    span_at,
-    wrapping_multiply,
+from lifeplane.engines.cellwise.patches import (
+    GENERATIONS,
+    WINDOW,
+    Cache,
+    advance_by_patches,
+    gather_bits,
+    new_cache,
 )
+from lifeplane.jit import I64, Span, address_of, compiled, kernel, scratch, shift_right, span_at
 from lifeplane.jit.kernels import Kernel
 from lifeplane.rules import Rule
 from lifeplane.rules.tables import TableRule
@@ -27,8 +25,6 @@ from lifeplane.rules.tables import TableRule
 _STRIDE = 64
 _ROW_WORDS = _STRIDE // 8
 _COPY_WORDS = _STRIDE * _ROW_WORDS
-_LOW_BITS = 0x0101_0101_0101_0101
-_GATHER = 0x0102_0408_1020_4080  # Multiplying brings the low bit of each byte to the top byte.
 
 
 def window_call(rule: Rule, side: int) -> tuple[Kernel[..., Any], tuple[Any, ...]]:
@@ -36,17 +32,29 @@ def window_call(rule: Rule, side: int) -> tuple[Kernel[..., Any], tuple[Any, ...
     assert isinstance(rule, TableRule)
     assert side <= _STRIDE
     spread = np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little")
-    return _advance_window, (side, rule.planes, lookup_for(rule.diagram), spread.view(np.int64))
+    # Only HashLife has windows of this size. The tiles' threads could not share a cache.
+    cache = new_cache(rule.planes, wanted=side == WINDOW)
+    lookup = lookup_for(rule.diagram)
+    return _advance_window, (side, rule.planes, lookup, spread.view(np.int64), cache)
 
 
 @kernel
 def _advance_window(
-    window: int, generations: int, side: int, planes: int, lookup: Lookup, spread: Span[I64]
+    window: int,
+    generations: int,
+    side: int,
+    planes: int,
+    lookup: Lookup,
+    spread: Span[I64],
+    cache: Cache,
 ) -> None:
     """`spread` gives the eight bytes for eight bits. Only cells far enough inside end up right."""
     if not generations:
         return
     rows = span_at(window, planes * side, spread)
+    if len(cache.futures) and generations == GENERATIONS:
+        advance_by_patches(rows, lookup, spread, cache)
+        return
     source, target = scratch(_COPY_WORDS), scratch(_COPY_WORDS)
     changed, marks, ever_changed = scratch(_STRIDE), scratch(_STRIDE), scratch(_STRIDE)
     for y in range(side):
@@ -98,7 +106,6 @@ def _gather_row(cells: Span[int], rows: Span[int], side: int, y: int) -> None:
     while plane * side < len(rows):
         bits = 0
         for word in range(_ROW_WORDS):
-            low_bits = cells[y * _ROW_WORDS + word] >> plane & _LOW_BITS
-            bits |= shift_right(wrapping_multiply(low_bits, _GATHER), 56) << 8 * word
+            bits |= gather_bits(cells[y * _ROW_WORDS + word], plane) << 8 * word
         rows[plane * side + y] = bits
         plane += 1

@@ -23,6 +23,10 @@ class _Stepper(Protocol):
     def occupied(self) -> Box:
         """A part of the board outside which every cell is 0."""
 
+    @property
+    def is_tight(self) -> bool:
+        """Whether `occupied` is the smallest such part."""
+
     def start(self, written: Box) -> None:
         """Take note of the cells that have been written to the empty board."""
 
@@ -76,6 +80,8 @@ class ByteBoard:
     @property
     def bounding_box(self) -> Box | None:
         outer = self._stepper.occupied
+        if self._stepper.is_tight:
+            return outer if outer.area else None
         cells = self._view(outer)
         rows, columns = (np.flatnonzero(cells.max(axis=axis, initial=0)) for axis in (1, 0))
         if not len(rows):
