@@ -91,6 +91,7 @@ def test_an_explosion_is_unknown():
         ("spider-rake.rle", "grows", 360),
         ("c3-forward-rake-p159.rle", "grows", 159),
         ("2c5-engineless-rake-p185.rle", "grows", 185),
+        ("c4-diagonal-puffer.rle", "grows", 4284),
         ("pi-fuse-puffer.rle", "grows", None),
         ("p168-knightship.rle", "spaceship", 168),
         ("p42-knightship.rle", "spaceship", 42),

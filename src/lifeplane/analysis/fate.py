@@ -1,7 +1,8 @@
 """Run a pattern until it shows what it becomes.
 
-One pass through time feeds three watchers: for a repeat of the whole, for ash, and for a law of
-growth. Each has a way to confirm what it sees, so how often they look affects only the speed.
+One pass through time feeds the watchers: for a repeat of the whole or of a part, for ash, and for
+a law of growth. Each has a way to confirm what it sees, so how often they look affects only how
+soon the answer comes.
 """
 
 from __future__ import annotations
@@ -25,6 +26,7 @@ _FEW_CELLS = 1 << 18  # Summed over a window's generations.
 _LEAST_REVIEW_GAP = 128
 _CELLS_A_GENERATION_WAITED = 8  # A look for ash is dear, so large patterns get fewer.
 _LAPS_FOR_A_LAW = 24
+_MOST_WATCHED_GROWTH = 100_000  # Cells; past this, only the population is followed closely.
 _LIMIT_WHEN_TOO_WIDE = 720  # No ash can be told there, and every look is slow.
 
 
@@ -99,7 +101,9 @@ class Survey:
         # Digests are wasted on what is plainly growing; a cycle would show next epoch.
         swelling = first.cells.population > 2 * self._last_population
         self._last_population = first.cells.population
-        parts = PartWatcher(self._home, box, epoch.stride) if self._can_grow else None
+        growth = first.cells.population - self._start.cells.population
+        watch_parts = self._can_grow and growth <= _MOST_WATCHED_GROWTH
+        parts = PartWatcher(self._home, box, epoch.stride) if watch_parts else None
         # HashLife may have taken over the strides, and it is slow at single steps.
         unfolded = first.unfolded()
         close_up = timeline if unfolded is first else Timeline(unfolded, self._tick)
@@ -107,14 +111,16 @@ class Survey:
         for generation in epoch.generations():
             early = epoch.in_first_stride(generation)
             on_stride = (generation - epoch.start) % epoch.stride == 0
-            if swelling and parts and parts.is_done and not on_stride and generation < epoch.end:
+            if parts and parts.is_done:
+                parts = None
+            if swelling and self._can_grow and not (parts or on_stride or generation == epoch.end):
                 continue
             moment = (close_up if early else timeline).at(generation)
             self.reached, population = generation, moment.cells.population
             self._peak = max(self._peak, population)
             if not population:
                 return self._death(moment)
-            if parts and not parts.is_done:
+            if parts:
                 moment = moment.unfolded()
             if lag := self._repeats.lag(moment, early and not swelling):
                 return self._on_cycle(moment, lag)

@@ -9,15 +9,19 @@ from lifeplane.motion.history import Tick
 from lifeplane.motion.moments import Moment
 
 _LAPS_TO_TRY = (2, 6, 8, 10)  # A population can repeat before its cells do.
+_PHASES_TO_TRY = 7  # An engine can look like debris for much of its period.
 _DEBRIS_PERIOD = 16
 
 
 def engine_cycle(now: Moment, far: Moment, law: Law, tick: Tick) -> Cycle | None:
     """The cycle of all that is not debris, if that travels as one from `now` until `far`."""
-    box = now.cells.bounding_box
-    if box is None or now.rule.states > 2 or not now.rule.topology.is_plane:
+    if now.rule.states > 2 or not now.rule.topology.is_plane:
         return None
-    if (before := _active_groups(now, tick)) is None:
+    for _ in range(_PHASES_TO_TRY):
+        if (before := _active_groups(now, tick)) is None or before.copies:
+            break
+        now = now.after(law.period // _PHASES_TO_TRY + 1, tick)
+    if before is None or not before.copies or (box := now.cells.bounding_box) is None:
         return None
     for laps in _LAPS_TO_TRY:
         span = laps * law.period
