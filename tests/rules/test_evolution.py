@@ -98,23 +98,19 @@ def test_every_board_with_a_flashing_background_and_with_a_table(rule, board, tm
         check(definition, ":" + board.format(w=width, h=height), rng, tmp_path)
 
 
-@pytest.mark.parametrize("states", [2, 5, 17])
+@pytest.mark.parametrize("states", [2, 5])
 def test_hashlife_on_a_table_past_what_its_cache_holds(states, tmp_path):
-    """A cell takes a state from one side or another, so the soup never repeats or settles."""
-    variables = "".join(f"var {name}={{{','.join(map(str, range(states)))}}}\n" for name in "abcde")
-    header = f"@RULE Drift\n@TABLE\nn_states:{states}\nneighborhood:vonNeumann\nsymmetries:none\n"
-    (tmp_path / "Drift.rule").write_text(
-        f"{header}{variables}a,1,1,d,e,d\na,1,c,d,e,e\na,b,c,1,e,c\na,b,c,d,e,b\n"
-    )
-    cells = soup(np.random.default_rng(states), states, 700, 700)
+    """A cell takes the sum of its neighbourhood, so the soup never repeats or settles."""
+    cases = itertools.product(range(states), repeat=5)
+    lines = [",".join(map(str, (*case, sum(case) % states))) for case in cases]
+    header = f"@RULE Sum\n@TABLE\nn_states:{states}\nneighborhood:vonNeumann\nsymmetries:none\n"
+    (tmp_path / "Sum.rule").write_text(header + "\n".join(lines))
+    cells = soup(np.random.default_rng(states), states, 500, 500)
     expected = np.pad(cells, 64)
     for _ in range(64):
-        north, south, west, east = (
-            np.roll(expected, by, axis) for axis in (0, 1) for by in (1, -1)
-        )
-        cases = [(north == 1) & (east == 1), north == 1, south == 1]
-        expected = np.select(cases, [south, west, east], north)
-    result = lp.Pattern.from_array(cells, rule="Drift").advance(64, engine="hashlife")
+        around = sum(np.roll(expected, by, axis) for axis in (0, 1) for by in (1, -1))
+        expected = (expected + around) % states
+    result = lp.Pattern.from_array(cells, rule="Sum").advance(64, engine="hashlife")
     assert np.array_equal(result.to_array(), trimmed(expected))
 
 

@@ -82,7 +82,11 @@ def look_up(code: Code, states: int, stages: Stages) -> None:
     places, before = code.scratch(2 * (64 * MOST_WORDS + 8)), code.scratch(64 * MOST_WORDS)
 
     word_count = code.variable(0)
-    for word in code.range(0, words):
+    for word in code.range(0, words & -8, 8):
+        byte = code.load(marks + 8 * word, 64, 8).compare("!=", 0).joined().resized(64)
+        code.store(marked_words + word_count.value, code.load(set_bits + 8 * byte, 8, 8) + word)
+        word_count.value += byte.popcount()
+    for word in code.range(words & -8, words):
         code.store(marked_words + word_count.value, word.resized(8))
         word_count.value += code.load(marks + 8 * word, 64).compare("!=", 0).resized(64)
 

@@ -31,6 +31,7 @@ _ACROSS = WINDOW // 8
 _PATCH_GENERATIONS = 4
 _PLACES = _ACROSS * _ACROSS
 _MOST_PLANES = 8
+_WINDOW_WORDS = _MOST_PLANES * WINDOW
 _MOST_NEW = 3 * _PLACES  # Of patches or of futures, in one window.
 _MOST_PATCHES, _PATCH_SLOT_BITS = 2**16, 17
 _MOST_FUTURES, _FUTURE_SLOT_BITS = 3 * 2**16, 18
@@ -80,18 +81,24 @@ def gather_bits(eight_cells: int, plane: int) -> int:
 @compiled
 def advance_by_patches(rows: Span[int], lookup: Lookup, spread: Span[int], cache: Cache) -> None:
     """Replace the middle of a window, half its side, by what it is `GENERATIONS` later."""
-    grid, lines, patch = scratch(_PLACES), scratch(_PLACES), scratch(_MOST_PLANES)
+    grid, lines, cut = scratch(_PLACES), scratch(_ACROSS), scratch(_WINDOW_WORDS)
     planes = cache.planes
     _make_room(cache)
-    for y in range(_ACROSS):
-        for plane in range(planes):
-            for i in range(8):
-                lines[8 * plane + i] = rows[plane * WINDOW + 8 * y + i]
-            _transpose_bytes(lines[8 * plane :])
-        for x in range(_ACROSS):
-            for plane in range(planes):
-                patch[plane] = lines[8 * plane + x]
-            grid[y * _ACROSS + x] = _number_of(patch, cache)
+    for place in range(_PLACES):
+        grid[place] = 0
+    for plane in range(planes):
+        patches = cut[plane * _PLACES :]
+        for y in range(WINDOW):
+            patches[y] = rows[plane * WINDOW + y]
+        for y in range(_ACROSS):
+            _transpose_bytes(patches[8 * y :])
+        for place in range(_PLACES):
+            grid[place] = _mixed(grid[place] ^ patches[place])
+    # Each search waits on memory twice, so fetch for all of them at once.
+    for place in range(_PLACES):
+        prefetch(cache.patches, cache.patch_slots[_patch_slot(grid[place])] * planes)
+    for place in range(_PLACES):
+        grid[place] = _number_of(cut[place:], _PLACES, grid[place], cache)
     for done in range(GENERATIONS // _PATCH_GENERATIONS):
         _advance_grid(grid, _ACROSS - done, lookup, spread, cache)
     for plane in range(planes):
@@ -138,25 +145,28 @@ def _mixed(word: int) -> int:
 
 
 @inlined
-def _number_of(patch: Span[int], cache: Cache) -> int:
-    planes, key, anything = cache.planes, 0, 0
-    for plane in range(planes):
-        key = _mixed(key ^ patch[plane])
-        anything |= patch[plane]
-    if not anything:
-        return 0
-    slot = shift_right(key, 64 - _PATCH_SLOT_BITS)
-    while cache.patch_slots[slot]:
-        number, differs = cache.patch_slots[slot], 0
-        for plane in range(planes):
-            differs |= cache.patches[number * planes + plane] ^ patch[plane]
-        if not differs:
+def _patch_slot(key: int) -> int:
+    return shift_right(key, 64 - _PATCH_SLOT_BITS)
+
+
+@inlined
+def _number_of(patch: Span[int], stride: int, key: int, cache: Cache) -> int:
+    """The patch's planes are `stride` apart, and `key` is all of them mixed."""
+    planes, slot = cache.planes, _patch_slot(key)
+    while True:
+        number, plane = cache.patch_slots[slot], 0
+        known = cache.patches[number * planes :]
+        while plane < planes and known[plane] == patch[plane * stride]:
+            plane += 1
+        if plane == planes:
             return number
+        if not number:
+            break
         slot = slot + 1 & len(cache.patch_slots) - 1
     number = cache.tally[0].patches + 1
     cache.tally[0].patches = cache.patch_slots[slot] = number
     for plane in range(planes):
-        cache.patches[number * planes + plane] = patch[plane]
+        cache.patches[number * planes + plane] = patch[plane * stride]
     return number
 
 
@@ -216,12 +226,14 @@ def _work_out(square: int, lookup: Lookup, spread: Span[int], cache: Cache) -> i
             changed[1 + word] = marks[word]
         source, target = target, source
 
+    key = 0
     for plane in range(planes):
         future[plane] = 0
         for y in range(8):
             middle = shift_right(source[8 + 2 * y], 32) | source[9 + 2 * y] << 32
             future[plane] |= gather_bits(middle, plane) << 8 * y
-    return _number_of(future, cache)
+        key = _mixed(key ^ future[plane])
+    return _number_of(future, 1, key, cache)
 
 
 @inlined

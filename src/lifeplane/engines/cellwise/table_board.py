@@ -22,6 +22,7 @@ from lifeplane.rules.tables import TableRule
 
 _WORK_IN_A_CALL = 2**22  # In cells looked up: about 10 ms.
 _WORK_FOR_A_THREAD = 2**16
+_STRIP_WORDS = 512  # Rows are marked several at a time, as one long row.
 
 
 class Grid(NamedTuple):
@@ -33,7 +34,8 @@ class Grid(NamedTuple):
     cells: Span[U8]
     changed: Span[I64]
     height: int
-    on_board: Span[I64]  # The bits of a row that are neither ghosts nor padding.
+    words: int  # Of `changed`, for a row.
+    on_board: Span[I64]  # For a strip of rows, the bits that are neither ghosts nor padding.
     joined_sides: Span[I64]
     ghosts: Span[I64]
     ghost_sources: Span[I64]
@@ -53,12 +55,14 @@ class TableBoard:
         on_board, joined_sides = np.zeros((2, 64 * words), np.bool_)
         on_board[1 : width + 1] = True
         joined_sides[[1, width]] = len(self._ghosts) > 0
+        strip_rows = max(_STRIP_WORDS // words, 1)
         grid = Grid(
             self._cells,
             self._changed,
             height,
-            _packed(on_board),
-            _packed(joined_sides),
+            words,
+            np.tile(_packed(on_board), strip_rows),
+            np.tile(_packed(joined_sides), strip_rows),
             self._ghosts,
             self._sources,
             self._tallies,
@@ -124,16 +128,21 @@ def _ghost_places(topology: Topology, stride: int) -> tuple[NDArray[np.int64], N
 def _advance_band(grid: Grid, lookup: Lookup, parity: int, most: int, band: int, bands: int) -> int:
     """Advance one band of rows, and say by how many generations. Only a lone band may do many."""
     top, bottom = 1 + grid.height * band // bands, 1 + grid.height * (band + 1) // bands
-    words = len(grid.on_board)
+    words, strip = grid.words, len(grid.on_board)
     stride, size, flags = 64 * words, len(grid.cells) // 2, len(grid.changed) // 2
     done, work = 0, 0
     while done < most and work < _WORK_IN_A_CALL:
         old, new = (parity + done) & 1, (parity + done + 1) & 1
         source, target = grid.cells[old * size :], grid.cells[new * size :]
         changed, marks = grid.changed[old * flags :], grid.changed[new * flags + 1 :]
-        for y in range(top, bottom):
-            _mark_row(grid, lookup.corners, y, changed, marks[y * words : (y + 1) * words])
         first, last = top * words, bottom * words
+        for start in range(first, last, strip):
+            rows = marks[start : min(start + strip, last)]
+            _mark_rows(grid, lookup.corners, changed[start - words :], rows)
+        for y in (1, grid.height):
+            if len(grid.ghosts) and top <= y < bottom:
+                for word in range(words):
+                    marks[y * words + word] = grid.on_board[word]
         spent = last - first
         while first < last:
             piece = marks[first : min(first + MOST_WORDS, last)]
@@ -150,17 +159,14 @@ def _advance_band(grid: Grid, lookup: Lookup, parity: int, most: int, band: int,
 
 
 @inlined
-def _mark_row(grid: Grid, corners: int, y: int, changed: Span[int], marks: Span[int]) -> None:
+def _mark_rows(grid: Grid, corners: int, above: Span[int], marks: Span[int]) -> None:
     """Mark the cells next to a change. Nothing records a ghost's, so mark joined edges too."""
-    words = len(marks)
-    # Each of these starts one word to the left of the row.
-    above, level = changed[(y - 1) * words :], changed[y * words :]
-    below = changed[(y + 1) * words :]
-    whole_edge = -1 if len(grid.ghosts) and (y == 1 or y == grid.height) else 0
-    for word in range(words):
+    # Each of the three starts one word to the left of its row.
+    level, below = above[grid.words :], above[2 * grid.words :]
+    for word in range(len(marks)):
         upright = above[word + 1] | level[word + 1] | below[word + 1]
         left = level[word] | (above[word] | below[word]) & corners
         middle = level[word + 1] | upright & corners
         right = level[word + 2] | (above[word + 2] | below[word + 2]) & corners
         near = upright | shift_right(left, 63) | middle << 1 | shift_right(middle, 1) | right << 63
-        marks[word] = (near | whole_edge | grid.joined_sides[word]) & grid.on_board[word]
+        marks[word] = (near | grid.joined_sides[word]) & grid.on_board[word]
