@@ -1,12 +1,15 @@
-"""Ctrl-C: held back until an engine's books balance, and never lost."""
+"""Stopping long work. Ctrl-C is held back until an engine's books balance, and never lost."""
 
 import _thread
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
+
+# Called with the fraction done. Raising from it cancels the work.
+Progress = Callable[[float], object]
 
 
 @contextmanager

@@ -11,10 +11,11 @@ import numpy as np
 
 from lifeplane import checks, formats, placement
 from lifeplane.counts import whole_number
-from lifeplane.engines import Progress, Runner
+from lifeplane.engines import Runner
 from lifeplane.errors import InputError
 from lifeplane.formats import Document
 from lifeplane.geometry import Box, as_box
+from lifeplane.interrupts import Progress
 from lifeplane.rules import Rule, apply_boundary, parse_rule
 from lifeplane.storage import Blocks, combine, same_cells
 

@@ -9,9 +9,10 @@ from numpy.typing import ArrayLike
 
 from lifeplane import checks, placement
 from lifeplane.counts import whole_number
-from lifeplane.engines import Progress, Runner
+from lifeplane.engines import Runner
 from lifeplane.errors import InputError
 from lifeplane.geometry import Box
+from lifeplane.interrupts import Progress
 from lifeplane.pattern import Pattern, document_of, from_document
 from lifeplane.storage import Cells, combine
 

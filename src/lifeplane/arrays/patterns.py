@@ -9,10 +9,10 @@ import numpy as np
 from lifeplane import jit
 from lifeplane.arrays.plan import check_bounded
 from lifeplane.counts import whole_number
-from lifeplane.engines import Progress
 from lifeplane.engines.asynchronous import open_asynchronous, schedule_for
 from lifeplane.engines.choice import check_engine_name
 from lifeplane.errors import InputError
+from lifeplane.interrupts import Progress
 from lifeplane.pattern import Pattern, document_of, from_document
 from lifeplane.randomness import Seed
 from lifeplane.storage import Blocks

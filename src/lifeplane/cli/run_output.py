@@ -9,12 +9,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from lifeplane import formats
-from lifeplane.cli.run_steps import Progress, Run
+from lifeplane.cli.run_steps import Run
 from lifeplane.errors import InputError, LimitError
 from lifeplane.formats import Document
 from lifeplane.formats.atomic import check_writable
 from lifeplane.formats.writing import extension_of, save
 from lifeplane.geometry import Box
+from lifeplane.interrupts import Progress
 from lifeplane.pattern import from_document
 from lifeplane.storage import Blocks
 

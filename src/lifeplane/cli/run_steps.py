@@ -9,10 +9,9 @@ from typing import Protocol
 from lifeplane import jit
 from lifeplane.cli.output import note
 from lifeplane.errors import InputError
+from lifeplane.interrupts import Progress
 from lifeplane.pattern import Pattern
 from lifeplane.simulation import Simulation
-
-Progress = Callable[[float], None]
 
 
 class Run(Protocol):

@@ -1,5 +1,5 @@
 """Three containers for running a rule, and the choice between them."""
 
-from lifeplane.engines.runner import Progress, Runner
+from lifeplane.engines.runner import Runner
 
-__all__ = ["Progress", "Runner"]
+__all__ = ["Runner"]

@@ -15,11 +15,9 @@ from lifeplane.engines.cycles import CycleSkipper
 from lifeplane.engines.forecast import first_stepper
 from lifeplane.engines.memory import MemoryLimit
 from lifeplane.errors import InputError, LifeError, ResourceError, memory_failures_named
-from lifeplane.interrupts import uninterrupted
+from lifeplane.interrupts import Progress, uninterrupted
 from lifeplane.rules import Rule
 from lifeplane.storage import Cells, same_cells
-
-Progress = Callable[[float], object]
 
 _PROGRESS_SECONDS = 0.04
 

@@ -7,16 +7,14 @@ that drifts is known long before it has gone round a large ring.
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
+from lifeplane.interrupts import Progress
 from lifeplane.rings.bits import rotate, rotation_between
 from lifeplane.rings.stepping import Walker
 
 # A drift is noticed only if its period divides the wait, so the wait has many divisors.
 _FIRST_WAIT = 120
-
-Progress = Callable[[float], None] | None
 
 
 @dataclass(frozen=True)
@@ -30,7 +28,9 @@ class Orbit:
     is_stable: bool = False
 
 
-def follow(bits: int, size: int, rule: int, generations: int, progress: Progress = None) -> Orbit:
+def follow(
+    bits: int, size: int, rule: int, generations: int, progress: Progress | None = None
+) -> Orbit:
     """Step until the ring repeats, or for `generations`."""
     walker = Walker(bits, size, rule)
     landmark, marked_at, wait = bits, 0, _FIRST_WAIT

@@ -13,6 +13,7 @@ from lifeplane.counts import whole_number
 from lifeplane.errors import InputError
 from lifeplane.formats.atomic import as_path, atomic_write, check_writable
 from lifeplane.geometry import Box
+from lifeplane.interrupts import Progress
 from lifeplane.pattern import Pattern, document_of
 from lifeplane.raster import palette, rasterise
 from lifeplane.raster.painter import Framing, paint
@@ -23,7 +24,7 @@ from lifeplane.simulation import Simulation
 from lifeplane.storage import Cells
 from lifeplane.view.images import animation, gif, spacetime, svg
 from lifeplane.view.images.look import Look, checked_look
-from lifeplane.view.images.schedule import Progress, Run, Schedule
+from lifeplane.view.images.schedule import Run, Schedule
 
 MAX_SAMPLES = 1_000_000
 _KINDS = ("png", "svg", "gif")

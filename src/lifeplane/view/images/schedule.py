@@ -6,10 +6,9 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from lifeplane.errors import LimitError
+from lifeplane.interrupts import Progress
 from lifeplane.pattern import Pattern
 from lifeplane.simulation import Simulation
-
-Progress = Callable[[float], None]
 
 
 class Schedule(NamedTuple):

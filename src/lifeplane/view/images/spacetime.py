@@ -5,9 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from lifeplane.errors import LimitError
+from lifeplane.interrupts import Progress
 from lifeplane.rings import Ring
 from lifeplane.storage import SIDE, Blocks
-from lifeplane.view.images.schedule import Progress, share
+from lifeplane.view.images.schedule import share
 
 MAX_ROWS = 1_000_000
 MAX_CELLS = 1 << 30
