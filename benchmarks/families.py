@@ -60,6 +60,7 @@ ROWS: dict[str, Callable[[], Result]] = {
     "hexagonal": partial(from_soup, "B245/S3H", 2048, 200, "QuickLife"),
     "b0": partial(from_soup, "B013568/S01", 2048, 200, "QuickLife"),
     "wolfram": partial(from_soup, "W30", 2048, 200, "QuickLife"),
+    "wolfram-long": partial(from_soup, "W30", 2048, 2000, "QuickLife"),
     "generations": partial(from_soup, "345/2/4", 1024, 64, "Generations"),
     "life-history": partial(from_soup, "LifeHistory", 512, 64, "RuleLoader"),
     "wireworld": partial(from_all_states, "WireWorld", 4, 512, 64),
@@ -67,7 +68,9 @@ ROWS: dict[str, Callable[[], Result]] = {
     "larger-diamond": partial(from_soup, "R7,C0,M1,S32..56,B32..43,NN", 1024, 50, LARGER),
     "larger-circle": partial(from_soup, "R10,C0,M1,S98..174,B98..135,NC", 1024, 20, LARGER),
     "larger-500": partial(from_file, "R500-alien-bug.rle", 10, LARGER),
+    "larger-tiny": partial(from_file, "Jitterbug.rle", 20_000, LARGER),
     "table-soup": partial(from_all_states, str(GOLLY / "Rules/StarWars.rule"), 4, 512, 64),
     "table-loops": partial(from_file, "Evoloop.rle", 2**13, "RuleLoader"),
+    "table-langton": partial(from_file, "Langtons-Loops.rle", 2**14, "RuleLoader"),
     "table-hashlife": partial(from_file, "Langtons-Loops.rle", 2**14, "RuleLoader", "hashlife"),
 }

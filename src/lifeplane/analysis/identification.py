@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
 from lifeplane.analysis import fate
@@ -18,6 +18,7 @@ from lifeplane.analysis.puffers import engine_cycle
 from lifeplane.counts import whole_number
 from lifeplane.errors import InputError
 from lifeplane.geometry import Box
+from lifeplane.interrupts import Progress
 from lifeplane.motion.history import Tick
 from lifeplane.motion.moments import Moment
 from lifeplane.motion.orbits import MAX_CELLS, Orbit, find_orbit
@@ -38,7 +39,7 @@ def identify(
     *,
     max_generations: int = MAX_GENERATIONS,
     max_population: int | None = None,
-    progress: Callable[[float], None] | None = None,
+    progress: Progress | None = None,
 ) -> Identity:
     """Say what a pattern is, or what it becomes.
 

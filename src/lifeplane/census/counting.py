@@ -21,7 +21,7 @@ from lifeplane.census.tally import Tally
 from lifeplane.geometry import TRANSFORMS
 from lifeplane.rules import Rule
 
-Tick = Callable[[], None]
+Tick = Callable[[], object]
 
 _SOUPS_MADE_AT_ONCE = 2048
 _AGE_WITH_NO_ARENA = 2000

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable
 from contextlib import ExitStack, closing
 from typing import Any
 
@@ -18,6 +17,7 @@ from lifeplane.census.tally import Tally
 from lifeplane.counts import whole_number
 from lifeplane.errors import InputError, LimitError
 from lifeplane.formats.atomic import as_path
+from lifeplane.interrupts import Progress
 from lifeplane.pattern import Pattern
 from lifeplane.randomness import fresh_seed
 from lifeplane.rules import Rule
@@ -36,7 +36,7 @@ def census(
     client: Any = None,
     *,
     state: str | os.PathLike[str] | None = None,
-    progress: Callable[[float], None] | None = None,
+    progress: Progress | None = None,
 ) -> Census:
     """Run the first `soups` soups of a seed until they settle, and count the objects left.
 
@@ -89,7 +89,7 @@ def _extend(
     soups: int,
     pool: Workers,
     checkpoint: Checkpoint | None,
-    progress: Callable[[float], None],
+    progress: Progress,
 ) -> float:
     """Bring a tally up to this many soups, and return the seconds spent on it in all."""
     pool.prepare(lambda: progress(tally.soups / soups))

@@ -25,8 +25,9 @@ _WORK_BETWEEN_LOOKS = 16  # As a multiple of what a look costs.
 # HashLife's loan. It does best on machines, whose activity is steady; soups are busy or dying down.
 _LOAN_IF_STEADY, _LOAN_OTHERWISE = 0.3, 0.02
 # Stepping before the next loan, as a multiple of the last one's loss. With a table, HashLife
-# starts with cold caches of its own each time.
+# takes longer to warm up.
 _WAIT, _WAIT_WITH_A_TABLE = 4, 16
+_SHORT_TRIALS = 0.5  # Seconds in all; HashLife can't have filled much memory in these.
 _STEADY = 0.93  # The share of its activity that a pattern keeps while its age doubles.
 _LEAST_LEAP_SECONDS = 0.002  # What even the shortest leap may cost.
 _FIRST_LEAP, _LEAP_GROWTH = 256, 8
@@ -44,10 +45,11 @@ class AutoEngine:
     def __init__(self, job: Job) -> None:
         self._job, self._rates = job, forecast.Rates(job)
         self._engine: Engine | None = None
+        self._parked: Engine | None = None  # HashLife between trials, with what it has learned.
         self.name = ""
         self._age = 0  # Generations run, which also hints at how many more will be asked for.
         self._stepping_cost = 0.0  # Seconds a generation, on dense or tiles.
-        self._stepped_seconds = self._next_look = self._next_loan = 0.0
+        self._stepped_seconds = self._leaped_seconds = self._next_look = self._next_loan = 0.0
         self._failure: ResourceError | None = None
         self._exhausted: set[str] = set()  # Engines that ran out of memory.
 
@@ -115,6 +117,8 @@ class AutoEngine:
 
     def _use(self, name: str) -> None:
         cells, engine = self.cells(), self._engine if name == self.name else None
+        if name == "hashlife" and self._parked is not None:
+            engine, self._parked = self._parked, None
         # The old engine's memory goes first, and one that is only half loaded is not kept.
         self._engine, self.name, self._stale = None, name, True
         try:
@@ -153,6 +157,7 @@ class AutoEngine:
         failure, self._failure, cells = self._failure, None, self.cells()
         assert failure is not None
         self._exhausted.add(self.name)
+        self._parked = None
         too_slow = min(generations, VAST) * self._stepping_cost > _HOPELESS
         for name in ("hashlife",) if too_slow else ("tiles", "hashlife", "dense"):
             if self._is_open(name, cells):
@@ -235,6 +240,7 @@ class AutoEngine:
 
     def _account_for_leap(self, done: int, seconds: float) -> None:
         self._credit -= seconds
+        self._leaped_seconds += seconds
         self._leap_seconds += seconds
         if done:
             earned = self._stepping_cost * min(done, VAST)
@@ -261,4 +267,8 @@ class AutoEngine:
             return
         wait = _WAIT_WITH_A_TABLE if forecast.is_table(self._job) else _WAIT
         self._next_loan = self._stepped_seconds + wait * (self._loan - self._credit)
+        if self._job.memory.asked is None and self._leaped_seconds < _SHORT_TRIALS:
+            self._parked = self._engine
+        else:
+            self._leaped_seconds = 0.0
         self._use(stepper)

@@ -7,9 +7,9 @@ same XOR, of the neighbours 2^k cells away.
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
+from lifeplane.interrupts import Progress
 from lifeplane.rings.bits import all_alive, rotate
 
 # A rule's number has the new state of (left, centre, right) in bit 4·left + 2·centre + right.
@@ -36,7 +36,7 @@ class AdditiveRule:
         bits: int,
         size: int,
         generations: int,
-        progress: Callable[[float], None] | None = None,
+        progress: Progress | None = None,
     ) -> int:
         """O(N log t): one jump for each binary digit 1 of the count."""
         digits = bin(generations)[:1:-1]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Set
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from lifeplane.counts import whole_number
 from lifeplane.errors import InputError, LimitError
 from lifeplane.formats.decoding import decode_text
+from lifeplane.interrupts import Progress
 from lifeplane.rings import orbits, stepping
 from lifeplane.rings.additive import AdditiveRule
 from lifeplane.rings.bits import pack, unpack
@@ -51,7 +52,7 @@ class Ring:
         generations: int = 1,
         *,
         limit: int | None = None,
-        progress: Callable[[float], None] | None = None,
+        progress: Progress | None = None,
     ) -> Ring:
         """The ring that many generations later.
 
@@ -71,7 +72,7 @@ class Ring:
         return self._with(bits)
 
     def first_stable_generation(
-        self, *, limit: int | None = None, progress: Callable[[float], None] | None = None
+        self, *, limit: int | None = None, progress: Progress | None = None
     ) -> int | None:
         """The first generation that equals the next, this ring being 0; None for never.
 

@@ -17,6 +17,7 @@ from functools import partial
 from typing import NamedTuple, Self
 
 from lifeplane.errors import InputError, LifeError
+from lifeplane.interrupts import Progress
 from lifeplane.pattern import Pattern
 from lifeplane.simulation import Simulation
 from lifeplane.view.speeds import Speed, nearest_speed
@@ -240,9 +241,7 @@ class Player:
             ),
         )
 
-    def _travel(
-        self, edit: Pattern, shown: Pattern, target: int, report: Callable[[float], None]
-    ) -> Simulation:
+    def _travel(self, edit: Pattern, shown: Pattern, target: int, report: Progress) -> Simulation:
         """Bring a simulation of what follows from `edit` to the target generation."""
         nearest = shown if shown.generation <= target else edit
         warm = self._warm

@@ -15,6 +15,7 @@ from lifeplane.counts import parse_count
 from lifeplane.errors import InputError, LifeError, LimitError
 from lifeplane.formats import Document
 from lifeplane.geometry import Box, as_box
+from lifeplane.interrupts import Progress
 from lifeplane.pattern import Pattern, document_of, from_document
 from lifeplane.randomness import fresh_seed
 from lifeplane.rules import LIFE, parse_rule
@@ -93,7 +94,7 @@ class Commands:
         self._interruptions += 1
         self._editor.player.cancel()
 
-    def _watch(self) -> Callable[[float], None]:
+    def _watch(self) -> Progress:
         """A progress callback that ends a job once `interrupt` has been called."""
         ticket = self._interruptions
 
@@ -211,7 +212,7 @@ def _random_cells(box: Box, density: float, seed: str) -> Cells:
     return Blocks.from_array(soup((box.height, box.width), density, seed), box.x, box.y)
 
 
-def _written(pattern: Pattern, format_name: str, progress: Callable[[float], None]) -> bytes:
+def _written(pattern: Pattern, format_name: str, progress: Progress) -> bytes:
     written = bytearray()
     for piece in formats.write(document_of(pattern), format_name):
         written += piece

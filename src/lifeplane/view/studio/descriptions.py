@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import base64
-from collections.abc import Callable
 from functools import cache
 
 import numpy as np
@@ -12,6 +11,7 @@ from lifeplane import catalogue, raster
 from lifeplane.analysis.identification import identify
 from lifeplane.errors import LifeError
 from lifeplane.formats import apgcode
+from lifeplane.interrupts import Progress
 from lifeplane.pattern import Pattern, document_of
 from lifeplane.raster import Viewport
 from lifeplane.storage import Cells
@@ -60,7 +60,7 @@ def catalogue_entries() -> list[dict[str, object]]:
     ]
 
 
-def identity(pattern: Pattern, progress: Callable[[float], None]) -> dict[str, object]:
+def identity(pattern: Pattern, progress: Progress) -> dict[str, object]:
     found = identify(pattern, progress=progress)
     facts = {
         "Kind": found.name and found.kind,
