@@ -31,8 +31,8 @@ def start_up() -> Result:
 
         record = json.loads(run(command, "run", "glider", "-g", "100", "--json"))
         check_equal(record["bounding_box"], [25, 25, 3, 3])  # A glider moves at c/4.
-        seconds, _ = best_of(lambda: run(command, "run", "glider", "-g", "100"), repeats=10)
-        peer_seconds, _ = best_of(lambda: run(sys.executable, "-c", "import numpy"), repeats=10)
+        seconds, _ = best_of(lambda: run(command, "run", "glider", "-g", "100"))
+        peer_seconds, _ = best_of(lambda: run(sys.executable, "-c", "import numpy"))
     return Result(
         seconds, "import numpy", peer_seconds, note=f"{seconds / peer_seconds:.2f}× as long"
     )

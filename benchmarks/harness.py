@@ -38,11 +38,15 @@ class Result:
     note: str = ""
 
 
+def _wants_more(times: list[float], repeats: int = REPEATS) -> bool:
+    """A shared machine is slow for a second or two at a time, so quick jobs are repeated more."""
+    return len(times) < repeats or (sum(times) < repeats and len(times) < 50 * repeats)
+
+
 def best_of(work: Callable[[], T], repeats: int = REPEATS) -> tuple[float, T]:
     """The least time that `work` takes, after a first call that compiles it, and its result."""
-    result, times = work(), []
-    # Quick jobs are the noisiest, so they are repeated more.
-    while len(times) < repeats or (sum(times) < 1 and len(times) < 5 * repeats):
+    result, times = work(), list[float]()
+    while _wants_more(times, repeats):
         started = time.perf_counter()
         result = work()
         times.append(time.perf_counter() - started)
@@ -81,8 +85,8 @@ def bgolly_process(path: Path, generations: int, algorithm: str = "QuickLife") -
     command = ["bgolly", "-a", algorithm, "-M", "4000", "-s", f"{GOLLY / 'Rules'}/"]
     command += ["-m", str(generations)]
     command += ["-i", str(generations)] if generations else []
-    times = []
-    for _ in range(REPEATS):
+    times: list[float] = []
+    while _wants_more(times):
         started = time.perf_counter()
         done = subprocess.run([*command, str(path)], capture_output=True, text=True, check=True)
         times.append(time.perf_counter() - started)
@@ -108,7 +112,7 @@ def _lifelib(path: str, generations: int) -> tuple[float, int]:
 
     os.dup2(2, 1)  # It chatters.
     times: list[float] = []
-    for _ in range(REPEATS):
+    while _wants_more(times):
         tree: Any = peer.load_rules("b3s23").lifetree(n_layers=1, memory=4000)
         pattern = tree.load(path)
         started = time.perf_counter()

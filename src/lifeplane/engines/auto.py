@@ -28,6 +28,7 @@ _LOAN_IF_STEADY, _LOAN_OTHERWISE = 0.3, 0.02
 # takes longer to warm up.
 _WAIT, _WAIT_WITH_A_TABLE = 4, 16
 _SHORT_TRIALS = 0.5  # Seconds in all; HashLife can't have filled much memory in these.
+_AMPLE_LOAN = 2.0  # Seconds; enough not to need the earnings of a shorter leap first.
 _STEADY = 0.93  # The share of its activity that a pattern keeps while its age doubles.
 _LEAST_LEAP_SECONDS = 0.002  # What even the shortest leap may cost.
 _FIRST_LEAP, _LEAP_GROWTH = 256, 8
@@ -74,7 +75,9 @@ class AutoEngine:
         leaping, started = self.name == "hashlife", _clock()
         self._asked, before = generations, self._engine.cell_generations
         if leaping:
-            generations = self._leap = min(self._leap_limit or generations, generations)
+            if 0 < 2 * self._leap_limit < generations:
+                generations = self._leap_limit
+            self._leap = generations
         elif self._probe and self._generation < self._probe[1]:
             generations = min(generations, self._probe[1] - self._generation)
         try:
@@ -111,7 +114,10 @@ class AutoEngine:
                 self._stop_leaping()
         elif self._slices >= _SLICES_TO_JUDGE and horizon * self._stepping_cost > _WORTH_A_CHANGE:
             if loan := self._loan_on_offer(generations, horizon):
-                self._start_leaping(loan, _FIRST_LEAP)
+                # Each leap repeats the work on the largest squares, so there are few of them.
+                first = 1 << (generations // (2 * _LEAP_GROWTH)).bit_length()
+                ample = self._steady and loan > _AMPLE_LOAN
+                self._start_leaping(loan, generations if ample else max(first, _FIRST_LEAP))
             elif self._stepped_seconds >= self._next_look:
                 self._compare_steppers(horizon)
 
@@ -133,6 +139,7 @@ class AutoEngine:
         self._next_look = self._stepped_seconds + _WORK_BETWEEN_LOOKS * self._switching
         self._activity: list[tuple[int, float]] = []  # By age, each at least twice the last.
         self._steady = False
+        self._first_cells: Cells | None = cells if name == "tiles" else None
         self._probe: tuple[Cells, int] | None = None  # Cells, and when to compare with them.
 
     def _start(self, generations: int) -> None:
@@ -193,8 +200,14 @@ class AutoEngine:
                 self._steady = forecast.is_table(self._job) and recent[1] == recent[0]
 
     def _compare_steppers(self, horizon: int) -> None:
-        started, cells = _clock(), self.cells()
         other, tiles_cost = "dense", self._rates.of("tiles") * self._area
+        if self._first_cells is not None:
+            # A frame seldom shrinks, so the cells that were loaded may save the first look.
+            first, self._first_cells = self._first_cells, None
+            if tiles_cost < self._rates.dense_seconds(first, tiles_cost):
+                self._next_look += 2 * _WORK_BETWEEN_LOOKS * self._switching
+                return
+        started, cells = _clock(), self.cells()
         if self.name == "dense":
             # To see how much would sleep on tiles, look again a few generations later.
             if self._probe is None:
