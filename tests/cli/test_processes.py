@@ -66,7 +66,7 @@ def test_a_pipeline(start):
 
 def test_gzip_and_binary_formats_pass_through_pipes(start):
     process = start("run", "-", "--format", "npy", stdin=subprocess.PIPE)
-    _, array, _ = finish(process, gzip.compress(b"000\n111\n000\n"))
+    _, array, _ = finish(process, gzip.compress(b"000\n111\n000\n", mtime=0))
     process = start("run", "-", "-g", "0", "--format", "grid", stdin=subprocess.PIPE)
     assert finish(process, array) == (0, b"010\n010\n010\n", [])
 
@@ -186,8 +186,8 @@ def test_a_short_run_imports_nothing_heavy():
 
 
 def gzip_bomb(path):
-    piece = gzip.compress(b" " * 2**24)
-    path.write_bytes(gzip.compress(b"x = 1, y = 1\n") + 65 * piece)
+    piece = gzip.compress(b" " * 2**24, mtime=0)
+    path.write_bytes(gzip.compress(b"x = 1, y = 1\n", mtime=0) + 65 * piece)
 
 
 def sparse_file(path):

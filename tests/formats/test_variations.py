@@ -22,12 +22,12 @@ VARIATIONS = {
     "utf-32": lambda text: text.encode("utf-32"),
     "a mark left in text": lambda text: f"\ufeff{text}",
     "latin-1 title": lambda text: f"Trouvé par René\x85 voilà\n{text}".encode("latin-1"),
-    "gzip": lambda text: gzip.compress(text.encode()),
-    "gzip twice": lambda text: gzip.compress(gzip.compress(text.encode())),
+    "gzip": lambda text: gzip.compress(text.encode(), mtime=0),
+    "gzip twice": lambda text: gzip.compress(gzip.compress(text.encode(), mtime=0), mtime=0),
     "gzip in two parts": lambda text: b"".join(
         map(gzip.compress, (text[:9].encode(), text[9:].encode()))
     ),
-    "gzip of utf-16": lambda text: gzip.compress(text.encode("utf-16")),
+    "gzip of utf-16": lambda text: gzip.compress(text.encode("utf-16"), mtime=0),
     "crlf": each_line("{}\r\n"),
     "cr": each_line("{}\r"),
     "crlf written twice": each_line("{}\r\r\n"),

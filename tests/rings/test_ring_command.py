@@ -63,7 +63,7 @@ def test_standard_input_to_a_file(ring, monkeypatch, tmp_path):
     [
         f"{CELLS}\r\n".encode("utf-8-sig"),
         f"{CELLS}\r\n".encode("utf-16"),
-        gzip.compress(CELLS.encode()),
+        gzip.compress(CELLS.encode(), mtime=0),
         f"# my ring 0101\n\n{CELLS[:6]}\n{CELLS[6:]}  # the rest\n",
         " ".join(CELLS),
         "\t".join(CELLS) + "\t\t\n\t\t\n",

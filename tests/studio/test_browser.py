@@ -111,7 +111,7 @@ def test_a_bad_paste_shows_its_cause_and_loses_nothing(visit):
 def test_a_dropped_file_opens_and_its_words_stay_text(visit):
     user = visit()
     markup = "<img src=x onerror=alert(1)><b>bold</b>"
-    data = gzip.compress(f"#N {markup}\n#O {markup}\n#C {markup}\n{GLIDER_RLE}".encode())
+    data = gzip.compress(f"#N {markup}\n#O {markup}\n#C {markup}\n{GLIDER_RLE}".encode(), mtime=0)
     transfer = user.page.evaluate_handle(
         """text => {
             const transfer = new DataTransfer();
