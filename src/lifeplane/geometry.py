@@ -49,6 +49,12 @@ class Box(NamedTuple):
         right, bottom = min(self.right, other.right), min(self.bottom, other.bottom)
         return Box(x, y, right - x, bottom - y) if x < right and y < bottom else None
 
+    def gap_within(self, outer: Box, *, across: bool, down: bool) -> int | None:
+        """The least room between this box and the edges of `outer`, along the chosen axes."""
+        gaps = [self.x - outer.x, outer.right - self.right] if across else []
+        gaps += [self.y - outer.y, outer.bottom - self.bottom] if down else []
+        return min(gaps, default=None)
+
     def encloses(self, other: Box) -> bool:
         return self.union(other) == self
 

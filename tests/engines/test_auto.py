@@ -17,7 +17,7 @@ SECONDS_A_HASHLIFE_SLICE = 1e-3
 def used(monkeypatch):
     """The engines that ran, in order."""
     now, order = [0.0], []
-    monkeypatch.setattr(auto, "_clock", lambda: now[0])
+    monkeypatch.setattr(auto, "working_clock", lambda: now[0])
     monkeypatch.setattr("lifeplane.engines.base.Pace.learn", lambda *_: None)
 
     def metered(kind, run=None):

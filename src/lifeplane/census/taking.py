@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import time
 from contextlib import ExitStack, closing
 from typing import Any
 
@@ -93,18 +92,13 @@ def _extend(
 ) -> float:
     """Bring a tally up to this many soups, and return the seconds spent on it in all."""
     pool.prepare(lambda: progress(tally.soups / soups))
-    origin, saved_at = _clock() - seconds, seconds
+    origin, saved_at = jit.working_clock() - seconds, seconds
     for part in tallies(pool, range(tally.soups, soups)):
         # Saving only here means that an interruption can't save a half-added tally.
         tally.add(part)
-        seconds = max(seconds, _clock() - origin)
+        seconds = max(seconds, jit.working_clock() - origin)
         if checkpoint and (seconds >= saved_at + _SAVE_SECONDS or tally.soups == soups):
             checkpoint.save(tally, seconds)
             saved_at = seconds
         progress(tally.soups / soups)
     return seconds
-
-
-def _clock() -> float:
-    """Seconds, not counting those spent compiling."""
-    return time.perf_counter() - jit.compile_seconds()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Callable
 from typing import Protocol
 
@@ -47,9 +46,9 @@ class _AsynchronousRun:
         return self.pattern.population
 
     def step(self, n: int, progress: Progress | None) -> None:
-        started = time.perf_counter() - jit.compile_seconds()
+        started = jit.working_clock()
         self.pattern = self._advance(self.pattern, n, progress=progress)
-        self.seconds += time.perf_counter() - jit.compile_seconds() - started
+        self.seconds += jit.working_clock() - started
 
 
 def start_run(

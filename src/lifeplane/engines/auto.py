@@ -6,7 +6,6 @@ time that stepping would still take, and stays for as long as it keeps within th
 """
 
 import math
-import time
 
 from lifeplane import jit
 from lifeplane.engines import forecast
@@ -14,6 +13,7 @@ from lifeplane.engines.base import Engine, Job
 from lifeplane.engines.choice import engine_class
 from lifeplane.engines.forecast import VAST
 from lifeplane.errors import InputError, ResourceError
+from lifeplane.jit import working_clock
 from lifeplane.storage import Cells, combine
 
 _WORTH_A_CHANGE = 0.02  # Seconds still to go.
@@ -34,10 +34,6 @@ _LEAST_LEAP_SECONDS = 0.002  # What even the shortest leap may cost.
 _FIRST_LEAP, _LEAP_GROWTH = 256, 8
 _LEAST_SECONDS = 3e-8  # For a generation of anything.
 _FADING = 0.99  # Of the stepping cost with each leap, so that it is measured again some day.
-
-
-def _clock() -> float:
-    return time.perf_counter() - jit.compile_seconds()
 
 
 class AutoEngine:
@@ -72,7 +68,7 @@ class AutoEngine:
 
     def run(self, generations: int) -> int:
         assert self._engine is not None
-        leaping, started = self.name == "hashlife", _clock()
+        leaping, started = self.name == "hashlife", working_clock()
         self._asked, before = generations, self._engine.cell_generations
         if leaping:
             if 0 < 2 * self._leap_limit < generations:
@@ -85,7 +81,7 @@ class AutoEngine:
         except ResourceError as error:
             self._failure = error
             return 0
-        seconds = _clock() - started
+        seconds = working_clock() - started
         if done:
             self._generation += done
             self._age += done
@@ -207,7 +203,7 @@ class AutoEngine:
             if tiles_cost < self._rates.dense_seconds(first, tiles_cost):
                 self._next_look += 2 * _WORK_BETWEEN_LOOKS * self._switching
                 return
-        started, cells = _clock(), self.cells()
+        started, cells = working_clock(), self.cells()
         if self.name == "dense":
             # To see how much would sleep on tiles, look again a few generations later.
             if self._probe is None:
@@ -221,7 +217,7 @@ class AutoEngine:
             if (costs[self.name] - costs[other] * forecast.MARGIN) * horizon > 2 * self._switching:
                 self._use(other)
                 return
-        look = max(_clock() - started, self._switching)
+        look = max(working_clock() - started, self._switching)
         self._next_look = self._stepped_seconds + _WORK_BETWEEN_LOOKS * look
 
     # HashLife

@@ -123,8 +123,8 @@ class Runner:
 
     @contextmanager
     def _timed(self) -> Iterator[None]:
-        started = time.perf_counter() - jit.compile_seconds()
+        started = jit.working_clock()
         try:
             yield
         finally:
-            self.seconds += max(time.perf_counter() - jit.compile_seconds() - started, 0.0)
+            self.seconds += max(jit.working_clock() - started, 0.0)

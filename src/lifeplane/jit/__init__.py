@@ -37,7 +37,7 @@ an int and runs it with `call(address, address_of(span, 0), size)`. One kernel c
 in the same way, through `other.address` and the address of `other.pack(*arguments)`.
 """
 
-from lifeplane.jit.cache import as_compiling, compile_seconds, on_compile
+from lifeplane.jit.cache import as_compiling, on_compile, working_clock
 from lifeplane.jit.kernels import compiled, inlined, kernel, prepare
 from lifeplane.jit.primitives import (
     address_of,
@@ -96,7 +96,6 @@ __all__ = [
     "atomic_load",
     "atomic_store",
     "call",
-    "compile_seconds",
     "compiled",
     "inlined",
     "kernel",
@@ -115,6 +114,7 @@ __all__ = [
     "thread_count",
     "trailing_zeros",
     "vector_lanes",
+    "working_clock",
     "wrapping_add",
     "wrapping_multiply",
     "yield_address",

@@ -48,14 +48,14 @@ def on_compile(listener: Callable[[], None]) -> None:
     _listeners.append(listener)
 
 
-def compile_seconds() -> float:
-    """The time that this thread has spent compiling and loading, to take off a measurement."""
-    return _spent.seconds
+def working_clock() -> float:
+    """Seconds on a clock that stands still while this thread compiles."""
+    return time.perf_counter() - _spent.seconds
 
 
 @contextlib.contextmanager
 def as_compiling() -> Iterator[None]:
-    """Count a block in `compile_seconds`."""
+    """Stop `working_clock` for a block."""
     offset = _spent.seconds - time.perf_counter()
     try:
         yield

@@ -88,12 +88,9 @@ class DenseEngine:
     def _clearance(self, box: Box | None) -> int | None:
         """Generations before anything could cross the frame; None if nothing ever can."""
         frame, rule = self._frame, self._job.rule
-        gaps = []
-        if box and frame.width != rule.topology.width:
-            gaps += [box.x - frame.x, frame.right - box.right]
-        if box and frame.height != rule.topology.height:
-            gaps += [box.y - frame.y, frame.bottom - box.bottom]
-        return min(gaps) // rule.reach if gaps else None
+        across, down = frame.width != rule.topology.width, frame.height != rule.topology.height
+        gap = box.gap_within(frame, across=across, down=down) if box else None
+        return None if gap is None else gap // rule.reach
 
     def run(self, generations: int) -> int:
         if self._safe == 0:

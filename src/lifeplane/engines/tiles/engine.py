@@ -131,12 +131,8 @@ class TileEngine:
     def _clearance(self, box: Box | None) -> int | None:
         """Generations before anything could feel an edge; None if nothing ever can."""
         board = self._job.rule.topology
-        gaps = []
-        if box and board.width:
-            gaps += [box.x - board.left, board.left + board.width - box.right]
-        if box and board.height:
-            gaps += [box.y - board.top, board.top + board.height - box.bottom]
-        return min(gaps, default=None)
+        whole = Box(board.left, board.top, board.width, board.height)
+        return box.gap_within(whole, across=board.width > 0, down=board.height > 0) if box else None
 
     def run(self, generations: int) -> int:
         capacity = len(self._field.tiles)

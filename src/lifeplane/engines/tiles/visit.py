@@ -30,8 +30,9 @@ def visit(code: Code, recipe: Recipe) -> None:
 
     # A small circuit leaves the processor waiting on itself, unless there are two tiles to do.
     gates = sum(len(circuit.steps) for circuit in recipe.circuits)
-    paired = count & (-2 if 0 < gates <= _MOST_GATES_TO_PAIR else 0)
+    paired = code.constant(0)
     if 0 < gates <= _MOST_GATES_TO_PAIR:
+        paired = count & -2
         for index in code.range(0, paired, 2):
             visit_together([queue + 8 * index, queue + 8 * index + 8])
     for index in code.range(paired, count):
