@@ -14,7 +14,7 @@ from lifeplane.jit import kernels, target
 from lifeplane.rules import LIFE
 
 ARM = target.Target("aarch64-unknown-linux-gnu", "generic", "+neon")
-AVX512 = target.Target("x86_64-unknown-linux-gnu", "skylake-avx512", "+avx512f")
+AVX512 = target.Target("x86_64-unknown-linux-gnu", "skylake-avx512", "+avx512f,+avx512vl")
 
 AGAINST_THE_TEXTBOOK = """
 import numpy as np, lifeplane as lp
@@ -55,11 +55,24 @@ def test_512_bit_vectors_give_the_same_cells():
     assert done.stdout.endswith(" 8\n"), done.stderr
 
 
-@pytest.mark.parametrize(
-    ("processor", "instruction"), [(AVX512, r"vpternlogq.*zmm"), (ARM, r"eor\s+v\d+\.16b")]
-)
-def test_life_is_vector_code(processor, instruction):
-    assert re.search(instruction, assembly(sweep(LIFE.circuits()[0], 8), processor))
+def test_three_input_gates_give_the_same_cells():
+    """Where the processor has them, in every engine; elsewhere this repeats the usual code."""
+    done = python(
+        "from lifeplane.jit import routines, target\n"
+        "target.Target.has_cheap_ternary = target.Target.has_ternary\n"
+        "routines.fingerprint = lambda write, usual=routines.fingerprint: usual(write) + 'ternary'"
+        + AGAINST_THE_TEXTBOOK
+    )
+    assert done.returncode == 0, done.stderr
+
+
+def test_life_is_vector_code_on_arm():
+    assert re.search(r"eor\s+v\d+\.16b", assembly(sweep(LIFE.circuits()[0], 8), ARM))
+
+
+def test_life_takes_nine_gates_on_avx512():
+    code = assembly(sweep(LIFE.circuits()[0], 8), AVX512)
+    assert len(re.findall(r"vpternlog.*zmm", code)) == 8 * 9 + 2 * 2  # And two more rows' sums.
 
 
 def every_kernel():
@@ -73,4 +86,7 @@ def every_kernel():
 
 @pytest.mark.parametrize("name", sorted(every_kernel()))
 def test_every_kernel_compiles_for_arm(name):
-    assert re.search(r"^\s+ret$", assembly(every_kernel()[name], ARM), re.M)
+    code = assembly(every_kernel()[name], ARM)
+    assert re.search(r"^\s+ret$", code, re.M)
+    # llvmlite has no compiler runtime, and would link a call such as __udivti3 to address 0.
+    assert not re.search(r"[\s:]__[a-z]+[sdt][if]\d\b", code)

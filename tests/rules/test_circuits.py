@@ -65,6 +65,19 @@ def gate_count(rule):
     return len(gates)
 
 
+class Ternary(np.ndarray):
+    def ternary(self, second, third, table):
+        return table >> (4 * self + 2 * second + third) & 1
+
+
+def test_life_in_three_input_gates_on_every_neighbourhood():
+    cells = (np.arange(512)[:, None] >> np.arange(9) & 1).view(Ternary)
+    circuit = parse_rule("B3/S23").circuits()[0].fitted(has_ternary=True)
+    (lives,) = circuit.evaluate(lambda dx, dy, _: cells[:, 3 * dy + dx + 4])
+    neighbours = cells.sum(axis=1) - cells[:, 4]
+    assert np.array_equal(lives, (neighbours == 3) | (neighbours == 2) & cells[:, 4])
+
+
 def test_life_on_every_neighbourhood():
     check(definitions.totalistic([3], [2, 3]), np.random.default_rng(0))
 

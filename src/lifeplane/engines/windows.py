@@ -77,6 +77,8 @@ def advance_windows(
 def next_generation(circuit: Circuit, window: Window) -> Window:
     """Write the code for one generation."""
     count, lanes = len(window[0]), window[0][0].lanes or 1
+    # Each generation waits on the last, so fewer gates are quicker even where they are dear.
+    circuit = circuit.fitted(window[0][0].code.target.has_ternary)
 
     @cache
     def read(dx: int, row: int, plane: int) -> Value:

@@ -2,13 +2,14 @@
 
 import os
 from functools import cache
+from itertools import count
 from typing import Any, NamedTuple
 
-from lifeplane.errors import InputError
+from lifeplane.errors import InputError, ResourceError
 
 ENTRY = "lifeplane_entry"
 
-_engines: list[Any] = []  # Loaded code lives only as long as its engine.
+_loaded = count()
 
 
 class Target(NamedTuple):
@@ -20,6 +21,16 @@ class Target(NamedTuple):
     def lanes(self) -> int:
         """64-bit words in a vector. Under 256 bits, two registers at a time hide latency."""
         return 8 if "+avx512f" in self.features.split(",") else 4
+
+    @property
+    def has_ternary(self) -> bool:
+        """Whether one instruction gives any Boolean function of three vectors."""
+        return "+avx512vl" in self.features.split(",")
+
+    @property
+    def has_cheap_ternary(self) -> bool:
+        """AMD's processors do only half as many of them at once as of two-input gates."""
+        return self.has_ternary and not self.cpu.startswith("znver")
 
 
 @cache
@@ -70,7 +81,7 @@ def optimised(source: str, entry: str, target: Target, *, thoroughly: bool) -> A
     """
     machine = machine_for(target)
     module = llvm().parse_assembly(source)
-    module.triple, module.data_layout = target.triple, str(machine.target_data)
+    module.triple, module.data_layout = machine.triple, str(machine.target_data)
     for symbol in (*module.functions, *module.global_variables):
         if symbol.name == entry:
             symbol.name, symbol.linkage = ENTRY, "external"
@@ -93,10 +104,21 @@ def object_code(module: Any, target: Target) -> bytes:
     return bytes(machine_for(target).emit_object(module))
 
 
+@cache
+def _engine() -> Any:
+    """One for all the code, which lives as long as it does."""
+    try:
+        llvm().check_jit_execution()
+    except OSError as error:
+        raise ResourceError(f"compiled code can't run here: {error.strerror}") from None
+    return llvm().create_mcjit_compiler(llvm().parse_assembly(""), machine_for(host()))
+
+
 def load(code: bytes) -> int:
     """Link an object file into this process, and return its entry's address."""
-    engine = llvm().create_mcjit_compiler(llvm().parse_assembly(""), machine_for(host()))
-    engine.add_object_file(llvm().ObjectFileRef.from_data(code))
-    engine.finalize_object()
-    _engines.append(engine)
-    return int(engine.get_function_address(ENTRY))
+    # Names must be unique in an engine. One of the same length leaves the file's offsets right.
+    name = f"entry_{next(_loaded)}".ljust(len(ENTRY), "_")
+    renamed = code.replace(ENTRY.encode(), name.encode())
+    _engine().add_object_file(llvm().ObjectFileRef.from_data(renamed))
+    _engine().finalize_object()
+    return int(_engine().get_function_address(name))

@@ -1,7 +1,7 @@
 """A small builder for vector code: Python's operators on a `Value` write instructions.
 
 A value is an integer or a vector of integers, unsigned but for the order comparisons of 64-bit
-ones. Addresses are 64-bit integers that count bytes. Nothing here belongs to one processor.
+ones. Addresses are 64-bit integers that count bytes. Only `ternary` needs a certain processor.
 """
 
 from __future__ import annotations
@@ -112,6 +112,15 @@ class Value:
         mask = self.code.constant(picks, 32).ir
         return Value(self.code, self.code.builder.shuffle_vector(self.ir, self._like(other), mask))
 
+    def ternary(self, second: Value, third: Value, table: int) -> Value:
+        """For each bit, bit `4 * self + 2 * second + third` of the table. See `has_ternary`."""
+        inputs = [value.regrouped(32).ir for value in (self, second, third)]
+        name = f"llvm.x86.avx512.pternlog.d.{32 * inputs[0].type.count}"
+        result = self.code.intrinsic(
+            name, inputs[0].type, *inputs, self.code.constant(table, 32).ir
+        )
+        return result.regrouped(self.bits)
+
     def popcount(self) -> Value:
         """How many bits are set in each lane."""
         return self._intrinsic("ctpop", self.ir.type)
@@ -122,11 +131,7 @@ class Value:
 
     def _intrinsic(self, name: str, result: Any) -> Value:
         name = f"llvm.{name}.{f'v{self.lanes}' if self.lanes else ''}i{self.bits}"
-        module, ir = self.code.builder.module, self.code.ir
-        function = module.globals.get(name) or ir.Function(
-            module, ir.FunctionType(result, [self.ir.type]), name
-        )
-        return Value(self.code, self.code.builder.call(function, [self.ir]))
+        return self.code.intrinsic(name, result, self.ir)
 
 
 class Variable:
@@ -231,13 +236,18 @@ class Code:
         function = self.builder.inttoptr(address.ir, signature.as_pointer())
         return Value(self, self.builder.call(function, [self._word(a).ir for a in arguments]))
 
+    def intrinsic(self, name: str, result: Any, *arguments: Any) -> Value:
+        """Call one of LLVM's own functions. The type and the arguments are llvmlite's."""
+        module, signature = self.builder.module, [argument.type for argument in arguments]
+        function = module.globals.get(name) or self.ir.Function(
+            module, self.ir.FunctionType(result, signature), name
+        )
+        return Value(self, self.builder.call(function, arguments))
+
     def pause(self) -> None:
         """Tell the processor that this thread is only waiting, where there is a way to."""
         if self.target.triple.startswith("x86_64"):
-            nothing = self.ir.FunctionType(self.ir.VoidType(), [])
-            self.builder.call(
-                self.ir.Function(self.builder.module, nothing, "llvm.x86.sse2.pause"), []
-            )
+            self.intrinsic("llvm.x86.sse2.pause", self.ir.VoidType())
 
     def returns(self, value: Value | int) -> None:
         self.builder.ret(self._word(value).ir)

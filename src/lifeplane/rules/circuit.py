@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol, Self, TypeVar
+from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
 
 class Bits(Protocol):
@@ -27,12 +28,26 @@ class Input(NamedTuple):
     plane: int
 
 
-class Gate(NamedTuple):
-    """`&`, `|` or `^` of two earlier steps, or `~` of one (given twice)."""
+_OPERATORS: dict[str, Callable[..., Any]] = {
+    "&": operator.and_,
+    "|": operator.or_,
+    "^": operator.xor,
+    "~": operator.invert,
+}
 
-    operator: str
-    left: int
-    right: int
+
+class Gate(NamedTuple):
+    """A function of earlier steps: `&`, `|`, `^`, `~`, or the truth table of three inputs."""
+
+    function: str | int
+    inputs: tuple[int, ...]
+
+
+def apply(function: str | int, *inputs: Any) -> Any:
+    """A gate's output. Only values with a `ternary` method can take a truth table."""
+    if isinstance(function, str):
+        return _OPERATORS[function](*inputs)
+    return inputs[0].ternary(*inputs[1:], function)
 
 
 @dataclass(frozen=True)
@@ -41,6 +56,11 @@ class Circuit:
 
     steps: tuple[Input | Gate, ...]
     outputs: tuple[int, ...]
+    ternary_twin: Circuit | None = None  # The same function in fewer gates, of three inputs.
+
+    def fitted(self, has_ternary: bool) -> Circuit:
+        """The form that suits a processor with, or without, three-input gates."""
+        return self.ternary_twin if has_ternary and self.ternary_twin else self
 
     @property
     def planes(self) -> int:
@@ -52,14 +72,8 @@ class Circuit:
         for step in self.steps:
             if isinstance(step, Input):
                 values.append(read(*step))
-            elif step.operator == "&":
-                values.append(values[step.left] & values[step.right])
-            elif step.operator == "|":
-                values.append(values[step.left] | values[step.right])
-            elif step.operator == "^":
-                values.append(values[step.left] ^ values[step.right])
             else:
-                values.append(~values[step.left])
+                values.append(apply(step.function, *(values[i] for i in step.inputs)))
         return [values[output] for output in self.outputs]
 
 
@@ -70,17 +84,24 @@ class Wire:
         self._steps = steps
         self.index = steps.setdefault(step, len(steps))
 
+    def _gate(self, function: str | int, *others: Wire) -> Wire:
+        return Wire(self._steps, Gate(function, (self.index, *(wire.index for wire in others))))
+
     def __and__(self, other: Wire) -> Wire:
-        return Wire(self._steps, Gate("&", self.index, other.index))
+        return self._gate("&", other)
 
     def __or__(self, other: Wire) -> Wire:
-        return Wire(self._steps, Gate("|", self.index, other.index))
+        return self._gate("|", other)
 
     def __xor__(self, other: Wire) -> Wire:
-        return Wire(self._steps, Gate("^", self.index, other.index))
+        return self._gate("^", other)
 
     def __invert__(self) -> Wire:
-        return Wire(self._steps, Gate("~", self.index, self.index))
+        return self._gate("~")
+
+    def ternary(self, second: Wire, third: Wire, table: int) -> Wire:
+        """Bit `4 * self + 2 * second + third` of the table."""
+        return self._gate(table, second, third)
 
 
 Reader = Callable[[int, int, int], Wire]
@@ -93,10 +114,12 @@ def trace(formula: Callable[[Reader], Sequence[Wire]]) -> Circuit:
     needed = {wire.index for wire in wires}
     for step, index in reversed(recorded.items()):
         if index in needed and isinstance(step, Gate):
-            needed.update((step.left, step.right))
+            needed.update(step.inputs)
     place = {index: position for position, index in enumerate(sorted(needed))}
     steps = tuple(
-        Gate(step.operator, place[step.left], place[step.right]) if isinstance(step, Gate) else step
+        Gate(step.function, tuple(place[i] for i in step.inputs))
+        if isinstance(step, Gate)
+        else step
         for step, index in recorded.items()
         if index in needed
     )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -47,7 +47,8 @@ class LifelikeRule(Rule):
 @lru_cache(maxsize=256)
 def _circuit(table: int, states: int) -> Circuit:
     if states == 2 and table == LIFE_TABLE:
-        return trace(lambda read: [life(read)])
+        twin = trace(lambda read: [_ternary_life(read)])
+        return replace(trace(lambda read: [life(read)]), ternary_twin=twin)
     from lifeplane.rules.synthesis import synthesise
 
     lives = _circuit(table, 2) if states > 2 else synthesise(table)
@@ -69,6 +70,25 @@ def life(read: Reader) -> Wire:
     equal_ones = (odd_twos | level.mixed) & ~above_differs & ~below_differs
     odd_or_alive = (above_differs ^ below.ones) | read(0, 0, 0)
     return (equal_ones ^ odd_twos) & odd_or_alive & ~(above.twos & below.twos)
+
+
+# Truth tables of three inputs.
+_ODD, _MAJORITY, _MIXED = 0x96, 0xE8, 0x7E
+
+
+def _ternary_life(read: Reader) -> Wire:
+    """B3/S23 in nine gates: two that sum a row, shared by three rows of output, and seven more.
+
+    The nine cells add up to `odd + 2 * (carry + the rows' twos)`. A search found the last three.
+    """
+    rows = [[read(dx, dy, 0) for dx in (-1, 0, 1)] for dy in (-1, 0, 1)]
+    ones, twos = ([a.ternary(b, c, table) for a, b, c in rows] for table in (_ODD, _MAJORITY))
+    odd, carry = (ones[0].ternary(ones[1], ones[2], table) for table in (_ODD, _MAJORITY))
+    odd_twos, mixed_twos = (twos[0].ternary(twos[1], twos[2], table) for table in (_ODD, _MIXED))
+    # Of the carry and the twos together:
+    one_or_four = carry.ternary(mixed_twos, odd_twos, 0x38)
+    alive_and_even = read(0, 0, 0).ternary(carry, odd_twos, 0x90)
+    return one_or_four.ternary(odd, alive_and_even, 0x42)  # 3 cells; or 4, with the centre.
 
 
 class RowSum(NamedTuple):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -17,14 +16,7 @@ from lifeplane.engines.batch.layout import (
 )
 from lifeplane.jit import Code, Value, routine
 from lifeplane.rules import Circuit
-from lifeplane.rules.circuit import Input
-
-_OPERATORS: dict[str, Callable[[Value, Value], Value]] = {
-    "&": operator.and_,
-    "|": operator.or_,
-    "^": operator.xor,
-    "~": lambda bits, _: ~bits,
-}
+from lifeplane.rules.circuit import Input, apply
 
 
 class _Past(NamedTuple):
@@ -42,23 +34,21 @@ class _ColumnWalk:
     """
 
     def __init__(self, circuit: Circuit) -> None:
-        numbers: dict[Input | tuple[str, _Past, _Past], int] = {}
+        numbers: dict[Input | tuple[str | int, tuple[_Past, ...]], int] = {}
         steps: list[_Past] = []
         for step in circuit.steps:
             if isinstance(step, Input):
                 term = numbers.setdefault(step._replace(dy=1), len(numbers))
                 steps.append(_Past(term, 1 - step.dy))
             else:
-                age = min(steps[step.left].age, steps[step.right].age)
-                left, right = (
-                    _Past(steps[i].term, steps[i].age - age) for i in (step.left, step.right)
-                )
-                term = numbers.setdefault((step.operator, left, right), len(numbers))
+                age = min(steps[i].age for i in step.inputs)
+                inputs = tuple(_Past(steps[i].term, steps[i].age - age) for i in step.inputs)
+                term = numbers.setdefault((step.function, inputs), len(numbers))
                 steps.append(_Past(term, age))
         self._terms = list(numbers)
         self._outputs = [steps[output] for output in circuit.outputs]
         gates = [term for term in self._terms if not isinstance(term, Input)]
-        needed = [*self._outputs, *(past for gate in gates for past in gate[1:])]
+        needed = [*self._outputs, *(past for _, inputs in gates for past in inputs)]
         self.kept = sorted({_Past(t, age) for t, oldest in needed for age in range(1, oldest + 1)})
 
     def next_row(
@@ -70,7 +60,7 @@ class _ColumnWalk:
             if isinstance(term, Input):
                 known[_Past(number, 0)] = read(term.dx, term.plane)
             else:
-                known[_Past(number, 0)] = _OPERATORS[term[0]](known[term[1]], known[term[2]])
+                known[_Past(number, 0)] = apply(term[0], *(known[past] for past in term[1]))
         older = [known[_Past(term, age - 1)] for term, age in self.kept]
         return [known[output] for output in self._outputs], older
 
@@ -111,7 +101,7 @@ def _step_column(
     code: Code, circuit: Circuit, layout: Layout[Value], old: Value, new: Value
 ) -> None:
     """`old` and `new` are the addresses of the ghosts above the column."""
-    walk = _ColumnWalk(circuit)
+    walk = _ColumnWalk(circuit.fitted(code.target.has_cheap_ternary))
     vector = 8 * code.lanes
     cell = vector * circuit.planes
     columns = {dx: old + layout.column_size * dx for dx in (-1, 0, 1)}

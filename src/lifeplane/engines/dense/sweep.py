@@ -10,7 +10,7 @@ from lifeplane.rules import Circuit
 def sweep(code: Code, circuit: Circuit, rows: int) -> None:
     """Go along the strip a vector at a time, doing all its rows so that they share their sums."""
     source, target, plane_bytes, used_bytes = code.arguments(4)
-    row_bytes = plane_bytes * circuit.planes
+    circuit, row_bytes = circuit.fitted(code.target.has_cheap_ternary), plane_bytes * circuit.planes
     for offset in code.range(0, used_bytes, 8 * code.lanes):
         _column(code, circuit, rows, source + offset, target + offset, row_bytes, plane_bytes)
 
