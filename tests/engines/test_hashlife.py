@@ -4,7 +4,7 @@ import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import golly_file, needs_golly, random_grid
+from support import GOLLY, bgolly, golly_file, needs_golly, random_grid
 
 import lifeplane as lp
 from lifeplane.engines.base import Job
@@ -58,6 +58,37 @@ def test_a_tiny_table_changes_nothing(seed, collections):
         expected = expected.advance(step, "tiles")
         assert simulation.pattern == expected
     assert len(collections) > 4
+
+
+@pytest.mark.parametrize("rule", ["B3/S23", "B013568/S01", "345/2/4"])
+def test_collections_in_the_middle_of_wide_batches(rule, collections):
+    start = lp.Pattern.from_array(random_grid(4, 400, 400), rule)
+    assert start.advance(601, "hashlife", memory="1MB") == start.advance(601, "dense")
+    assert collections
+
+
+@needs_golly
+@pytest.mark.parametrize("memory", ["150kB", "1MB"])
+def test_a_rule_table_stays_within_the_limit(memory, collections, tmp_path, monkeypatch):
+    monkeypatch.setenv("LIFEPLANE_RULES", str(GOLLY / "Rules"))
+    path = golly_file("Evoloop.rle")
+    bgolly(path, 1503, "RuleLoader", tmp_path / "golly.rle", ["-i", "1503"])
+    ours = lp.load(path).advance(1503, "hashlife", memory=memory)
+    assert ours.to_array().tolist() == lp.load(tmp_path / "golly.rle").to_array().tolist()
+    assert collections
+
+
+def test_progress_inside_a_step_only_rises(monkeypatch):
+    monkeypatch.setattr(hashlife.Pace, "learn", lambda pace, *_: setattr(pace, "quota", 50))
+    start = lp.Pattern.from_array(random_grid(5, 600, 600))
+    engine = hashlife.HashLifeEngine(Job(start.rule, 1, MemoryLimit()))
+    engine.load(document_of(start).cells, 0)
+    shares = []
+    while not engine.run(1000):
+        shares.append(engine.unfinished)
+    assert shares == sorted(shares)
+    assert 0 <= shares[0] < 0.3
+    assert 0.9 < shares[-1] <= 1
 
 
 def test_patterns_outlive_collections_and_threads(collections):

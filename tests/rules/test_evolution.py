@@ -99,7 +99,7 @@ def test_every_board_with_a_flashing_background_and_with_a_table(rule, board, tm
 
 
 @pytest.mark.parametrize("states", [2, 5])
-def test_hashlife_on_a_table_past_what_its_cache_holds(states, tmp_path):
+def test_hashlife_on_a_table_whose_squares_never_repeat(states, tmp_path):
     """A cell takes the sum of its neighbourhood, so the soup never repeats or settles."""
     cases = itertools.product(range(states), repeat=5)
     lines = [",".join(map(str, (*case, sum(case) % states))) for case in cases]

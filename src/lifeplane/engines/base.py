@@ -41,6 +41,15 @@ class Engine(Protocol):
     def cells(self) -> Cells: ...
 
 
+def objection_to_skipping_space(rule: Rule) -> str | None:
+    """Why a rule can't run on an engine that holds only small squares, and only occupied ones."""
+    if rule.reach > 1:
+        return "its cells see further than their nearest neighbours; use the dense engine"
+    if rule.fills_empty_space:
+        return "the rule fills empty space; use the dense engine on a finite board"
+    return None
+
+
 class Pace:
     """How much work fits in a slice of time, learned by doing it."""
 

@@ -1,4 +1,4 @@
-"""A rule table on a window of bit planes, for the tiles and for HashLife.
+"""A rule table on a window of bit planes, for the tiles.
 
 The window is spread out to a byte a cell, in two copies that take turns. A cell is looked up only
 if a neighbour has just changed; every other one is already right in both copies.
@@ -9,15 +9,18 @@ from typing import Any
 import numpy as np
 
 from lifeplane.engines.cellwise.lookup import Lookup, lookup_for, step_marked
-from lifeplane.engines.cellwise.patches import (
-    GENERATIONS,
-    WINDOW,
-    Cache,
-    advance_by_patches,
-    gather_bits,
-    new_cache,
+from lifeplane.jit import (
+    I64,
+    Span,
+    address_of,
+    compiled,
+    inlined,
+    kernel,
+    scratch,
+    shift_right,
+    span_at,
+    wrapping_multiply,
 )
-from lifeplane.jit import I64, Span, address_of, compiled, kernel, scratch, shift_right, span_at
 from lifeplane.jit.kernels import Kernel
 from lifeplane.rules import Rule
 from lifeplane.rules.tables import TableRule
@@ -26,16 +29,16 @@ _STRIDE = 64
 _ROW_WORDS = _STRIDE // 8
 _COPY_WORDS = _STRIDE * _ROW_WORDS
 
+_LOW_BITS = 0x0101_0101_0101_0101
+_GATHER = 0x0102_0408_1020_4080  # Multiplying brings the low bit of each byte to the top byte.
+
 
 def window_call(rule: Rule, side: int) -> tuple[Kernel[..., Any], tuple[Any, ...]]:
     """The kernel, and its arguments after the window's address and the generations."""
     assert isinstance(rule, TableRule)
     assert side <= _STRIDE
     spread = np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little")
-    # Only HashLife has windows of this size. The tiles' threads could not share a cache.
-    cache = new_cache(rule.planes, wanted=side == WINDOW)
-    lookup = lookup_for(rule.diagram)
-    return _advance_window, (side, rule.planes, lookup, spread.view(np.int64), cache)
+    return _advance_window, (side, rule.planes, lookup_for(rule.diagram), spread.view(np.int64))
 
 
 @kernel
@@ -46,15 +49,11 @@ def _advance_window(
     planes: int,
     lookup: Lookup,
     spread: Span[I64],
-    cache: Cache,
 ) -> None:
     """`spread` gives the eight bytes for eight bits. Only cells far enough inside end up right."""
     if not generations:
         return
     rows = span_at(window, planes * side, spread)
-    if len(cache.futures) and generations == GENERATIONS:
-        advance_by_patches(rows, lookup, spread, cache)
-        return
     source, target = scratch(_COPY_WORDS), scratch(_COPY_WORDS)
     changed, marks, ever_changed = scratch(_STRIDE), scratch(_STRIDE), scratch(_STRIDE)
     for y in range(side):
@@ -100,12 +99,18 @@ def _spread_row(
     return occupied
 
 
+@inlined
+def _gather_bits(eight_cells: int, plane: int) -> int:
+    """One plane's bit from each of eight bytes."""
+    return shift_right(wrapping_multiply(eight_cells >> plane & _LOW_BITS, _GATHER), 56)
+
+
 @compiled
 def _gather_row(cells: Span[int], rows: Span[int], side: int, y: int) -> None:
     plane = 0
     while plane * side < len(rows):
         bits = 0
         for word in range(_ROW_WORDS):
-            bits |= gather_bits(cells[y * _ROW_WORDS + word], plane) << 8 * word
+            bits |= _gather_bits(cells[y * _ROW_WORDS + word], plane) << 8 * word
         rows[plane * side + y] = bits
         plane += 1

@@ -9,17 +9,28 @@ from lifeplane import jit
 from lifeplane.engines.hashlife import collecting
 from lifeplane.engines.hashlife.collecting import Tally
 from lifeplane.engines.hashlife.interning import intern_level
-from lifeplane.engines.hashlife.layout import NODES_A_PLANE, UNKNOWN, Node, Store, Usage, leaf_size
+from lifeplane.engines.hashlife.layout import (
+    EMPTY,
+    NODE_BYTES,
+    UNKNOWN,
+    Node,
+    Request,
+    Store,
+    Usage,
+    leaf_size,
+)
+from lifeplane.engines.hashlife.leaves import Leaves
 from lifeplane.engines.memory import MemoryLimit
-from lifeplane.storage import SIDE, Quadtree
-from lifeplane.storage.bits import with_planes
+from lifeplane.storage import Quadtree
+from lifeplane.storage.bits import Bits, with_planes
 
 Numbers = NDArray[np.uint32]
 
-_NODE_BYTES = 32
 _TABLE_SHARE = 0.28  # Of the memory: about what fills the table and the arena together.
 _TABLE_LOAD, _LAST_TABLE_LOAD = 0.4, 0.7
-_FIRST_SLOTS = 2**14
+_FIRST_SLOTS, _GROWTH = 2**15, 2
+_MOST_REQUESTS = 9 * 256
+_BLOCKS_AT_ONCE = 512
 _MOST_BYTES = 2**36  # Squares and slots are numbered in 32 bits.
 _LEAST_BYTES = 2**14
 _PIECE = 2**19  # Nodes or slots handled between pauses.
@@ -29,52 +40,47 @@ _WITH_REUSED, _WITH_RESULTS, _BARE = 0.6, 0.75, 0.9
 
 
 class Arena:
-    def __init__(self, planes: int, memory: MemoryLimit) -> None:
+    def __init__(self, leaves: Leaves, memory: MemoryLimit) -> None:
         jit.prepare(intern_level, collecting.sweep, collecting.mark)
-        memory.require(_LEAST_BYTES * planes, "HashLife")
-        self._memory, size = memory, min(memory.bytes, _MOST_BYTES)
+        least = _LEAST_BYTES * leaves.planes
+        memory.require(least, "HashLife")
+        self._leaves, self._memory, size = leaves, memory, min(memory.bytes, _MOST_BYTES)
         # Pages cost nothing until they are touched, but some systems won't promise so many.
         while True:
             try:
-                self.nodes = Node.zeros(int(size * (1 - _TABLE_SHARE)) // _NODE_BYTES)
+                self._slots = np.zeros(int(size * _TABLE_SHARE) // 8, np.uint64)
+                self.nodes = Node.zeros(int(size * (1 - _TABLE_SHARE)) // NODE_BYTES)
                 break
             except MemoryError:
-                if (size := size // 2) < _LEAST_BYTES * planes:
+                if (size := size // 2) < least:
                     raise
-        self._most_slots = int(size * _TABLE_SHARE) // 8
-        self._first = leaf_size(planes)
+        self.quarters = self.nodes["quarters"]
+        words, requests = self.nodes.view(np.uint64), Request.zeros(_MOST_REQUESTS)
         self.store = Store(
-            self.nodes, self.nodes.view(np.uint64), np.zeros(0), Usage.zeros(1), planes
+            self.nodes, words, self._slots[:0], requests, Usage.zeros(1), leaves.block_words
         )
+        self._first = max(leaf_size(self.store), UNKNOWN + 1)
         self._usage = jit.only_record(self.store.usage)
         self.clear()
 
     def clear(self) -> None:
         self._usage["top"], self._usage["squares"] = self._first, 0
-        self._new_table(_FIRST_SLOTS)
-
-    def _new_table(self, slots: int) -> None:
-        # The old one goes first: there may not be memory for both.
-        self.store = self.store._replace(table=np.zeros(0, np.uint64))
-        self.store = self.store._replace(table=np.zeros(min(slots, self._most_slots), np.uint64))
-        load = _LAST_TABLE_LOAD if slots >= self._most_slots else _TABLE_LOAD
-        self._usage["most_squares"] = len(self.store.table) * load
+        for _ in self._index_again(_FIRST_SLOTS):
+            pass
 
     # Making room
 
-    @property
-    def can_grow(self) -> bool:
-        """Whether it is the table that is full, and a larger one is allowed."""
-        spare_nodes = len(self.nodes) - self._usage["top"]
-        return bool(len(self.store.table) < self._most_slots and spare_nodes > 32 * self._first)
+    def can_grow(self, wanted: int) -> bool:
+        """Whether a larger table is allowed, and is all that so many more squares need."""
+        spare = (len(self.nodes) - self._usage["top"]) // leaf_size(self.store)
+        return bool(len(self.store.table) < len(self._slots) and spare >= wanted)
 
     def grow(self) -> Iterator[None]:
-        self._new_table(4 * len(self.store.table))
-        yield from self._sweep(collecting.INDEX, Tally.zeros(1))
+        return self._index_again(_GROWTH * len(self.store.table))
 
-    def collect(self, roots: Numbers) -> Iterator[None]:
-        """Free what the roots don't need, and renumber them."""
-        tally = Tally.zeros(1)
+    def collect(self, in_hand: list[Numbers]) -> Iterator[None]:
+        """Free what the squares in hand don't need, and renumber them in place."""
+        roots, tally = np.concatenate(in_hand), Tally.zeros(1)
         yield from self._sweep(collecting.GATHER_REUSED, tally)
         fits = yield from self._mark(tally, roots, True, _WITH_REUSED)
         for results, share in () if fits else ((True, _WITH_RESULTS), (False, _BARE)):
@@ -84,15 +90,17 @@ class Arena:
                 break
         if not fits:
             yield from self._sweep(collecting.UNMARK, tally)
-            yield from self._index_again()
+            yield from self._index_again(len(self.store.table))
             raise self.too_small()
         tally["nodes"] = self._first
         yield from self._sweep(collecting.NUMBER_KEPT, tally)
         yield from self._sweep(collecting.RELINK, tally)
-        roots[:] = np.where(roots > UNKNOWN, self.nodes["mark"][roots], roots)
+        self.nodes["mark"][EMPTY] = EMPTY
+        for numbers in in_hand:
+            numbers[:] = self.nodes["mark"][numbers]
         yield from self._sweep(collecting.SLIDE, tally)
         self._usage["top"], self._usage["squares"] = tally["nodes"][0], tally["squares"][0]
-        yield from self._index_again()
+        yield from self._index_again(len(self.store.table))
 
     def too_small(self) -> Exception:
         return self._memory.exceeded("HashLife can't hold this pattern and the work in hand")
@@ -100,7 +108,7 @@ class Arena:
     def _mark(
         self, tally: NDArray[np.void], roots: Numbers, results: bool, share: float
     ) -> Generator[None, None, bool]:
-        most_squares = share * self._most_slots * _LAST_TABLE_LOAD
+        most_squares = share * len(self._slots) * _LAST_TABLE_LOAD
         while True:
             collecting.mark(self.store, tally, roots, results, _PIECE // 4)
             if tally["nodes"] > share * len(self.nodes) or tally["squares"] > most_squares:
@@ -109,8 +117,11 @@ class Arena:
                 return True
             yield
 
-    def _index_again(self) -> Iterator[None]:
-        table = np.asarray(self.store.table)
+    def _index_again(self, slots: int) -> Iterator[None]:
+        table = self._slots[:slots]
+        self.store = self.store._replace(table=table)
+        load = _TABLE_LOAD if slots < len(self._slots) else _LAST_TABLE_LOAD
+        self._usage["most_squares"] = len(table) * load
         for start in range(0, len(table), 16 * _PIECE):
             table[start : start + 16 * _PIECE] = 0
             yield
@@ -125,29 +136,46 @@ class Arena:
     # Squares in and out
 
     def intern(self, height: int, squares: NDArray[np.uint32]) -> Numbers | None:
-        """Number a stack of blocks (height 0) or rows of quarters. None if the arena is full."""
+        """Number some leaves (height 0) or rows of quarters. None if the arena is full."""
         numbers, done = np.zeros(len(squares), np.uint32), 0
+        contents = np.ascontiguousarray(squares).view(np.uint64)
         while True:
-            rest = squares[done:].reshape(-1)
-            done += intern_level(self.store, height, rest.view(np.uint64), rest, numbers[done:])
+            done += intern_level(self.store, height, contents[done:], numbers[done:])
             if done == len(squares):
                 return numbers
-            if not self.can_grow:
+            if not self.can_grow(1):
                 return None
             for _ in self.grow():
                 pass
 
     def add_tree(self, tree: Quadtree) -> int | None:
-        numbers = self.intern(0, np.ascontiguousarray(with_planes(tree.leaves, self.store.planes)))
-        for height, nodes in enumerate(tree.levels, 1):
+        pieces = []
+        for start in range(0, len(tree.leaves), _BLOCKS_AT_ONCE):
+            blocks = with_planes(tree.leaves[start : start + _BLOCKS_AT_ONCE], self._leaves.planes)
+            numbers = self.intern(0, self._leaves.cut(blocks))
+            for height in range(1, self._leaves.depth + 1):
+                numbers = None if numbers is None else self.intern(height, numbers.reshape(-1, 4))
+            if numbers is None:
+                return None
+            pieces.append(numbers)
+        numbers = np.concatenate(pieces)
+        for height, nodes in enumerate(tree.levels, self._leaves.depth + 1):
             numbers = None if numbers is None else self.intern(height, numbers[nodes])
         return None if numbers is None else int(numbers[-1])
 
     def tree(self, root: int, height: int, x: int, y: int) -> Quadtree:
         numbers, levels = np.unique([0, root]), []
-        for _ in range(height):
-            numbers, places = np.unique(self.nodes["quarters"][numbers], return_inverse=True)
+        for _ in range(height - self._leaves.depth):
+            numbers, places = np.unique(self.quarters[numbers], return_inverse=True)
             levels.append(places.reshape(-1, 4).astype(np.int32))
-        parts = numbers[:, None] + np.arange(1, 1 + NODES_A_PLANE * self.store.planes)
-        leaves = self.nodes.view(np.uint32).reshape(len(self.nodes), -1)[parts]
-        return Quadtree(leaves.reshape(len(numbers), -1, SIDE), levels[::-1], x, y, tidy=True)
+        starts = range(0, len(numbers), _BLOCKS_AT_ONCE)
+        blocks = [self._blocks(numbers[start : start + _BLOCKS_AT_ONCE]) for start in starts]
+        return Quadtree(np.concatenate(blocks), levels[::-1], x, y, tidy=True)
+
+    def _blocks(self, numbers: Numbers) -> Bits:
+        for _ in range(self._leaves.depth):
+            numbers = self.quarters[numbers].reshape(-1)
+        if not self._leaves.block_words:
+            return self._leaves.joined(self.quarters[numbers])
+        rows = self.nodes.view(np.uint32).reshape(len(self.nodes), -1)
+        return self._leaves.joined(rows[numbers[:, None] + np.arange(1, leaf_size(self.store))])

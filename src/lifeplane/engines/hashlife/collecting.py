@@ -4,7 +4,7 @@ Each kernel does a bounded piece of its phase, so that a huge collection can be 
 marking, the table is the stack of squares to visit; it has to be rebuilt afterwards anyway.
 """
 
-from lifeplane.engines.hashlife.interning import home_slot, next_slot, node_hash
+from lifeplane.engines.hashlife.interning import ask, next_slot
 from lifeplane.engines.hashlife.layout import (
     KEPT,
     REUSED,
@@ -20,6 +20,8 @@ from lifeplane.jit import I64, U32, Record, Span, inlined, kernel
 # What a sweep of the arena is to do.
 UNMARK, GATHER_REUSED, NUMBER_KEPT, RELINK, SLIDE, INDEX = range(6)
 
+_INDEXED_AT_ONCE = 128
+
 
 class Tally(Record):
     waiting: I64  # Marked squares on the stack.
@@ -29,7 +31,7 @@ class Tally(Record):
 
 @inlined
 def _size(store: Store, node: Node) -> int:
-    return 1 if node.height else leaf_size(store.planes)
+    return 1 if node.height else leaf_size(store)
 
 
 @inlined
@@ -68,25 +70,34 @@ def _renumbered(store: Store, number: int) -> int:
 
 
 @inlined
-def _index(store: Store, number: int) -> None:
-    has = store.nodes[number].quarters
-    digest = node_hash(has[0], has[1], has[2], has[3]) if store.nodes[number].height else has[0]
-    slot = home_slot(store, digest)
-    while store.table[slot]:
-        slot = next_slot(store, slot)
-    store.table[slot] = digest << 32 | number
+def _index(store: Store, start: int, stop: int) -> int:
+    """Enter the squares from `start` up to `stop` in the table; return where the next one lies."""
+    number = start
+    while number < stop:
+        asked = 0
+        while number < stop and asked < _INDEXED_AT_ONCE:
+            has = store.nodes[number].quarters
+            asked = ask(store, asked, number, (has[0], has[1], has[2], has[3]))
+            number += _size(store, store.nodes[number])
+        for each in range(asked):
+            request = store.requests[each]
+            slot = request.slot
+            while store.table[slot]:
+                slot = next_slot(store, slot)
+            store.table[slot] = request.digest << 32 | request.place
+    return number
 
 
 @kernel
 def sweep(store: Store, tallies: Span[Tally], task: int, start: int, stop: int) -> int:
     """Do a task to the squares from `start` up to `stop`, and return where the next one lies."""
+    if task == INDEX:
+        return _index(store, start, stop)
     tally, number = tallies[0], start
     while number < stop:
         node = store.nodes[number]
         size = _size(store, node)
-        if task == INDEX:
-            _index(store, number)
-        elif task == UNMARK:
+        if task == UNMARK:
             node.mark = UNMARKED
         elif task == GATHER_REUSED:
             if node.mark == REUSED:

@@ -1,24 +1,68 @@
-"""HashLife's vector code: four leaves, advanced up to 16 generations, give one."""
+"""Leaves of 32×32 cells for rules with a circuit: four, advanced up to 16 generations, give one."""
 
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifeplane.engines.hashlife.layout import NODE_BYTES
 from lifeplane.engines.windows import Recipe, advance_windows
 from lifeplane.jit import Code, Value, routine
+from lifeplane.rules import Rule
 from lifeplane.storage import SIDE
+from lifeplane.storage.bits import Bits
 
-WINDOW = 2 * SIDE
+_WINDOW = 2 * SIDE
 _PLANE_BYTES = 4 * SIDE
+
+
+class Leaves(Protocol):
+    """The smallest squares that suit a rule, and the routine that advances them."""
+
+    planes: int
+    depth: int  # The height of a square as large as a quadtree's blocks.
+    block_words: int
+    routine: int  # Takes the arguments of `advance_leaves`.
+    context: int
+
+    def cut(self, blocks: Bits) -> NDArray[np.uint32]:
+        """A row for each leaf of each block, in the order of a walk through the quarters."""
+
+    def joined(self, leaves: NDArray[np.uint32]) -> Bits:
+        """The reverse of `cut`."""
+
+
+class CircuitLeaves:
+    depth = context = 0
+
+    def __init__(self, rule: Rule) -> None:
+        self.planes, self.block_words = rule.planes, rule.planes * _PLANE_BYTES // 8
+        self.routine = advance_leaves(Recipe(rule.planes, rule.circuits())).address
+
+    def cut(self, blocks: Bits) -> NDArray[np.uint32]:
+        return blocks.reshape(len(blocks), -1)
+
+    def joined(self, leaves: NDArray[np.uint32]) -> Bits:
+        return leaves.reshape(-1, self.planes, SIDE)
+
+
+def quarters_of(code: Code, nodes: Value, square: Value) -> list[Value]:
+    """The addresses of the quarters of the square whose number is stored at `square`."""
+    node = nodes + code.load(square, 32).resized(64) * NODE_BYTES
+    return [nodes + code.load(node + 4 * i, 32).resized(64) * NODE_BYTES for i in range(4)]
 
 
 @routine
 def advance_leaves(code: Code, recipe: Recipe) -> None:
-    """Write the centre block of a square of four leaves at `result`."""
-    blocks, quarters, result, generations, phase, context = code.arguments(6)
-    # `blocks` is where leaf 0's block starts, and a node takes 32 bytes.
-    leaves = [blocks + code.load(quarters + 4 * i, 32).resized(64) * 32 for i in range(4)]
+    """For `count` squares of four leaves, write the leaves at their centres to `results`."""
+    nodes, squares, count, results, generations, phase, context = code.arguments(7)
     offsets = [plane * _PLANE_BYTES for plane in range(recipe.planes)]
-    window = [_gather(code, [leaf + offset for leaf in leaves]) for offset in offsets]
-    (window,) = advance_windows(code, recipe, [window], generations, phase, context)
-    for offset, plane in zip(offsets, window, strict=True):
-        code.store(result + offset, _centre(plane))
+    for index in code.range(0, count):
+        blocks = [leaf + NODE_BYTES for leaf in quarters_of(code, nodes, squares + 4 * index)]
+        window = [_gather(code, [block + offset for block in blocks]) for offset in offsets]
+        (window,) = advance_windows(code, recipe, [window], generations, phase, context)
+        for offset, plane in zip(offsets, window, strict=True):
+            code.store(results + index * recipe.planes * _PLANE_BYTES + offset, _centre(plane))
 
 
 def _gather(code: Code, leaves: list[Value]) -> list[Value]:
@@ -27,8 +71,8 @@ def _gather(code: Code, leaves: list[Value]) -> list[Value]:
     upper, lower = (
         west.shuffle(side_by_side, east).regrouped(64) for west, east in ((nw, ne), (sw, se))
     )
-    count = WINDOW // code.lanes
-    return [upper.shuffle(range(index, WINDOW, count), lower) for index in range(count)]
+    count = _WINDOW // code.lanes
+    return [upper.shuffle(range(index, _WINDOW, count), lower) for index in range(count)]
 
 
 def _centre(vectors: list[Value]) -> Value:

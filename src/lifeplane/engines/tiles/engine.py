@@ -5,7 +5,7 @@ import time
 import numpy as np
 
 from lifeplane import jit
-from lifeplane.engines.base import Job, Pace
+from lifeplane.engines.base import Job, Pace, objection_to_skipping_space
 from lifeplane.engines.memory import MemoryLimit
 from lifeplane.engines.seams import ENDLESS, seams_of
 from lifeplane.engines.tiles import edges, rounds, transfer
@@ -68,10 +68,8 @@ class TileEngine:
 
     @staticmethod
     def objection(rule: Rule, cells: Cells, memory: MemoryLimit) -> str | None:
-        if rule.reach > 1:
-            return "its cells see further than their nearest neighbours; use the dense engine"
-        if rule.fills_empty_space:
-            return "the rule fills empty space; use the dense engine on a finite board"
+        if why := objection_to_skipping_space(rule):
+            return why
         box = cells.bounding_box
         if box and max(box.width, box.height) > ENDLESS // 2:
             return "the cells are more than 2^60 apart; use HashLife"
