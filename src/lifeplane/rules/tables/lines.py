@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from lifeplane.errors import InputError
+
+_LINE = re.compile(r"#.*|([^\s#][^\n#]*+)")
 
 
 @dataclass
@@ -13,13 +16,15 @@ class Section:
     """Iterating gives each line that says something. `line_number` is that of the latest one."""
 
     line_number: int
-    lines: list[str]
+    text: str
 
     def __iter__(self) -> Iterator[str]:
-        for number, line in enumerate(self.lines, self.line_number + 1):
-            if text := line.partition("#")[0].strip():
-                self.line_number = number
-                yield text
+        counted = 0
+        for line in _LINE.finditer(self.text):
+            if line[1]:
+                self.line_number += self.text.count("\n", counted, line.start())
+                counted = line.start()
+                yield line[1].rstrip()
 
 
 def is_number(text: str) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import itertools
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -19,6 +20,7 @@ from lifeplane.rules.tables.tree import read_tree
 
 MAX_FILE_BYTES = 32 << 20
 
+_TITLE = re.compile(r"^[^\S\n]*+(@[A-Za-z]+).*", re.MULTILINE)
 _READERS = {"@TABLE": read_table, "@TREE": read_tree}
 
 _symmetries = lru_cache(maxsize=8)(symmetries_of)
@@ -49,7 +51,7 @@ def read_rule_file(path: Path) -> TableRule:
     rule = _rule_in(_read_text(path), path)
     family, hyphen, _ = path.stem.rpartition("-")
     shared = path.with_name(f"{family}-shared.rule")
-    if hyphen and not rule.palette and shared.is_file():
+    if hyphen and not rule.palette and os.path.isfile(shared):  # noqa: PTH113 (it can't raise)
         return replace(rule, palette=_palette(_sections(_read_text(shared)), rule.states))
     return rule
 
@@ -82,13 +84,11 @@ def _rule_in(text: str, path: Path) -> TableRule:
 def _sections(text: str) -> dict[str, Section]:
     """Of two sections with one title, the first counts."""
     sections: dict[str, Section] = {}
-    current = Section(0, [])
-    for number, line in enumerate(re.split(r"\r\n|\r|\n", text), 1):
-        if title := re.match(r"\s*(@[A-Za-z]+)", line):
-            current = Section(number, [])
-            sections.setdefault(title[1].upper(), current)
-        else:
-            current.lines.append(line)
+    before, *parts = _TITLE.split(text.replace("\r\n", "\n").replace("\r", "\n"))
+    number = 1 + before.count("\n")
+    for title, body in zip(parts[::2], parts[1::2], strict=True):
+        sections.setdefault(title.upper(), Section(number, body))
+        number += body.count("\n")
     return sections
 
 

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 import re
+from array import array
 from collections.abc import Iterator
-from functools import lru_cache
+
+import numpy as np
 
 from lifeplane.errors import InputError, LimitError
 from lifeplane.rules.rule import check_states
 from lifeplane.rules.tables.diagram import Diagram
 from lifeplane.rules.tables.lines import Section, check_state, is_number, number
-from lifeplane.rules.tables.matching import Transition, diagram_of
+from lifeplane.rules.tables.matching import ANYTHING, NOTHING, Transitions, diagram_of
 
 MAX_TRANSITIONS = 1_000_000
 
@@ -31,21 +32,22 @@ _SYMMETRIES = {
     "oneDimensional": ("none", "reflect", "permute"),
 }
 _SETTINGS = ("n_states", "neighborhood", "symmetries")
+_FIRST_STATE = 2  # The number of the set that holds only state 0; those of the others follow.
 
 
 def read_table(section: Section) -> Diagram:
     title_line, lines = section.line_number, iter(section)
     table = _Table(*_read_settings(lines))
     for line in lines:
-        if line.partition(":")[0].strip() in _SETTINGS:
+        if ":" in line and line.partition(":")[0].strip() in _SETTINGS:
             raise InputError(f"{line.partition(':')[0]} can be set only once")
-        if re.match(r"var\s", line):
+        if line.startswith("var") and line[3:4].isspace():
             table.define_variable(line)
         else:
             table.add_transition(line)
     section.line_number = title_line  # no one line is to blame if the whole is too large
     cells = ((0, 0), *table.neighbours)
-    return diagram_of(table.transitions, table.states, cells, any_order=table.any_order)
+    return diagram_of(table.transitions(), cells, any_order=table.any_order)
 
 
 def _read_settings(lines: Iterator[str]) -> tuple[int, str, str]:
@@ -84,13 +86,11 @@ def _arrangements(symmetry: str, neighbours: int) -> list[list[int]]:
     ]
 
 
-@lru_cache(maxsize=4096)
-def _mask(states: tuple[int, ...]) -> int:
-    return sum(1 << state for state in states)
-
-
 class _Table:
-    """The variables so far, and the transitions with bound variables and symmetries spelt out."""
+    """The variables so far, and the transitions with their bound variables spelt out.
+
+    A transition is a row of numbers for sets of states: the centre, neighbours and result.
+    """
 
     def __init__(self, states: int, neighbourhood: str, symmetry: str) -> None:
         self.states = states
@@ -98,7 +98,26 @@ class _Table:
         self.any_order = symmetry == "permute"
         self.arrangements = _arrangements(symmetry, len(self.neighbours))
         self.variables: dict[str, tuple[int, ...]] = {}
-        self.transitions: list[Transition] = []
+        self._sets = {tuple(range(states)): ANYTHING, (): NOTHING}
+        self._sets |= {(state,): _FIRST_STATE + state for state in range(states)}
+        self._set_named: dict[str, int] = {}
+        self._rows = array("I")
+
+    def transitions(self) -> Transitions:
+        """With each symmetry spelt out, and last of all that a cell stays as it is."""
+        around = [ANYTHING] * len(self.neighbours)
+        singles = range(_FIRST_STATE, _FIRST_STATE + self.states)
+        rows = np.frombuffer(self._rows, np.uint32).reshape(-1, len(around) + 2)
+        orders = [[0, *(place + 1 for place in order), -1] for order in self.arrangements]
+        unchanged = np.array([[single, *around, single] for single in singles], np.uint32)
+        rows = np.vstack([rows[:, orders].reshape(-1, len(around) + 2), unchanged])
+        return Transitions(list(self._sets), rows[:, :-1], rows[:, -1] - _FIRST_STATE)
+
+    def set_named(self, word: str) -> int:
+        if word not in self._set_named:
+            states = tuple(sorted(self.values(word)))
+            self._set_named[word] = self._sets.setdefault(states, len(self._sets))
+        return self._set_named[word]
 
     def values(self, word: str) -> tuple[int, ...]:
         if word in self.variables:
@@ -113,29 +132,30 @@ class _Table:
             raise InputError("a variable is defined like 'var a={0,1,2}'")
         states = (state for word in dict.fromkeys(words[2:]) for state in self.values(word))
         self.variables[words[1]] = tuple(dict.fromkeys(states))
+        self._set_named.pop(words[1], None)
 
     def add_transition(self, line: str) -> None:
         words = self.entries(line)
-        *inputs, output = words
+        row, output = [*map(self.set_named, words)], words[-1]
         # A variable that appears twice has the same value each time. Where two choices of values
         # match the same cells the earlier wins, and Golly varies the first name fastest.
-        bound = sorted({w for w in words if w in self.variables and words.count(w) > 1})[::-1]
+        bound = sorted(w for w in self.variables.keys() & words if words.count(w) > 1)[::-1]
         if output not in bound and len(self.values(output)) > 1:
             raise InputError(f"the result {output[:40]!r} must also be one of the inputs")
         choices = [self.variables[name] for name in bound]
-        added = math.prod(map(len, choices)) * len(self.arrangements)
-        if len(self.transitions) + added > MAX_TRANSITIONS:
+        count = math.prod(map(len, choices))
+        if (len(self._rows) // len(row) + count) * len(self.arrangements) > MAX_TRANSITIONS:
             raise LimitError(
                 f"a table is limited to {MAX_TRANSITIONS:,} transitions, "
                 "counting each symmetry and each value of a repeated variable"
             )
-        masks = {word: _mask(self.values(word)) for word in words}
-        for choice in itertools.product(*choices):
-            masks.update((name, 1 << state) for name, state in zip(bound, choice, strict=True))
-            centre, *around = (masks[word] for word in inputs)
-            result = masks[output].bit_length() - 1
-            for order in self.arrangements:
-                self.transitions.append(((centre, *(around[place] for place in order)), result))
+        if not bound:
+            self._rows.extend(row)
+            return
+        rows = np.tile(np.array(row, np.uint32), (count, 1))
+        for name, states in zip(bound, np.meshgrid(*choices, indexing="ij"), strict=True):
+            rows[:, [word == name for word in words]] = _FIRST_STATE + states.reshape(-1, 1)
+        self._rows.frombytes(rows.tobytes())
 
     def entries(self, line: str) -> list[str]:
         """A transition's centre, neighbours and result. Golly ignores any words after them."""
