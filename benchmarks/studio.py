@@ -4,18 +4,12 @@ import shutil
 import threading
 
 import lifeplane as lp
+from benchmarks.browser import CHROMIUM_FLAGS
 from benchmarks.harness import REPEATS, Result, check_equal, soup
 
 AIM = 30
 SECONDS = 3
 WINDOW = {"width": 1920, "height": 1080}
-QUIET_BROWSER = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-quic",
-    "--no-first-run",
-]
 
 # The generation is written in the same animation frame in which its cells are painted.
 COUNT_FRAMES = """async (seconds) => {
@@ -45,7 +39,7 @@ def studio() -> Result:
     threading.Thread(target=server.run, daemon=True).start()
     rates = []
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET_BROWSER)
+        browser = playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
         page = browser.new_page(viewport=WINDOW)
         page.goto(server.url)
         page.locator("#entries li").first.wait_for()

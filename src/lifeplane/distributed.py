@@ -9,6 +9,7 @@ exchange at a byte a cell or more. Here it is one task, and they wait packed int
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
@@ -32,10 +33,15 @@ _ROWS, _COLUMNS = -2, -1
 def step_dask_array(board: Any, generations: int, rule: Rule, threads: int | None) -> Any:
     """The lazy result of stepping the last two axes, on the finite board that `rule` has."""
     threads = threads or 1  # Dask already gives every core a chunk.
-    sides = [board.chunksize[axis] for axis in (_ROWS, _COLUMNS) if board.numblocks[axis] > 1]
+    sides = [max(board.chunks[axis]) for axis in (_ROWS, _COLUMNS) if board.numblocks[axis] > 1]
     if not sides:
         step = partial(_step, generations=generations, rule=rule, threads=threads)
         return board.map_blocks(step, meta=_nothing_like(board))
+    if hasattr(board, "expr"):  # Such an array can't be made from a graph of tasks.
+        raise InputError(
+            "a board in chunks can't be stepped under Dask's query planning; "
+            "set array.query-planning to False in Dask's configuration"
+        )
     if rule.topology.is_twisted:
         raise InputError(
             f"a board in chunks has dead edges or is a plain torus, which {rule} is not; "
@@ -77,26 +83,31 @@ def _exchanging_halos(board: Any, shares: list[int], rule: Rule, threads: int) -
     """Advance by each share of the generations in turn."""
     from dask.base import tokenize
     from dask.highlevelgraph import HighLevelGraph
+    from dask.task_spec import List, Task, TaskRef
 
-    token = tokenize(board.name, shares, rule)
+    token = tokenize(board.name, shares, rule, threads)
     places = list(product(*map(range, board.numblocks)))
-    tasks: dict[Any, tuple[Any, ...]] = {}
+    tasks: dict[Any, Task] = {}
+
+    def add(key: tuple[Any, ...], function: Callable[[Any], object], argument: object) -> None:
+        tasks[key] = Task(key, function, argument)
 
     before = f"lifeplane-pack-{token}"
     for place in places:
-        tasks[before, *place] = partial(_Packed.of, rule=rule), (board.name, *place)
+        add((before, *place), partial(_Packed.of, rule=rule), TaskRef((board.name, *place)))
     for exchange, share in enumerate(shares):
         after = f"lifeplane-step-{token}-{exchange}"
         for *boards, row, column in places:
             rows = _neighbours(row, board.numblocks[_ROWS], rule)
             columns = _neighbours(column, board.numblocks[_COLUMNS], rule)
             step = partial(_step_among, tuple(rows), tuple(columns), share, rule, threads)
-            chunks = [[(before, *boards, y, x) for x in columns.values()] for y in rows.values()]
-            tasks[after, *boards, row, column] = step, chunks
+            around = product(rows.values(), columns.values())
+            chunks = List(*(TaskRef((before, *boards, y, x)) for y, x in around))
+            add((after, *boards, row, column), step, chunks)
         before = after
     name = f"lifeplane-unpack-{token}"
     for place in places:
-        tasks[name, *place] = partial(_unpack, dtype=board.dtype), (before, *place)
+        add((name, *place), partial(_unpack, dtype=board.dtype), TaskRef((before, *place)))
 
     graph = HighLevelGraph.from_collections(name, tasks, dependencies=[board])
     return type(board)(graph, name, board.chunks, meta=_nothing_like(board))
@@ -154,14 +165,12 @@ def _step_among(
     generations: int,
     rule: Rule,
     threads: int,
-    chunks: list[list[_Packed]],
+    chunks: list[_Packed],
 ) -> _Packed:
-    """Advance the middle one of some chunks, which lie at these offsets from it."""
+    """Advance the middle one of some chunks, given in reading order, at these offsets from it."""
     depth = max(generations, 1) * rule.reach
-    pieces = [
-        [chunk.halo(dy, dx, depth) for dx, chunk in zip(columns, line, strict=True)]
-        for dy, line in zip(rows, chunks, strict=True)
-    ]
+    lying_at = dict(zip(product(rows, columns), chunks, strict=True))
+    pieces = [[lying_at[dy, dx].halo(dy, dx, depth) for dx in columns] for dy in rows]
     height, width = pieces[rows.index(0)][columns.index(0)].shape[_ROWS:]
     top, left = depth * rows.index(0), depth * columns.index(0)
     after = _step(np.block(pieces), generations, rule, threads)

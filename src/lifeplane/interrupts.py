@@ -12,6 +12,11 @@ from typing import Any
 Progress = Callable[[float], object]
 
 
+def share(progress: Progress | None, done: int, size: int, whole: int) -> Progress:
+    """Report for `size` units of a `whole` job, which come after `done`."""
+    return lambda fraction: progress and progress(done / whole + fraction * (size / whole))
+
+
 @contextmanager
 def uninterrupted() -> Iterator[None]:
     """Deliver a Ctrl-C after this block instead of inside it, so keep the block short."""

@@ -12,7 +12,7 @@ from lifeplane.counts import whole_number
 from lifeplane.engines import Runner
 from lifeplane.errors import InputError
 from lifeplane.geometry import Box
-from lifeplane.interrupts import Progress
+from lifeplane.interrupts import Progress, share
 from lifeplane.pattern import Pattern, document_of, from_document
 from lifeplane.storage import Cells, combine
 
@@ -84,12 +84,12 @@ class Simulation:
 
     __iter__ = None
 
-    def set_cells(self, cells: Iterable[Iterable[int]], state: ArrayLike = 1) -> None:
+    def set_cells(self, cells: Iterable[Iterable[int]], states: ArrayLike = 1) -> None:
         """Give the cells at these (x, y) one state, or one each; 0 clears them."""
         rule = self._start.rule
         cells = cells if hasattr(cells, "__len__") else list(cells)
         touched = placement.check_on_board(checks.blocks_at(cells, 1, rule), rule)
-        edit = _Edit(self.generation, touched, checks.blocks_at(cells, state, rule))
+        edit = _Edit(self.generation, touched, checks.blocks_at(cells, states, rule))
         self._apply(edit, self._runner)
         self._edits.append(edit)
         self._cells()
@@ -135,9 +135,8 @@ class Simulation:
                 edits.setdefault(edit.generation, []).append(edit)
         stops = {goal, *edits, *(goal - 4**power for power in range(_REWIND_STOPS))}
         for stop in sorted(stop for stop in stops if stop >= first):
-            span = max(goal - first, 1)
-            before, share = (runner.generation - first) / span, (stop - runner.generation) / span
-            runner.advance(stop - runner.generation, _scaled(progress, before, share))
+            done, stride = runner.generation - first, stop - runner.generation
+            runner.advance(stride, share(progress, done, stride, max(goal - first, 1)))
             for edit in edits.get(stop, ()):
                 self._apply(edit, runner)
             self._cells()
@@ -165,7 +164,3 @@ class Simulation:
 
     def __repr__(self) -> str:
         return f"<Simulation: {self._start.rule}, generation {self.generation}>"
-
-
-def _scaled(progress: Progress | None, before: float, share: float) -> Progress | None:
-    return progress and (lambda fraction: progress(before + fraction * share))

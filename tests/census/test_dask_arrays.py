@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import random_grid
+from support import python, random_grid
 
 import lifeplane as lp
 from lifeplane.errors import InputError, LimitError
@@ -75,6 +75,24 @@ def test_a_twisted_board_must_be_one_chunk():
 def test_a_graph_too_large_to_build_is_refused():
     with pytest.raises(LimitError, match="larger chunks"):
         lp.step(da.zeros((64, 64), chunks=32, dtype=np.uint8), 10**9)
+
+
+def test_an_unknown_shape_is_refused():
+    board = da.ones((8, 8), chunks=4, dtype=np.uint8)
+    with pytest.raises(InputError, match="compute_chunk_sizes"):
+        lp.step(board[board[:, 0] > 0])
+
+
+def test_query_planning_gives_the_answer_or_names_the_setting():
+    code = """
+import dask.array as da, lifeplane as lp
+try:
+    print(lp.step(da.ones((8, 8), chunks=4, dtype="uint8")).compute().sum(), "corners")
+except lp.LifeError as error:
+    print(error)
+"""
+    said = python(code, DASK_ARRAY__QUERY_PLANNING=True).stdout
+    assert "array.query-planning" in said or said == "4 corners\n"
 
 
 def test_a_bad_cell_is_refused_when_it_is_reached():

@@ -2,11 +2,13 @@
 
 import gzip
 import os
+import random
 import select
 import signal
 import subprocess
 import sys
 import time
+import zlib
 from pathlib import Path
 
 import pytest
@@ -62,6 +64,13 @@ def test_a_pipeline(start):
     status, out, _ = finish(start("run", "-", "-g", "103", "--json", stdin=first.stdout))
     assert status == 0
     assert b'"generation": 1103, "population": 116' in out
+
+
+@pytest.mark.parametrize("command", ["census --show 0 --seed Жизнь", "run --help", "list"])
+def test_output_that_the_console_cannot_encode_is_escaped(start, command):
+    status, out, messages = finish(start(*command.split(), env={"PYTHONIOENCODING": "ascii"}))
+    assert (status, messages) == (0, [])
+    assert out.isascii()
 
 
 def test_gzip_and_binary_formats_pass_through_pipes(start):
@@ -185,9 +194,39 @@ def test_a_short_run_imports_nothing_heavy():
     assert not {"numba", "rich", "PIL", "lifeplane.cli.census", "lifeplane.analysis"} & {*loaded}
 
 
+def refusal(start, *arguments):
+    """The last message of a command that must refuse its input, in little memory and time."""
+    lp.parse("3o!").to_text()  # The compiler is not under test.
+    status, out, messages = finish(start(*arguments, limits={"DATA": 400 << 20, "CPU": 10}))
+    assert (status, out) == (2, b""), messages
+    assert len(messages) == 1 or messages[0].startswith("Usage")
+    return messages[-1]
+
+
 def gzip_bomb(path):
     piece = gzip.compress(b" " * 2**24, mtime=0)
     path.write_bytes(gzip.compress(b"x = 1, y = 1\n", mtime=0) + 65 * piece)
+
+
+def gzip_bomb_that_admits_its_size(path):
+    """One member, whose middle is repeated. Its checksum is never reached."""
+    packer = zlib.compressobj(wbits=31)
+    first, again = (packer.compress(b" " * 2**24) + packer.flush(zlib.Z_FULL_FLUSH) for _ in "12")
+    # Damage stands where a reader that measured it all would arrive before the limit.
+    path.write_bytes(first + 8 * again + b"\xff" * 100 * len(again) + (2**31).to_bytes(4, "little"))
+
+
+def table(states, *lines):
+    settings = f"@TABLE\nn_states:{states}\nneighborhood:Moore\nsymmetries:rotate4\n"
+    return settings + "\n".join(lines)
+
+
+def intricate_table():
+    dice, lines = random.Random(1), []
+    for _ in range(100):
+        lines += [f"var v{cell}={dice.sample(range(8), 6)}" for cell in range(9)]
+        lines.append(",".join(f"v{cell}" for cell in range(9)) + f",{dice.randrange(8)}")
+    return table(8, *lines).translate(str.maketrans("[]", "{}"))
 
 
 def sparse_file(path):
@@ -204,7 +243,10 @@ def diagonal(levels):
     ("content", "flags", "limit"),
     [
         (gzip_bomb, "", "1 GiB"),
+        (gzip_bomb_that_admits_its_size, "", "1 GiB"),
         (sparse_file, "", "1 GiB"),
+        ("x = 1, y = 1, rule = R501,C0,M1,S1..2,B1..2,NM\no!", "", "limited to 500"),
+        (f"x = 1, y = 1, rule = B{'3' * 10_000}/S23\no!", "", "10,000 characters"),
         ("9" * 100_000 + "o!", "", "1,000,000,000,000,000"),
         ("999999999999999o!", "", "8,388,608 occupied squares"),
         ("200000000o32$" * 9 + "!", "", "8,388,608 occupied squares"),
@@ -226,14 +268,35 @@ def diagonal(levels):
     ids=lambda value: getattr(value, "__name__", None) or value[:24],
 )
 def test_a_limit_is_named_within_a_cap_on_memory_and_time(start, tmp_path, content, flags, limit):
-    lp.parse("3o!").to_text()  # The compiler is not under test.
     path = tmp_path / "a"
     content(path) if callable(content) else path.write_text(content)
-    process = start("run", "a", "-g", "0", *flags.split(), limits={"DATA": 400 << 20, "CPU": 10})
-    status, out, messages = finish(process)
-    assert (status, out, len(messages)) == (2, b"", 1), messages
-    assert limit in messages[0]
+    assert limit in refusal(start, "run", "a", "-g", "0", *flags.split())
     assert list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize(
+    ("content", "limit"),
+    [
+        (sparse_file, "32 MiB"),
+        (table(257), "256 states"),
+        (
+            table(
+                9, *(f"var {v}={{1,2,3,4,5,6,7,8}}" for v in "abcd"), "1,a,a,b,b,c,c,d,d,2\n" * 99
+            ),
+            "1,000,000 transitions",
+        ),
+        (intricate_table(), "20,000,000 comparisons"),
+    ],
+    ids=["file", "states", "transitions", "comparisons"],
+)
+def test_a_limit_on_rule_files_is_named_within_the_same_cap(start, tmp_path, content, limit):
+    path = tmp_path / "a.rule"
+    content(path) if callable(content) else path.write_text(content)
+    assert limit in refusal(start, "run", "glider", "-r", "a.rule")
+
+
+def test_a_count_past_its_limit_is_refused_before_it_is_worked_out(start):
+    assert "2,000 digits" in refusal(start, "run", "glider", "-g", "9^99999999999")
 
 
 def test_a_valid_file_too_large_for_the_memory_there_is(start, tmp_path):

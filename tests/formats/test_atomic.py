@@ -7,7 +7,7 @@ import threading
 import pytest
 
 from lifeplane.errors import InputError, ResourceError
-from lifeplane.formats.atomic import atomic_write
+from lifeplane.formats.atomic import atomic_write, check_writable
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs modes, links and named pipes")
 
@@ -36,6 +36,22 @@ def test_a_disk_that_is_found_full_only_at_the_end(old, monkeypatch):
     with pytest.raises(ResourceError, match=r"old\.rle: no space left"), atomic_write(old) as file:
         file.write(b"new")
     assert [path.read_bytes() for path in old.parent.iterdir()] == [b"old"]
+
+
+def test_a_drive_that_cannot_sync_is_still_written_to(old, monkeypatch):
+    def unsupported(_):
+        raise OSError(errno.EINVAL, "Invalid argument")
+
+    monkeypatch.setattr(os, "fsync", unsupported)
+    with atomic_write(old) as file:
+        file.write(b"new")
+    assert old.read_bytes() == b"new"
+
+
+def test_a_writable_file_in_a_locked_folder_is_refused_before_the_work(old, monkeypatch):
+    monkeypatch.setattr(os, "access", lambda path, _: not path.is_dir())  # Root may write anywhere.
+    with pytest.raises(ResourceError, match="permission denied"):
+        check_writable(old)
 
 
 @pytest.mark.parametrize(

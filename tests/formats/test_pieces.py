@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from formats.samples import cells_of, written
+from formats.samples import CLEAN, cells_of, written
 
 from lifeplane import formats
 from lifeplane.errors import LimitError
@@ -27,6 +27,16 @@ def test_the_pieces_add_up(version, middle):
     dice = random.Random(1)
     cells = [(middle + dice.randint(-99, 99), dice.randint(-20, 20)) for _ in range(500)]
     assert cells_of(formats.read(text_of(version, cells))) == dict.fromkeys(cells, 1)
+
+
+@pytest.mark.parametrize("name", CLEAN)
+def test_progress_can_stop_the_reading(name):
+    def stop(fraction):
+        assert 0 <= fraction <= 1
+        raise TimeoutError
+
+    with pytest.raises(TimeoutError):
+        formats.read(CLEAN[name], progress=stop)
 
 
 def test_a_picture_carries_on_into_the_next_piece():

@@ -107,7 +107,7 @@ def test_a_rule_in_a_file_is_never_a_path(tmp_path):
 def test_paths_that_are_no_files(tmp_path):
     with pytest.raises(InputError, match=r"gone\.rle: no such file"):
         formats.read_file(tmp_path / "gone.rle")
-    with pytest.raises(InputError, match=r"folder|permission"):
+    with pytest.raises(InputError, match=r"this is a folder"):
         formats.read_file(tmp_path)
     with pytest.raises(InputError, match="a path is text"):
         formats.read_file(3)

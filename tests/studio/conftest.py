@@ -5,14 +5,7 @@ import threading
 import pytest
 
 import lifeplane as lp
-
-QUIET_BROWSER = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-quic",
-    "--no-first-run",
-]
+from benchmarks.browser import CHROMIUM_FLAGS
 
 
 @pytest.fixture
@@ -46,7 +39,7 @@ def browser():
         pytest.skip("needs chromium")
     sync_api.expect.set_options(timeout=60_000)
     with sync_api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET_BROWSER)
+        yield playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
 
 
 class Visitor:

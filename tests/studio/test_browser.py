@@ -3,12 +3,13 @@
 import base64
 import gzip
 import re
+import time
 
 import numpy as np
 import pytest
 
 import lifeplane as lp
-from lifeplane import textbook
+from lifeplane import formats, textbook
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -169,6 +170,25 @@ def test_the_page_answers_during_an_endless_step_and_cancels_it(visit):
     expect(user.page.locator("#progress")).to_be_hidden()
     user.press("Space")
     user.reaches("1")
+
+
+def test_opening_a_long_file_can_be_cancelled(visit, monkeypatch):
+    def read_for_ever(*_, progress):
+        while True:
+            progress(0)
+            time.sleep(0.01)
+
+    user = visit(lp.named("glider"))
+    monkeypatch.setattr(formats, "read", read_for_ever)
+    user.paste("3o!")
+    user.click("Cancel")
+    user.shows("#toast-text", "Cancelled")
+    user.press("Control+o")
+    user.page.locator("#open-dialog .primary").click()
+    expect(user.page.locator("#progress")).to_be_visible()
+    user.press("Escape")
+    expect(user.page.locator("#progress")).to_be_hidden()
+    user.holds(GLIDER)
 
 
 def test_a_reload_keeps_the_pattern_the_camera_and_the_undo(visit):

@@ -140,7 +140,7 @@ def test_an_endless_step_shows_progress_and_can_be_cancelled():
     with watcher.player as player:
         player.go_to(10**15)
         watcher.until(lambda status: status.progress is not None)
-        player.cancel()
+        player.pause()
         assert (player.status.busy, player.status.progress) == (False, None)
         assert player.status.pattern.generation == 0
         player.step()

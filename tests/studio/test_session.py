@@ -239,6 +239,16 @@ def test_identify_can_be_cancelled(page_on):
     assert {reply["id"]: reply.get("error") for reply in replies} == {1: "cancelled", 2: None}
 
 
+def test_a_cancel_stops_a_file_that_came_before_it_but_not_one_after(page_on):
+    page = page_on()
+    page.send("open", b"01\n" * 300_000, source="long.txt")
+    page.send("cancel")
+    page.send("paste", b"2o!", source="text", x=9, y=9)
+    replies = [page.inbox["reply"].get(timeout=60).fields for _ in range(3)]
+    assert [reply.get("error") for reply in replies] == ["cancelled", None, None]
+    assert page.cells() == GLIDER | {(8, 9), (9, 9)}
+
+
 @pytest.mark.filterwarnings("ignore::lifeplane.formats.LossWarning")
 def test_every_offered_rule_and_format_works(page_on):
     page = page_on()

@@ -13,7 +13,7 @@ from lifeplane.rules import Rule, apply_boundary, parse_rule
 
 
 def is_dask_array(a: object) -> bool:
-    return hasattr(a, "__dask_graph__") and hasattr(a, "map_overlap")
+    return hasattr(a, "__dask_graph__") and hasattr(a, "numblocks")
 
 
 def as_array(a: Any, rule: Rule) -> NDArray[Any]:

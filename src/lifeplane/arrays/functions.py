@@ -111,6 +111,8 @@ def _step_lazily(
 ) -> NDArray[Any]:
     from lifeplane.distributed import step_dask_array
 
+    if np.isnan(a.shape).any():
+        raise InputError("this dask array's shape is not known; call .compute_chunk_sizes() first")
     rule = arguments.rule_on_board(a.shape, rule, boundary)
     if schedule or not rule.topology.is_finite:
         raise InputError(

@@ -5,22 +5,17 @@ from __future__ import annotations
 from contextlib import ExitStack
 from typing import Annotated
 
-from lifeplane.cli.common import (
-    JsonOption,
-    Option,
-    count,
-    note,
-    print_json,
-    progress_bar,
-    safe_text,
-)
+from lifeplane.cli.options import JsonOption
+from lifeplane.cli.output import note, print_json, progress_bar, safe_text
+from lifeplane.cli.parameters import Option
+from lifeplane.counts import parse_count
 from lifeplane.errors import InputError
 
 
 def command(
     soups: Annotated[
         int | None,
-        Option("--soups", parser=count, metavar="N", help="How many soups: 10000 or 1e6."),
+        Option("--soups", parser=parse_count, metavar="N", help="How many soups: 10000 or 1e6."),
     ] = None,
     seed: Annotated[
         str | None,
@@ -54,7 +49,9 @@ def command(
     ] = None,
     show: Annotated[
         int | None,
-        Option("--show", parser=count, metavar="NUMBER", help="Print this soup of --seed as RLE."),
+        Option(
+            "--show", parser=parse_count, metavar="NUMBER", help="Print this soup of --seed as RLE."
+        ),
     ] = None,
     json: JsonOption = False,
 ) -> None:
@@ -69,7 +66,7 @@ def command(
     if show is not None:
         if seed is None or json or (soups, workers, scheduler, state) != (None,) * 4:
             raise InputError("--show needs --seed, and goes only with --rule and --symmetry")
-        print(census_soup(show, seed, rule, symmetry).to_text(), end="")
+        print(safe_text(census_soup(show, seed, rule, symmetry).to_text()), end="")
         return
     if soups is None:
         raise InputError("say how many soups to run, as in --soups 10000")

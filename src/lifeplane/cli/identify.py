@@ -5,22 +5,25 @@ from typing import Annotated
 from lifeplane.analysis import Identity, identify
 from lifeplane.analysis.identification import MAX_GENERATIONS
 from lifeplane.analysis.identity import shortened
-from lifeplane.cli import common
-from lifeplane.cli.common import Option
+from lifeplane.cli.options import BoundaryOption, JsonOption, RuleOption, SourceArgument
+from lifeplane.cli.output import note, print_json, progress_bar, safe_text
+from lifeplane.cli.parameters import Option
+from lifeplane.cli.sources import load_source
+from lifeplane.counts import parse_count
 
 _CODE_WIDTH = 200
 
 
 def command(
-    source: common.SourceArgument,
-    rule: common.RuleOption = None,
-    boundary: common.BoundaryOption = None,
+    source: SourceArgument,
+    rule: RuleOption = None,
+    boundary: BoundaryOption = None,
     max_generations: Annotated[
         int,
         Option(
             "--max-generations",
             "-g",
-            parser=common.count,
+            parser=parse_count,
             metavar="N",
             help="Answer 'unknown' if the pattern's fate is not clear after this many generations.",
         ),
@@ -29,17 +32,17 @@ def command(
         int | None,
         Option(
             "--max-population",
-            parser=common.count,
+            parser=parse_count,
             metavar="N",
             help="Answer 'unknown' if the population passes this; "
             "on the plane, by default a million more than at the start.",
         ),
     ] = None,
-    as_json: common.JsonOption = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Say what a pattern is, or what it becomes."""
-    pattern = common.load_source(source, rule, boundary)
-    with common.progress_bar("identifying") as progress:
+    pattern = load_source(source, rule, boundary)
+    with progress_bar("identifying") as progress:
         identity = identify(
             pattern,
             max_generations=max_generations,
@@ -47,11 +50,11 @@ def command(
             progress=progress,
         )
     if as_json:
-        common.print_json(identity.to_json())
+        print_json(identity.to_json())
     else:
-        print(common.safe_text("\n".join(_report(identity))))
+        print(safe_text("\n".join(_report(identity))))
     if identity.kind == "unknown":
-        common.note(f"{identity} See --max-generations and --max-population.")
+        note(f"{identity} See --max-generations and --max-population.")
 
 
 def _report(identity: Identity) -> list[str]:

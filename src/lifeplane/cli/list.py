@@ -6,7 +6,9 @@ import shutil
 import sys
 from typing import TYPE_CHECKING, Annotated
 
-from lifeplane.cli.common import Argument, JsonOption, note, print_json, safe_text
+from lifeplane.cli.options import JsonOption
+from lifeplane.cli.output import note, print_json, safe_text
+from lifeplane.cli.parameters import Argument
 
 if TYPE_CHECKING:
     from lifeplane.catalogue import Entry

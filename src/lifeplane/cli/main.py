@@ -7,6 +7,7 @@ imported before Ctrl-C can be caught.
 from __future__ import annotations
 
 import atexit
+import errno
 import gc
 import io
 import os
@@ -49,7 +50,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         note("there is not enough memory for this job")
         return FAILED
     except OSError as error:
-        if not isinstance(error, BrokenPipeError):  # The reader has left: nobody to tell.
+        if not _is_closed_pipe(error):  # The reader has left: nobody to tell.
             note(_describe(error))
         _abandon_output()
         return FAILED
@@ -91,6 +92,12 @@ def _announce_compiling() -> None:
     from lifeplane import jit
 
     jit.on_compile(cache(lambda: note("compiling for this processor; later runs start at once")))
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    """Windows may call a write to one an invalid argument."""
+    invalid_write = error.errno == errno.EINVAL and error.filename is None
+    return isinstance(error, BrokenPipeError) or (sys.platform == "win32" and invalid_write)
 
 
 def _describe(error: OSError) -> str:

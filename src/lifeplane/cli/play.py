@@ -8,18 +8,17 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
-from lifeplane.cli.common import (
+from lifeplane.cli.options import (
     SOURCE_HELP,
-    Argument,
     BoundaryOption,
     EngineOption,
     MemoryOption,
-    Option,
     RuleOption,
     ThemeOption,
     ThreadsOption,
-    load_source,
 )
+from lifeplane.cli.parameters import Argument, Option
+from lifeplane.cli.sources import load_source
 from lifeplane.errors import InputError, missing_extra
 
 

@@ -4,23 +4,20 @@ from __future__ import annotations
 
 from typing import Annotated
 
-from lifeplane.cli.common import (
+from lifeplane.cli.options import (
     BoundaryOption,
     EngineOption,
     MemoryOption,
-    Option,
     RuleOption,
     SourceArgument,
     ThemeOption,
     ThreadsOption,
-    count,
-    load_source,
-    note,
     parse_box,
-    progress_bar,
-    safe_text,
 )
-from lifeplane.cli.ring import load_ring
+from lifeplane.cli.output import note, progress_bar, safe_text
+from lifeplane.cli.parameters import Option
+from lifeplane.cli.sources import load_ring, load_source
+from lifeplane.counts import parse_count
 from lifeplane.errors import InputError
 
 
@@ -34,7 +31,7 @@ def command(
         Option(
             "--generations",
             "-g",
-            parser=count,
+            parser=parse_count,
             metavar="N",
             help="How many generations to advance; 0 by default.",
         ),
@@ -43,7 +40,7 @@ def command(
         int | None,
         Option(
             "--every",
-            parser=count,
+            parser=parse_count,
             metavar="K",
             help="Generations between a GIF's frames, a plot's samples or a ring's rows.",
         ),
@@ -55,7 +52,10 @@ def command(
     size: Annotated[
         int | None,
         Option(
-            "--size", parser=count, metavar="PIXELS", help="The longest side, instead of a scale."
+            "--size",
+            parser=parse_count,
+            metavar="PIXELS",
+            help="The longest side, instead of a scale.",
         ),
     ] = None,
     box: Annotated[

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-import os
-import re
 import shutil
 import sys
 from typing import TYPE_CHECKING, Annotated
 
-from lifeplane.cli import common
-from lifeplane.cli.common import Argument, Option
+from lifeplane.cli.options import GenerationsOption, JsonOption
+from lifeplane.cli.output import print_json, progress_bar, safe_text
+from lifeplane.cli.parameters import Argument, Option
+from lifeplane.cli.sources import DEFAULT_RING_RULE, load_ring
+from lifeplane.counts import parse_count
 from lifeplane.errors import InputError, LimitError
 
 if TYPE_CHECKING:
     from lifeplane.rings import Ring
 
-DEFAULT_RULE = "90"
 _DIAGRAM_ROWS = 64
 
 
@@ -24,15 +24,15 @@ def command(
         str,
         Argument(metavar="CELLS", help="Text such as 0010110, a file, or - for standard input."),
     ],
-    generations: common.GenerationsOption = 1,
+    generations: GenerationsOption = 1,
     rule: Annotated[
         str, Option("--rule", "-r", metavar="RULE", help="An elementary rule, 0 to 255.")
-    ] = DEFAULT_RULE,
+    ] = DEFAULT_RING_RULE,
     rows: Annotated[
         int | None,
         Option(
             "--rows",
-            parser=common.count,
+            parser=parse_count,
             metavar="R",
             help=f"The most generations in the diagram; by default {_DIAGRAM_ROWS}.",
         ),
@@ -41,7 +41,7 @@ def command(
         int | None,
         Option(
             "--limit",
-            parser=common.count,
+            parser=parse_count,
             metavar="L",
             help="The most generations to step in search of a cycle, if the rule is not additive.",
         ),
@@ -52,7 +52,7 @@ def command(
             "--output", "-o", metavar="FILE", help="Save the cells; - prints them and nothing else."
         ),
     ] = None,
-    as_json: common.JsonOption = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Advance a ring of cells under an elementary rule, and say when it stabilises."""
     from lifeplane.formats.atomic import atomic_write, check_writable
@@ -62,7 +62,7 @@ def command(
     if output not in (None, "-"):
         check_writable(output)
     start = load_ring(cells, rule)
-    with common.progress_bar("advancing") as progress:
+    with progress_bar("advancing") as progress:
         end = start.advance(generations, limit=limit, progress=progress)
     if output == "-":
         print(end)
@@ -73,7 +73,7 @@ def command(
 
     stabilises, first_stable = _stability(start, limit)
     if as_json:
-        common.print_json(
+        print_json(
             {
                 "rule": start.rule,
                 "generation": generations,
@@ -100,38 +100,9 @@ def command(
     print(f"stabilises  {verdicts[stabilises]}")
 
 
-def load_ring(cells: str, rule: str | int | None) -> Ring:
-    """The ring that CELLS means."""
-    from lifeplane.formats.decoding import NPY_MAGIC, decode_text, decompress, read_bytes
-    from lifeplane.formats.source import Source
-    from lifeplane.rings import Ring
-    from lifeplane.rings.reading import read_cells
-
-    rule = DEFAULT_RULE if rule is None else rule
-    if cells == "-":
-        source, data = "standard input", common.read_standard_input()
-    elif _is_path(cells):
-        source, data = cells, read_bytes(cells)
-    else:
-        return Ring(cells, rule)
-    data = decompress(data, source)
-    if data.startswith(NPY_MAGIC):
-        from lifeplane.formats.npy import read_array
-
-        return Ring(read_array(Source(source), data), rule)
-    return Ring(read_cells(decode_text(data, source), source), rule)
-
-
-def _is_path(argument: str) -> bool:
-    """Cells come first, so a file named 0110 is ./0110."""
-    if not argument.strip("01"):
-        return False
-    return os.path.lexists(argument) or bool(re.search(r"[/\\]|\.[A-Za-z]|^[^\W\d]{2}", argument))
-
-
 def _stability(ring: Ring, limit: int | None) -> tuple[bool | None, int | None]:
     try:
-        with common.progress_bar("looking for a cycle") as progress:
+        with progress_bar("looking for a cycle") as progress:
             generation = ring.first_stable_generation(limit=limit, progress=progress)
     except LimitError:
         return None, None
@@ -145,7 +116,7 @@ def _print_diagram(ring: Ring, generations: int, rows: int, columns: int) -> Non
         return
     width = min(len(ring), max(columns, 1))
     left = (len(ring) - width) // 2
-    dead, alive = "·█" if sys.stdout.isatty() and common.safe_text("·█") == "·█" else ".#"
+    dead, alive = "·█" if sys.stdout.isatty() and safe_text("·█") == "·█" else ".#"
     signs = {0: dead, 1: alive}
     for row in range(rows):
         ring = ring.advance(1) if row else ring

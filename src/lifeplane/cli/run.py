@@ -5,22 +5,21 @@ from __future__ import annotations
 import sys
 from typing import Annotated
 
-from lifeplane.cli.common import (
+from lifeplane.cli.options import (
     BoundaryOption,
     EngineOption,
     GenerationsOption,
     JsonOption,
     MemoryOption,
-    Option,
     RuleOption,
     SourceArgument,
     ThreadsOption,
-    count,
-    load_document,
     parse_box,
-    print_json,
-    progress_bar,
 )
+from lifeplane.cli.output import print_json, progress_bar
+from lifeplane.cli.parameters import Option
+from lifeplane.cli.sources import load_document
+from lifeplane.counts import parse_count
 from lifeplane.errors import InputError
 
 OutputOption = Annotated[
@@ -50,7 +49,7 @@ EveryOption = Annotated[
     int | None,
     Option(
         "--every",
-        parser=count,
+        parser=parse_count,
         metavar="K",
         help="Print the population every K generations, as CSV or, with --json, as JSON lines. "
         "With -o FILE.csv or FILE.jsonl, save it there.",
@@ -104,6 +103,7 @@ def command(
     from lifeplane.cli import run_output, run_summary
     from lifeplane.cli.run_steps import start_run
     from lifeplane.pattern import document_of, from_document
+    from lifeplane.sampling import Stops
 
     if every == 0:
         raise InputError("--every must be 1 or more")
@@ -116,7 +116,8 @@ def command(
     rows_show_progress = curve is not None and curve.path is None and sys.stdout.isatty()
     with progress_bar("Running", wanted=not rows_show_progress) as progress:
         if curve and every:
-            curve.send(run_output.curve_lines(run, generations, every, curve.format, progress))
+            stops = Stops(generations, every)
+            curve.send(run_output.curve_lines(run, stops, curve.format, progress))
         else:
             run.step(generations, progress)
 

@@ -17,6 +17,7 @@ from lifeplane.formats.writing import extension_of, save
 from lifeplane.geometry import Box
 from lifeplane.interrupts import Progress
 from lifeplane.pattern import from_document
+from lifeplane.sampling import Stops
 from lifeplane.storage import Blocks
 
 _CURVE_LINES = {
@@ -110,20 +111,9 @@ def _apgcode_of(document: Document) -> str:
     return found.apgcode
 
 
-def curve_lines(
-    run: Run, generations: int, every: int, style: str, progress: Progress
-) -> Iterator[bytes]:
-    """The population at the start, every so many generations, and at the end."""
+def curve_lines(run: Run, stops: Stops, style: str, progress: Progress) -> Iterator[bytes]:
+    """The population at each stop."""
     header, line = _CURVE_LINES[style]
-    done = stride = 0
-
-    def overall(fraction: float) -> None:
-        progress(done / generations + fraction * (stride / generations))
-
-    yield (header + line.format(run.generation, run.population)).encode()
-    while done < generations:
-        stride = min(every, generations - done)
-        overall(0)
-        run.step(stride, overall)
-        done += stride
+    yield header.encode()
+    for _ in stops.visit(run.step, progress):
         yield line.format(run.generation, run.population).encode()

@@ -6,7 +6,8 @@ import re
 from dataclasses import replace
 from typing import Annotated
 
-from lifeplane.cli.common import Argument, Option, note
+from lifeplane.cli.output import note
+from lifeplane.cli.parameters import Argument, Option
 from lifeplane.counts import parse_count
 from lifeplane.errors import InputError
 

@@ -7,18 +7,17 @@ from importlib.util import find_spec
 from pathlib import PurePath
 from typing import Annotated
 
-from lifeplane.cli.common import (
+from lifeplane.cli.options import (
     SOURCE_HELP,
-    Argument,
     BoundaryOption,
     EngineOption,
     MemoryOption,
-    Option,
     RuleOption,
     ThreadsOption,
-    load_document,
-    note,
 )
+from lifeplane.cli.output import note
+from lifeplane.cli.parameters import Argument, Option
+from lifeplane.cli.sources import load_document
 from lifeplane.errors import missing_extra
 
 

@@ -42,7 +42,10 @@ def check_writable(path: str | os.PathLike[str]) -> None:
             raise InputError(f"can't write {os.fsdecode(path)}: it is a folder")
         if not target.parent.is_dir():
             raise InputError(f"can't write {target}: there is no folder {target.parent}")
-        if not os.access(target if target.exists() else target.parent, os.W_OK):
+        places = [target] if target.exists() else []
+        if not places or target.is_file():  # Its draft is made beside it.
+            places.append(Path(os.path.realpath(target)).parent)
+        if not all(os.access(place, os.W_OK) for place in places):
             raise ResourceError(f"can't write {target}: permission denied")
     except OSError as error:
         raise _write_error(target, error) from error
@@ -76,12 +79,20 @@ def _replacing(target: Path) -> Iterator[BinaryIO]:
                 draft.chmod(stat.S_IMODE(target.stat().st_mode))
             yield file
             file.flush()
-            os.fsync(file.fileno())
+            _sync(file)
         draft.replace(target)
     except BaseException:
         with suppress(OSError):
             draft.unlink()
         raise
+
+
+def _sync(file: BinaryIO) -> None:
+    try:
+        os.fsync(file.fileno())
+    except OSError as error:
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # Some network drives can't.
+            raise
 
 
 def _write_error(target: Path, error: OSError) -> LifeError:

@@ -46,9 +46,9 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
             return file.read() if size else read_stream(file, str(path))
     except FileNotFoundError:
         raise InputError(f"{path}: no such file") from None
-    except IsADirectoryError:
-        raise InputError(f"{path}: this is a folder, not a pattern file") from None
     except OSError as error:
+        if os.path.isdir(path):  # noqa: PTH112 (Path's can raise; Windows says "permission denied")
+            raise InputError(f"{path}: this is a folder, not a pattern file") from None
         raise InputError(f"{path}: {(error.strerror or str(error)).lower()}") from None
     except MemoryError:
         raise ResourceError(f"{path}: there is not enough memory to read this file") from None
@@ -76,14 +76,17 @@ def _gunzip(data: bytes, source: str) -> bytes:
     import gzip
     import zlib
 
+    packed, promised = io.BytesIO(data), int.from_bytes(data[-4:], "little")
     try:
-        with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
+        with gzip.GzipFile(fileobj=packed) as stream:
             head = stream.read(_KEPT_UNMEASURED)
             # Measure the rest before keeping it, so that a refusal takes little memory.
             size = len(head)
             while piece := stream.read(_PIECE):
                 size += len(piece)
-                check_file_size(size, source)
+                # A file ends with its size, unless it is cut off, so the rate must bear that out.
+                foreseen = min(promised, size * len(data) // packed.tell())
+                check_file_size(max(size, foreseen), source)
             if size == len(head):
                 return head
             stream.seek(0)

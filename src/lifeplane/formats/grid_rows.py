@@ -56,6 +56,7 @@ class Row(NamedTuple):
 
 def split_row(source: Source, at: int, text: str) -> Row:
     """Split a stripped line that starts at this offset."""
+    source.reached(at)
     if text.isascii():
         line = text.encode()
         if line.isdigit():

@@ -17,6 +17,7 @@ from lifeplane.formats.locating import APGCODE_LINE, locate
 from lifeplane.formats.notes import Notes
 from lifeplane.formats.placing import choose_rule, make_document
 from lifeplane.formats.source import Source
+from lifeplane.interrupts import Progress
 from lifeplane.rules import Rule
 
 
@@ -34,15 +35,17 @@ def read(
     folder: Path | None = None,
     rule: str | Rule | None = None,
     boundary: str | None = None,
+    progress: Progress | None = None,
 ) -> Document:
     """Read a pattern, judging its format by its content. `source` names it in messages.
 
     `rule` replaces the file's rule. Its suffix, or `boundary`, replaces the file's topology.
+    Raising from `progress` stops the reading.
     """
     if not isinstance(data, str | bytes | bytearray | memoryview):
         raise InputError(f"a pattern is read from text or bytes, not {type(data).__name__}")
     try:
-        return _read(Source(source, "", folder, rule, boundary), data)
+        return _read(Source(source, "", folder, rule, boundary, progress), data)
     except MemoryError:
         raise ResourceError(f"{source}: there is not enough memory for this pattern") from None
 

@@ -221,6 +221,7 @@ def read_runs(
     painting = _Painting(rule.planes, stop - start)
     runs = np.empty(min(stop - start, _CHUNK) + 2, np.int64)
     while start < stop:
+        source.reached(start)
         boundary = run_end.search(source.text, min(start + _CHUNK, stop), stop)
         end = boundary.end() if boundary else stop
         text = np.frombuffer(source.text[start:end].encode("ascii", "replace"), np.uint8)

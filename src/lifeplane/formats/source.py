@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from lifeplane.counts import MOST_DIGITS
 from lifeplane.errors import InputError, LimitError
+from lifeplane.interrupts import Progress
 
 if TYPE_CHECKING:
     from lifeplane.rules import Rule
@@ -28,6 +29,12 @@ class Source:
     folder: Path | None = None
     rule: str | Rule | None = None
     boundary: str | None = None
+    progress: Progress | None = None
+
+    def reached(self, at: int) -> None:
+        """Let the caller stop a long read. A text may be gone through more than once."""
+        if self.progress:
+            self.progress(at / len(self.text))
 
     def error(
         self, cause: str, at: int | None = None, kind: type[InputError] = InputError
@@ -53,12 +60,14 @@ class Source:
     def lines(self, start: int = 0, stop: int | None = None) -> Iterator[tuple[int, str]]:
         """The offset and text of each line, without its indentation. Blank ones are left out."""
         for line in _LINE.finditer(self.text, start, len(self.text) if stop is None else stop):
+            self.reached(line.start())
             yield line.start(), line[0].rstrip()
 
     def pieces(self, start: int, stop: int) -> Iterator[tuple[int, int]]:
         """Spans of whole lines, each short enough to be read before Ctrl-C is missed."""
         while start < stop:
             end = min(self.line_end(start + _PIECE), stop)
+            self.reached(start)
             yield start, end
             start = end
 

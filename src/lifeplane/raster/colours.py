@@ -3,17 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lifeplane.errors import InputError
-
-if TYPE_CHECKING:
-    from lifeplane.rules import Rule
-
-Colour = tuple[int, int, int]
+from lifeplane.rules.rule import Colour, Rule
 
 
 class Theme(NamedTuple):

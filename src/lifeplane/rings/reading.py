@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lifeplane.errors import InputError, LimitError
+from lifeplane.formats.decoding import NPY_MAGIC, decode_text, decompress
+from lifeplane.formats.source import Source
 
 MAX_CELLS = 10**9
 
@@ -44,6 +46,16 @@ def check_size(size: int) -> None:
         raise InputError("a ring needs at least one cell")
     if size > MAX_CELLS:
         raise LimitError(f"a ring is limited to {MAX_CELLS:,} cells")
+
+
+def read_stored(data: bytes, source: str) -> NDArray[Any]:
+    """The cells in a file of text or a .npy file, gzipped or not."""
+    data = decompress(data, source)
+    if data.startswith(NPY_MAGIC):
+        from lifeplane.formats.npy import read_array
+
+        return read_array(Source(source), data)
+    return read_cells(decode_text(data, source), source)
 
 
 def read_cells(text: str, source: str | None = None) -> NDArray[np.uint8]:

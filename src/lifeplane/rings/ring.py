@@ -102,6 +102,8 @@ class Ring:
         return unpack(self._bits, self._size)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:  # NumPy requires this of whatever has no array to lend.
+            raise InputError("a ring holds its cells as bits, so an array of them is a copy")
         return np.asarray(self.to_array(), dtype)
 
     def __len__(self) -> int:

@@ -41,7 +41,7 @@ def parse_rule(
         raise LimitError(f"a rule is limited to {MAX_RULE_LENGTH:,} characters")
     text = text.strip()
     if paths and (path := re.fullmatch(r"(.*\.rule)(?::([^/\\]*))?", text, re.IGNORECASE)):
-        rule, suffix = _from_path(Path(path[1])), path[2]
+        rule, suffix = _from_path(Path(os.path.expanduser(path[1]))), path[2]  # noqa: PTH111
     else:
         body, _, suffix = text.partition(":")
         rule = _from_spelling_or_name(body.strip(), folder)

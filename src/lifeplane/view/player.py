@@ -110,8 +110,6 @@ class Player:
         with self._control():
             self.status = replace(self.status, playing=False, target=None)
 
-    cancel = pause
-
     def toggle(self) -> None:
         if self.status.playing or self.status.busy:
             self.pause()

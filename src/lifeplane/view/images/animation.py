@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lifeplane.errors import LimitError
+from lifeplane.interrupts import share
 from lifeplane.pattern import Pattern, document_of
 from lifeplane.raster import palette, rasterise, steady_background
 from lifeplane.raster.painter import Framing, Picture, paint
@@ -15,7 +16,7 @@ from lifeplane.rules.topology import PLANE
 from lifeplane.view.images import gif
 from lifeplane.view.images.camera import Camera
 from lifeplane.view.images.look import Look
-from lifeplane.view.images.schedule import Run, share
+from lifeplane.view.images.run import Run
 
 MAX_FRAMES = 100_000
 _LARGEST_SIDE = 2048  # by default; larger animations play badly
@@ -23,7 +24,7 @@ _LARGEST_SIDE = 2048  # by default; larger animations play badly
 
 def film(run: Run, look: Look, follow: bool) -> tuple[Framing, Iterator[Picture]]:
     """The first frame's framing, and the frames, each made only when it is asked for."""
-    run.schedule.limit(MAX_FRAMES, "frames")
+    run.stops.limit(MAX_FRAMES, "frames")
     rule = run.pattern.rule
     camera, last = _survey(run, follow)
     moves = bool(camera.dx or camera.dy)
@@ -40,19 +41,19 @@ def film(run: Run, look: Look, follow: bool) -> tuple[Framing, Iterator[Picture]
         viewport = viewport._replace(x=viewport.x + dx, y=viewport.y + dy)
         return rasterise(document_of(pattern).cells, viewport), Framing(viewport, framing.scale)
 
-    ends = (shoot(0, run.pattern), shoot(run.schedule.generations, last))
+    ends = (shoot(0, run.pattern), shoot(run.stops.generations, last))
     full_shade = max(int(pixels.max()) for pixels, _ in ends)
     colours = palette(rule, look.theme, steady_background(rule), full_shade)
     return framing, (
         paint(*shoot(*frame), colours, rule.topology, look.grid)
-        for frame in run.frames(share(run.progress, 1, 2))
+        for frame in run.frames(share(run.progress, 1, 1, 2))
     )
 
 
 def _survey(run: Run, follow: bool) -> tuple[Camera, Pattern]:
     """The camera that holds the whole run, and the run's last frame."""
     boxes = {}
-    for elapsed, pattern in run.frames(share(run.progress, 0, 2)):
+    for elapsed, pattern in run.frames(share(run.progress, 0, 1, 2)):
         if box := pattern.bounding_box:
             boxes[elapsed] = box
     camera = Camera.following(boxes) if follow else Camera.still(boxes)

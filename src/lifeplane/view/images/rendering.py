@@ -20,11 +20,12 @@ from lifeplane.raster.painter import Framing, paint
 from lifeplane.raster.pixels import check_size
 from lifeplane.rings import Ring
 from lifeplane.rules import LIFE, Rule, Topology
+from lifeplane.sampling import Stops
 from lifeplane.simulation import Simulation
 from lifeplane.storage import Cells
 from lifeplane.view.images import animation, gif, spacetime, svg
 from lifeplane.view.images.look import Look, checked_look
-from lifeplane.view.images.schedule import Run, Schedule
+from lifeplane.view.images.run import Run
 
 MAX_SAMPLES = 1_000_000
 _KINDS = ("png", "svg", "gif")
@@ -77,20 +78,20 @@ def render(
     _check_request(subject, kind, look, every=every, follow=follow, population=population)
     if not (isinstance(fps, numbers.Real) and gif.MIN_FPS <= fps <= gif.MAX_FPS):
         raise InputError(f"fps must be from {gif.MIN_FPS} to {gif.MAX_FPS}, not {fps!r:.40}")
-    schedule = _schedule(subject, generations, every, population)
+    stops = _stops(subject, generations, every, population)
     check_writable(path)
     progress = progress or (lambda fraction: None)
 
     if isinstance(subject, Ring):
-        rendered, pieces = _diagram(subject, schedule, kind, look, progress)
+        rendered, pieces = _diagram(subject, stops, kind, look, progress)
     else:
         simulate = partial(Simulation, engine=engine, threads=threads, memory=memory)
-        run = Run(subject, schedule, simulate, progress)
+        run = Run(subject, stops, simulate, progress)
         if population:
             rendered, pieces = _plot(run, kind, look)
         elif kind == "gif":
             framing, pictures = animation.film(run, look, follow)
-            rendered, pieces = _summary(framing, schedule.stops), gif.encode(pictures, fps)
+            rendered, pieces = _summary(framing, stops.total), gif.encode(pictures, fps)
         else:
             rendered, pieces = _portrait(run, kind, look)
     with atomic_write(path) as file:
@@ -128,9 +129,9 @@ def _check_request(
         raise InputError("a still picture has one frame; for one every so often, name a .gif file")
 
 
-def _schedule(
+def _stops(
     subject: Pattern | Ring, generations: int | None, every: int | None, population: bool
-) -> Schedule:
+) -> Stops:
     if generations is None:
         if population:
             raise InputError("a population plot needs a number of generations to run")
@@ -140,12 +141,12 @@ def _schedule(
     if every is None:
         # A power of two is HashLife's quickest step.
         every = 1 << (max(generations - 1, 0) // _USUAL_SAMPLES).bit_length() if population else 1
-    return Schedule(generations, whole_number(every, "every", least=1))
+    return Stops(generations, whole_number(every, "every", least=1))
 
 
 def _portrait(run: Run, kind: str, look: Look) -> tuple[Rendered, Iterable[bytes]]:
     simulation = run.simulate(run.pattern)
-    simulation.step(run.schedule.generations, progress=run.progress)
+    simulation.step(run.stops.generations, progress=run.progress)
     pattern = simulation.pattern
     framing = look.framing(pattern.bounding_box, pattern.rule.topology, _LARGEST_SIDE)
     cells = document_of(pattern).cells
@@ -153,12 +154,12 @@ def _portrait(run: Run, kind: str, look: Look) -> tuple[Rendered, Iterable[bytes
 
 
 def _diagram(
-    ring: Ring, schedule: Schedule, kind: str, look: Look, progress: Progress
+    ring: Ring, stops: Stops, kind: str, look: Look, progress: Progress
 ) -> tuple[Rendered, Iterable[bytes]]:
-    rows = schedule.generations // schedule.every + 1
+    rows = stops.generations // stops.every + 1
     look = look._replace(box=look.box or Box(0, 0, len(ring), rows))
     framing = look.framing(None, Topology(), _LARGEST_SIDE)
-    cells = spacetime.history(ring, rows, schedule.every, progress)
+    cells = spacetime.history(ring, rows, stops.every, progress)
     return _still(cells, LIFE, 0, f"Rule {ring.rule}", framing, kind, look)
 
 
@@ -182,7 +183,7 @@ def _still(
 def _plot(run: Run, kind: str, look: Look) -> tuple[Rendered, Iterable[bytes]]:
     from lifeplane.view.images import plots
 
-    run.schedule.limit(MAX_SAMPLES, "samples")
+    run.stops.limit(MAX_SAMPLES, "samples")
     width, height = plots.size_for(look.size or _PLOT_WIDTH)
     check_size(width, height)
     pattern = run.pattern

@@ -5,10 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from lifeplane.errors import LimitError
-from lifeplane.interrupts import Progress
+from lifeplane.interrupts import Progress, share
 from lifeplane.rings import Ring
 from lifeplane.storage import SIDE, Blocks
-from lifeplane.view.images.schedule import share
 
 MAX_ROWS = 1_000_000
 MAX_CELLS = 1 << 30
@@ -34,7 +33,7 @@ def history(ring: Ring, rows: int, every: int, progress: Progress) -> Blocks:
             band = np.empty((count, length), np.uint8)
             for row in range(count):
                 if top + row:
-                    ring = ring.advance(every, progress=share(progress, top + row, rows))
+                    ring = ring.advance(every, progress=share(progress, top + row, 1, rows))
                 band[row] = ring.to_array()
                 progress((top + row + 1) / rows)
         blocks = Blocks.from_array(band[:count])

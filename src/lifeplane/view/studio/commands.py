@@ -45,6 +45,7 @@ class Commands:
     def __init__(self, editor: Editor, upload_limit: int) -> None:
         self._editor, self._upload_limit = editor, upload_limit
         self._interruptions = 0
+        self._progress = self.watch()  # That of the command being run.
         player = editor.player
         self._plain: dict[str, Callable[[], Reply | Job | None]] = {
             "toggle": player.toggle,
@@ -54,7 +55,7 @@ class Commands:
             "reset": player.reset,
             "faster": player.faster,
             "slower": player.slower,
-            "cancel": self.interrupt,
+            "cancel": player.pause,
             "undo": editor.undo,
             "redo": editor.redo,
             "clear": editor.clear,
@@ -81,8 +82,8 @@ class Commands:
             "export": self._export,
         }
 
-    def run(self, message: Message) -> Reply | Job:
-        name = message.text("do")
+    def run(self, message: Message, progress: Progress) -> Reply | Job:
+        name, self._progress = message.text("do"), progress
         if name in self._plain:
             return self._plain[name]() or Reply()
         if name in self._with_fields:
@@ -90,12 +91,12 @@ class Commands:
         raise InputError(f"unknown command {name!r:.60}")
 
     def interrupt(self) -> None:
-        """Stop the player and every job. Any thread may call this."""
+        """Stop the player and all long work received so far. Any thread may call this."""
         self._interruptions += 1
-        self._editor.player.cancel()
+        self._editor.player.pause()
 
-    def _watch(self) -> Progress:
-        """A progress callback that ends a job once `interrupt` has been called."""
+    def watch(self) -> Progress:
+        """A progress callback that ends long work once `interrupt` has been called."""
         ticket = self._interruptions
 
         def check(_: float) -> None:
@@ -135,7 +136,8 @@ class Commands:
             return document_of(catalogue.named(message.text("name")))
         if len(message.payload) > self._upload_limit:
             raise LimitError(f"the viewer takes files of up to {self._upload_limit >> 20} MiB")
-        read = partial(formats.read, message.payload, message.text("source")[:200])
+        source = message.text("source")[:200]
+        read = partial(formats.read, message.payload, source, progress=self._progress)
         try:
             return read()
         except InputError:
@@ -147,12 +149,14 @@ class Commands:
 
     def _open(self, message: Message) -> None:
         document = self._read(message)
+        self._progress(1)
         if not document.name and message.flag("is_file"):
             document = replace(document, name=message.text("source"))
         self._editor.open(from_document(document))
 
     def _paste(self, message: Message) -> Reply:
         document, ours = self._read(message), self._editor.pattern
+        self._progress(1)
         if not ours.population and ours.rule == LIFE != document.rule:
             self._editor.open(from_document(document))
             return Reply({"note": f"The rule is now {document.rule}, as the pattern asks."})
@@ -170,6 +174,7 @@ class Commands:
             raise InputError(f"{width:,} × {height:,} cells don't fit on the board of {rule}")
         seed = message.text("seed").strip() or str(fresh_seed())
         cells = _random_cells(box, message.integer("percent", 0, 100) / 100, seed)
+        self._progress(1)
         self._editor.open(from_document(Document(cells, rule, name=f"Soup {seed}")))
 
     def _fill(self) -> None:
@@ -187,14 +192,14 @@ class Commands:
         return Reply({"text": "\n".join(self._editor.pattern.comments)[:_MOST_COMMENT_CHARACTERS]})
 
     def _identify(self) -> Job:
-        pattern, progress = self._editor.selected(), self._watch()
+        pattern, progress = self._editor.selected(), self._progress
         subject = "The selection" if self._editor.selection else "The pattern"
         heading = {"subject": f"{subject} at generation {pattern.generation:,}"}
         return lambda: Reply(heading | descriptions.identity(pattern, progress))
 
     def _export(self, message: Message) -> Job:
         pattern = self._editor.selected() if message.flag("selected") else self._editor.pattern
-        format_name, progress = message.text("format"), self._watch()
+        format_name, progress = message.text("format"), self._progress
         return lambda: Reply(payload=_written(pattern, format_name, progress))
 
 

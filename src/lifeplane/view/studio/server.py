@@ -8,7 +8,6 @@ rebinding) and, if it has an Origin, must come from our own page.
 from __future__ import annotations
 
 import asyncio
-import os
 import re
 import secrets
 import socket
@@ -67,8 +66,10 @@ class Server:
             log_level="error",
             lifespan="off",
             proxy_headers=False,
+            workers=1,  # Or else WEB_CONCURRENCY decides.
             ws_max_size=session.upload_limit + MOST_HEADER_BYTES,
             ws_per_message_deflate=False,
+            ws_ping_timeout=None,  # Through a slow tunnel, the answer waits behind a large file.
             timeout_graceful_shutdown=1,
         )
         self._uvicorn = uvicorn.Server(config)
@@ -146,7 +147,7 @@ def _listen(port: int) -> socket.socket:
     try:
         listener = socket.create_server((_LOOPBACK, port))
     except OSError as error:
-        cause = os.strerror(error.errno).lower() if error.errno else str(error)
+        cause = (error.strerror or str(error)).partition(" (while")[0].lower()
         raise LifeError(
             f"can't listen on port {port}: {cause}; choose another, or leave out --port"
         ) from None

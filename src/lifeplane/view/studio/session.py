@@ -12,6 +12,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TypeVar
 
+from lifeplane.interrupts import Progress
 from lifeplane.pattern import Pattern
 from lifeplane.view.player import Player, cause_of
 from lifeplane.view.studio.commands import Commands, Reply
@@ -77,6 +78,8 @@ class Session:
 
     def receive(self, feed: Feed, data: bytes) -> None:
         """Take a browser's message without waiting. Raises if it can't be answered at all."""
+        if self._closed:
+            return
         message = Message.unpack(data)
         name = message.text("do")
         if name == "look":
@@ -86,7 +89,7 @@ class Session:
         if name == "cancel":
             self._commands.interrupt()
         if self._waiting.qsize() < _MOST_WAITING:
-            self._waiting.put(partial(self._obey, feed, number, message))
+            self._waiting.put(partial(self._obey, feed, number, message, self._commands.watch()))
         else:
             _answer(feed, number, Reply({"error": "too many commands are waiting"}))
 
@@ -112,8 +115,8 @@ class Session:
             self._waiting.task_done()
         self._waiting.task_done()
 
-    def _obey(self, feed: Feed, number: int, message: Message) -> None:
-        outcome = _attempt(partial(self._commands.run, message))
+    def _obey(self, feed: Feed, number: int, message: Message, progress: Progress) -> None:
+        outcome = _attempt(partial(self._commands.run, message, progress))
         if isinstance(outcome, Reply):
             _answer(feed, number, outcome)
         else:

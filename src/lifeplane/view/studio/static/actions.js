@@ -27,7 +27,8 @@ const nudge = (dx, dy) => command("move", { dx, dy });
 
 function escape(studio) {
   const { playing, busy } = studio.stage.status;
-  if (playing || busy || studio.identify.running) studio.command("cancel");
+  const working = studio.identify.running || studio.progress.waiting;
+  if (playing || busy || working) studio.command("cancel");
   else studio.command("select", { box: null });
 }
 

@@ -1,4 +1,5 @@
 // The dialogs. One that fails stays open and shows the cause, so nothing typed is lost.
+// Closing one that is still at work cancels the work.
 
 import { element, sentence } from "./dom.js";
 import { keyTables } from "./keys.js";
@@ -98,6 +99,7 @@ export class Dialogs {
       const dialog = studio.find(`${name}-dialog`);
       dialog.onpointerdown = (event) => event.target === dialog && dialog.close();
       for (const button of dialog.querySelectorAll(".close")) button.onclick = () => dialog.close();
+      dialog.onclose = () => dialog.ariaBusy === "true" && studio.command("cancel");
       dialog.firstElementChild.onsubmit = (event) => {
         event.preventDefault();
         this.#submit(dialog, () => submit(studio, event.target.elements, event.submitter));

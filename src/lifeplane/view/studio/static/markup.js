@@ -76,7 +76,7 @@ const STAGE = `
       <div id="progress" class="floating" hidden>
         <span id="progress-text"></span>
         <progress id="progress-bar" aria-labelledby="progress-text"></progress>
-        <button id="progress-cancel" data-action="cancel" class="outlined">Cancel</button>
+        <button data-action="cancel" class="outlined">Cancel</button>
       </div>
       <div role="status">
         <div id="toast" hidden>
@@ -153,7 +153,7 @@ const DIALOGS = [
   dialog(
     "open",
     "Open a pattern",
-    `<label>RLE, macrocell, plaintext, Life 1.05 or 1.06, a 0/1 grid, or an apgcode
+    `<label>RLE, macrocell, plaintext, Life 1.05 or 1.06, MCell, a 0/1 grid, or an apgcode
        <textarea name="text" rows="8" placeholder="bo$2bo$3o!" data-first ${PLAIN_TEXT}></textarea>
      </label>
      <input name="file" type="file" hidden aria-label="Pattern file">`,

@@ -17,6 +17,11 @@ export class Progress {
     this.#find = studio.find;
   }
 
+  /** Whether a slow command, such as reading a large file, is awaited. */
+  get waiting() {
+    return this.#slowCommands > 0;
+  }
+
   showStatus(status, previous) {
     this.#status = status;
     const running = status.playing || status.busy;
@@ -54,8 +59,7 @@ export class Progress {
     const find = this.#find;
     const { progress = null, target } = this.#status ?? {};
     const stepping = this.#stalled || progress !== null;
-    find("progress").hidden = !stepping && !this.#slowCommands;
-    find("progress-cancel").hidden = !stepping;
+    find("progress").hidden = !stepping && !this.waiting;
     if (progress) find("progress-bar").value = progress;
     else find("progress-bar").removeAttribute("value");
     const text = stepping && target ? `Going to generation ${brief(target)}` : "Working";

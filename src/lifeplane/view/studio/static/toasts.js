@@ -37,6 +37,6 @@ export class Toasts {
     clearTimeout(this.#timer);
     this.#box.hidden = false;
     this.#box.dataset.kind = kind;
-    this.#text.textContent = /^[a-z]+ /.test(text) ? sentence(text) : text;
+    this.#text.textContent = /^[a-z]+( |$)/.test(text) ? sentence(text) : text;
   }
 }

@@ -1,0 +1,89 @@
+"""What SOURCE and CELLS mean: a file, standard input, a name or the cells themselves."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from typing import TYPE_CHECKING
+
+from lifeplane.cli.output import note
+from lifeplane.errors import InputError
+
+if TYPE_CHECKING:
+    from lifeplane.formats import Document
+    from lifeplane.pattern import Pattern
+    from lifeplane.rings import Ring
+
+DEFAULT_RING_RULE = "90"
+
+_TYPED_CELLS = r"\n|^\[\[|^x *=|^[\dbo$]+!$|^[01]+(?:/[01]+)+$"
+
+
+def load_source(source: str, rule: str | None = None, boundary: str | None = None) -> Pattern:
+    """The pattern that SOURCE means, with `-r` and `--boundary` applied."""
+    from lifeplane.pattern import from_document
+
+    return from_document(load_document(source, rule, boundary))
+
+
+def load_document(source: str, rule: str | None = None, boundary: str | None = None) -> Document:
+    """As `load_source`, but also tells the format that the pattern came in."""
+    from lifeplane import formats
+    from lifeplane.formats import apgcode
+    from lifeplane.formats.atomic import as_path
+
+    if source == "-":
+        return formats.read(_read_standard_input(), "standard input", rule=rule, boundary=boundary)
+    path = as_path(source)
+    if os.path.exists(path) and not path.is_dir():  # noqa: PTH110 (Path's raises on long names)
+        return formats.read_file(path, rule, boundary)
+    if apgcode.SHAPE.match(source) and not path.suffix:
+        return formats.read(source, source[:40], rule=rule, boundary=boundary)
+
+    from lifeplane.catalogue import named
+    from lifeplane.pattern import document_of
+
+    try:
+        pattern = named(source)
+    except InputError as error:
+        if "://" in source:
+            raise InputError("SOURCE can't be a web address; download the file first") from None
+        if re.search(_TYPED_CELLS, source):
+            raise InputError(
+                f"there is no file {source!r:.60}; to type a pattern, give - as SOURCE "
+                "and the pattern on standard input"
+            ) from None
+        if path.suffix or len(path.parts) > 1 or os.path.isdir(path):  # noqa: PTH112
+            return formats.read_file(path)  # It says what is wrong with the path.
+        raise InputError(f"there is no file {source!r}, and {error}") from None
+    return formats.with_rule(document_of(pattern), source, rule, boundary)
+
+
+def load_ring(cells: str, rule: str | None) -> Ring:
+    """The ring that CELLS means."""
+    from lifeplane.formats.decoding import read_bytes
+    from lifeplane.rings import Ring
+    from lifeplane.rings.reading import read_stored
+
+    rule = DEFAULT_RING_RULE if rule is None else rule
+    if cells == "-":
+        return Ring(read_stored(_read_standard_input(), "standard input"), rule)
+    return Ring(read_stored(read_bytes(cells), cells) if _is_ring_file(cells) else cells, rule)
+
+
+def _is_ring_file(argument: str) -> bool:
+    """Cells come first, so a file named 0110 is ./0110."""
+    if not argument.strip("01"):
+        return False
+    return os.path.lexists(argument) or bool(re.search(r"[/\\]|\.[A-Za-z]|^[^\W\d]{2}", argument))
+
+
+def _read_standard_input() -> bytes:
+    from lifeplane.formats.decoding import read_stream
+
+    if sys.stdin is None:
+        raise InputError("standard input is closed")
+    if sys.stdin.isatty():
+        note("reading standard input; end it with Ctrl-D (Ctrl-Z and Enter on Windows)")
+    return read_stream(sys.stdin.buffer, "standard input")

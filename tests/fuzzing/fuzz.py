@@ -1,0 +1,68 @@
+"""Fuzz one parser: `python tests/fuzzing/fuzz.py TARGET CORPUS [SEEDS ...] [-FLAG=VALUE ...]`.
+
+It needs `pip install atheris`. The targets are in `properties.py`, the folder CORPUS keeps what
+has been found, SEEDS are folders of more examples, and the flags are libFuzzer's, such as
+`-max_total_time=60`. Set `LIFEPLANE_BOUNDSCHECK=1` to check the kernels' indices too.
+"""
+
+import re
+import sys
+import warnings
+import zlib
+from importlib import import_module
+from pathlib import Path
+
+import atheris
+
+import lifeplane
+
+PACKAGE = Path(lifeplane.__file__).parent
+PARSERS = r"formats|rules(?!/synthesis)|counts|rings/r|view/studio/[cefm]|census/(checkp|results)"
+ONE_RUN_IN = 4  # Stepping is far slower than parsing.
+
+
+def parser_sources():
+    """Numba can't compile instrumented code, so kernels are watched by their bounds checks."""
+    for path in sorted(PACKAGE.rglob("*.py")):
+        name, text = path.relative_to(PACKAGE).as_posix(), path.read_text(encoding="utf-8")
+        if re.match(PARSERS, name) and "@kernel" not in text:
+            yield f"lifeplane.{name[:-3].replace('/', '.')}", text
+
+
+def instrument(module):
+    for value in vars(module).values():
+        if getattr(value, "__module__", None) == module.__name__:
+            for member in vars(value).values() if isinstance(value, type) else [value]:
+                if hasattr(member := getattr(member, "__func__", member), "__code__"):
+                    atheris.instrument_func(member)
+
+
+def main(target, corpus, *rest):
+    from fuzzing.properties import TARGETS
+
+    check, examples = TARGETS[target]
+    words = set()
+    for name, text in parser_sources():
+        instrument(import_module(name))
+        words.update(re.findall(r'"([^"\\\n{} ]{1,16})"', text))
+    # Coverage can't see into a regular expression, so the parsers' own strings are offered.
+    words |= {"9" * 9, "9" * 18, str(2**31), str(2**63), "\u0661", "\u00b2", "\u0130", "\u2028"}
+    escaped = ("".join(f"\\x{byte:02x}" for byte in word.encode()) for word in sorted(words))
+    Path(corpus).mkdir(exist_ok=True)
+    Path(corpus, "words").write_text("".join(f'"{word}"\n' for word in escaped))
+    for number, example in enumerate(examples):
+        Path(corpus, f"example-{number}").write_bytes(example.encode())
+
+    warnings.simplefilter("error")
+    warnings.simplefilter("ignore", lifeplane.LossWarning)
+    flags = [f"-dict={corpus}/words", f"-artifact_prefix={corpus}-", "-max_len=800", "-timeout=60"]
+    atheris.Setup(
+        [sys.argv[0], *flags, corpus, *rest],
+        lambda data: check(data, run=zlib.adler32(data) % ONE_RUN_IN == 0),
+    )
+    atheris.Fuzz()
+
+
+if __name__ == "__main__":
+    sys.path[0] = str(Path(__file__).parents[1])
+    main(*sys.argv[1:])

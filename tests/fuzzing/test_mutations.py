@@ -1,0 +1,30 @@
+"""Damaged samples are read or refused, and never crash. `fuzz.py` searches much further."""
+
+import random
+
+import pytest
+from fuzzing.properties import TARGETS
+
+from lifeplane import formats
+from lifeplane.errors import InputError
+
+PIECES = [*'\n\n $!#.,;-*[]<>=:"0123oOxpA\0é', "9" * 20, "[code]", "#P", "rule = ", ":T3,3"]
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_random_damage(target):
+    check, examples = TARGETS[target]
+    chance = random.Random(target)
+    for example in examples:
+        check(example.encode())
+        for _ in range(10 if target == "census" else 100):
+            text = example
+            for _ in range(chance.randint(1, 3)):
+                at = chance.randrange(len(text) + 1)
+                text = text[:at] + chance.choice(["", *PIECES]) + text[at + chance.randrange(3) :]
+            check(text.encode())
+
+
+def test_a_file_of_brackets_is_not_searched_again_from_each_line():
+    with pytest.raises(InputError, match="no pattern"):
+        formats.read("[\n" * 50_000)
