@@ -188,8 +188,6 @@ var b={a}
 """
 TREE = "@TREE\nnum_states=2\nnum_neighbors=4\nnum_nodes=6\n"
 TREE += "1 0 1\n1 1 0\n2 0 1\n3 2 2\n4 3 3\n5 4 4\n"
-    "@TREE\nnum_states=2\nnum_neighbors=4\nnum_nodes=6\n1 0 1\n1 1 0\n2 0 1\n3 2 2\n4 3 3\n5 4 4\n"
-)
 MESSAGES = """{"do":"select","box":[0,0,5,"5"]}
 {"do":"move","dx":3,"dy":"-9","gesture":"a"}
 {"do":"transform","name":"rcw"}
