@@ -26,7 +26,8 @@ AWKWARD = [1, 2, 3, 23, 24, 25, 31, 32, 33, 63, 64, 65, 255, 256, 257, 511, 512,
 
 @pytest.fixture(autouse=True)
 def threads_on_small_jobs(monkeypatch):
-    monkeypatch.setattr(bit_board, "_WORDS_FOR_A_THREAD", 1)
+    monkeypatch.setattr(bit_board, "_WORDS_TO_WAKE_A_THREAD", 1)
+    monkeypatch.setattr(bit_board, "_WORDS_BETWEEN_MEETINGS", 1)
     monkeypatch.setattr(bit_board, "_CELLS_AT_ONCE", 1)
     monkeypatch.setattr(tile_engine, "_VISITS_TO_WAKE_THREADS", 0)
     monkeypatch.setattr(rounds, "VISITS_FOR_A_THREAD", 1)

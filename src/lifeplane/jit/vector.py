@@ -199,6 +199,12 @@ class Code:
         place = self.builder.inttoptr(address.ir, value.ir.type.as_pointer())
         self.builder.store(value.ir, place, align=1)
 
+    def prefetch(self, address: Value) -> None:
+        """Start fetching into the processor's cache. Any address will do."""
+        place = self.builder.inttoptr(address.ir, self.type(8).as_pointer())
+        read, keep, data = (self.constant(flag, 32).ir for flag in (0, 3, 1))
+        self.intrinsic("llvm.prefetch.p0", self.ir.VoidType(), place, read, keep, data)
+
     def scratch(self, size: int) -> Value:
         """The address of `size` bytes on the stack, not cleared, starting on a cache line."""
         with self.builder.goto_entry_block():

@@ -5,6 +5,7 @@ cell's state.
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,11 +47,35 @@ def with_planes(bits: Bits, planes: int) -> Bits:
 
 def to_states(words: Bits) -> NDArray[np.uint8]:
     """From `[n, planes, ...]` words to `[n, ..., 32]` states."""
-    octets = words[..., None].astype("<u4").view(np.uint8)
-    states = np.unpackbits(octets[:, 0], axis=-1, bitorder="little")
+
+    def unpacked(plane: int) -> NDArray[np.uint8]:
+        octets = np.ascontiguousarray(words[:, plane], "<u4").view(np.uint8)
+        return np.unpackbits(octets, bitorder="little")
+
+    states = unpacked(0)
     for plane in range(1, words.shape[1]):
-        states |= np.unpackbits(octets[:, plane], axis=-1, bitorder="little") << np.uint8(plane)
-    return states
+        states |= unpacked(plane) * np.uint8(1 << plane)
+    return states.reshape(len(words), *words.shape[2:], SIDE)
+
+
+def grid_of(states: NDArray[Any], planes: int) -> Bits:
+    """From `[row, column]` states to `[block row, block column, planes, 32]` words."""
+    rows, columns = (-(-size // SIDE) for size in states.shape)
+    grid = np.empty((rows, columns, planes, SIDE), np.uint32)
+    octets = np.zeros((rows * SIDE, columns * 4), np.uint8)
+    for plane in range(planes):
+        chosen = states if planes == 1 else states.astype(np.uint8, copy=False) & (1 << plane)
+        packed = np.packbits(chosen, axis=1, bitorder="little")
+        octets[: packed.shape[0], : packed.shape[1]] = packed
+        grid[:, :, plane] = octets.view("<u4").reshape(rows, SIDE, columns).transpose(0, 2, 1)
+    return grid
+
+
+def states_of(grid: Bits) -> NDArray[np.uint8]:
+    """The reverse of `grid_of`, in whole blocks."""
+    rows, columns, planes, _ = grid.shape
+    words = grid.transpose(2, 0, 3, 1).reshape(1, planes, rows * SIDE, columns)
+    return to_states(words).reshape(rows * SIDE, columns * SIDE)
 
 
 def extent(bits: Bits, axis: int) -> tuple[int, int]:

@@ -64,25 +64,25 @@ class Blocks(Cells):
         return cls(distinct, merged, x, y)
 
     @classmethod
-    def from_grid(cls, grid: Bits, x: int = 0, y: int = 0) -> Blocks:
-        """From `uint32[rows, columns, planes, 32]`, which it may keep."""
-        filled = grid.view(np.uint64).any(axis=(2, 3))
+    def from_grid(
+        cls, grid: Bits, x: int = 0, y: int = 0, populations: NDArray[Any] | None = None
+    ) -> Blocks:
+        """From `uint32[rows, columns, planes, 32]`, which it may keep, and any count of each."""
+        filled = grid.view(np.uint64).any(axis=(2, 3)) if populations is None else populations > 0
         stack = grid.reshape(-1, *grid.shape[2:]) if filled.all() else grid[filled]
-        return cls(np.ascontiguousarray(np.argwhere(filled)[:, ::-1], np.int64), stack, x, y)
+        keys = np.empty((len(stack), 2), np.int64)
+        keys[:, 1] = np.repeat(np.arange(len(grid)), np.count_nonzero(filled, axis=1))
+        keys[:, 0] = np.flatnonzero(filled) - keys[:, 1] * grid.shape[1]
+        blocks = cls(keys, stack, x, y)
+        if populations is not None:
+            blocks.population = int(populations.sum(dtype=np.int64))
+        return blocks
 
     @classmethod
     def from_array(cls, states: NDArray[Any], x: int = 0, y: int = 0) -> Blocks:
         """From a `[row, column]` array of states, with its top-left cell at (x, y)."""
         planes = max(int(states.max(initial=0)).bit_length(), 1)
-        rows, columns = (-(-size // SIDE) for size in states.shape)
-        grid = np.zeros((rows, columns, planes, SIDE), np.uint32)
-        for plane in range(planes):
-            chosen = states if planes == 1 else states & (1 << plane)
-            packed = np.packbits(chosen, axis=1, bitorder="little")
-            octets = np.zeros((rows * SIDE, columns * 4), np.uint8)
-            octets[: packed.shape[0], : packed.shape[1]] = packed
-            grid[:, :, plane] = octets.view("<u4").reshape(rows, SIDE, columns).transpose(0, 2, 1)
-        return cls.from_grid(grid, x, y)
+        return cls.from_grid(bits.grid_of(states, planes), x, y)
 
     @classmethod
     def from_coordinates(
@@ -138,7 +138,10 @@ class Blocks(Cells):
         )
 
     def translate(self, dx: int, dy: int) -> Blocks:
-        return Blocks(self.keys, self.bits, self.x + dx, self.y + dy)
+        moved = Blocks(self.keys, self.bits, self.x + dx, self.y + dy)
+        if "population" in vars(self):
+            moved.population = self.population
+        return moved
 
     def transform(self, name: str) -> Blocks:
         transform = transform_named(name)

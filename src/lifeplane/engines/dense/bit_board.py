@@ -11,29 +11,34 @@ from numpy.typing import NDArray
 from lifeplane import jit
 from lifeplane.engines.base import Pace
 from lifeplane.engines.dense import packing, stepping
-from lifeplane.engines.dense.packing import PlainRows
 from lifeplane.engines.dense.stepping import Grid, Layout, Place, advance
-from lifeplane.engines.dense.sweep import sweep
+from lifeplane.engines.dense.sweep import padding_between, strip_rows, sweep
 from lifeplane.engines.seams import Seam, seams_of
+from lifeplane.engines.waiting import new_waiting
 from lifeplane.geometry import Box
 from lifeplane.rules import Circuit, Topology
 from lifeplane.storage import SIDE, Blocks, bits
+from lifeplane.storage.bits import Bits
 
+_NEAREST_CACHE_BYTES = 2**15
 _CACHE_BYTES = 2**18  # What a pass may keep in use: half of a modest second-level cache.
-_MOST_DEPTH = 64
-_WORDS_FOR_A_THREAD = 2**17  # Less work than this takes no longer than waking one.
-_CELLS_AT_ONCE = 2**21  # Conversions go in pieces, to need little memory of their own.
+_LEAST_DEPTH, _MOST_DEPTH = 16, 64
+_FIRST_SLICE_GATES = 2**31  # Each on a word: about ten milliseconds.
+_BANDS_A_THREAD = 4  # So that a slower core can take fewer.
+# A thread is worth using only for this much work in all, and this much in each pass.
+_WORDS_TO_WAKE_A_THREAD, _WORDS_BETWEEN_MEETINGS = 2**18, 2**14
+# Conversions go in pieces of so many cells, to need little memory of their own.
+_ARRAY_PIECE, _BLOCKS_PIECE = 2**21, 2**22
 
 
-def strip_rows(circuits: tuple[Circuit, ...]) -> int:
-    """Taller strips share more work, but their code must stay in the instruction cache."""
-    return max(2, min(12, 600 // max(len(circuit.steps) for circuit in circuits)))
-
-
-def sweep_addresses(circuits: tuple[Circuit, ...]) -> list[int]:
-    heights = strip_rows(circuits), 1
+def _sweep_addresses(circuits: tuple[Circuit, ...], row_words: int) -> list[int]:
+    rows = strip_rows(circuits)
+    # Prefetching takes room in the loop, and pays only when a strip overflows the nearest cache.
+    prefetching = jit.vector_lanes() == 8 and 16 * rows * row_words > _NEAREST_CACHE_BYTES
     return [
-        sweep(circuits[odd % len(circuits)], rows).address for odd in (0, 1) for rows in heights
+        sweep(circuits[odd % len(circuits)], *shape).address
+        for odd in (0, 1)
+        for shape in ((rows, prefetching), (1, False))
     ]
 
 
@@ -46,154 +51,141 @@ class BitBoard:
         words = -(-width // (64 * lanes)) * lanes
         # An odd number of vectors a row spreads a column over all of the cache's sets.
         stride = ((words // lanes + 1) | 1) * lanes
-        buffer_stride = (height + 2) * planes * stride
+        size = (height + 2) * planes * stride
+        buffer_stride = size + padding_between(size, stride, planes * strip_rows(circuits))
         cells = jit.aligned_zeros(lanes + 2 * buffer_stride, np.uint64)
         origin = lanes + planes * stride
         ends = (Place(*divmod(column, words)) for column in (width - 1, width))
         self._layout = Layout(width, height, planes, words, stride, buffer_stride, origin, *ends)
-        self._buffers = cells[lanes:].reshape(2, height + 2, planes, stride)[:, 1:-1, :, :words]
+        buffers = cells[lanes:].reshape(2, -1)[:, :size].reshape(2, height + 2, planes, stride)
+        self._buffers = buffers[:, 1:-1, :, :words]
+        self._counters = np.zeros(1 + _BANDS_A_THREAD * threads, np.int64)
         self._grid = Grid(
             cells,
             self._layout,
             int(topology.kind == "T" and not topology.is_twisted),
             seams_of(topology) if topology.is_twisted else Seam.zeros(0),
             strip_rows(circuits),
-            np.array(sweep_addresses(circuits)),
+            np.array(_sweep_addresses(circuits, planes * stride)),
+            self._counters[:1],
+            self._counters[1:],
+            new_waiting(),
         )
         self._advance = advance.bind(self._grid)
         self._is_joined = topology.kind != "P"
         self._threads, self._parity = threads, generation % 2
-        self._pace = Pace(max(2**24 // buffer_stride, 8))
+        self._pace = Pace(_FIRST_SLICE_GATES // (size * len(circuits[0].steps)))
 
     def run(self, generations: int) -> int:
-        generations = min(generations, self._pace.quota)
-        started = time.perf_counter()
-        height = self._layout.height
-        size = self._layout.buffer_stride * self._depth(1, generations)
-        bands = min(self._threads, size // _WORDS_FOR_A_THREAD, height // 16)
-        if bands <= 1:
-            in_cache = 16 * self._layout.buffer_stride <= _CACHE_BYTES
-            depth = 1 if in_cache else self._depth(1, generations)
-            self._advance(stepping.PASSES, self._parity, depth, 0, generations)
-            self._parity = (self._parity + generations) % 2
-        else:
-            passes = -(-generations // self._depth(bands, generations))
-            for number in range(passes):
-                self._pass(bands, (generations + number) // passes)
+        generations, started = (
+            min(generations, max(self._pace.quota, _LEAST_DEPTH)),
+            time.perf_counter(),
+        )
+        threads = self._threads_for(generations)
+        depth, bands = self._depth(threads), 1
+        if threads > 1:
+            bands = min(max(self._layout.height // (8 * depth), threads), _BANDS_A_THREAD * threads)
+        self._counters[:] = 0
+        jit.run_parallel(lambda _: self._advance(self._parity, generations, depth, bands), threads)
+        self._parity = (self._parity + generations) % 2
         self._pace.learn(generations, time.perf_counter() - started)
         return generations
 
-    def _depth(self, bands: int, generations: int) -> int:
+    def _threads_for(self, generations: int) -> int:
+        size = self._layout.buffer_stride
+        woken = size * generations // _WORDS_TO_WAKE_A_THREAD
+        busy = size * self._depth(1) // _WORDS_BETWEEN_MEETINGS
+        return max(1, min(self._threads, woken, busy, self._layout.height // 16))
+
+    def _depth(self, threads: int) -> int:
         """Generations in one pass: as many as fit in cache and keep the wedges thin."""
-        if len(self._grid.seams):
+        if len(self._grid.seams) or 16 * self._layout.buffer_stride <= _NEAREST_CACHE_BYTES:
             return 1
         rows_in_cache = _CACHE_BYTES // (16 * self._layout.planes * self._layout.plane_stride)
-        fitting = min(max(rows_in_cache - self._grid.strip_rows, 8), _MOST_DEPTH)
-        return max(1, min(fitting, self._layout.height // bands // 8, generations))
-
-    def _pass(self, bands: int, depth: int) -> None:
-        edges = [self._layout.height * band // bands for band in range(bands + 1)]
-
-        def task(kind: int) -> Callable[[int], None]:
-            return lambda i: self._advance(kind, self._parity, depth, edges[i], edges[i + 1])
-
-        jit.run_parallel(task(stepping.BAND), bands)
-        wedge_words = depth * depth * self._layout.planes * self._layout.words
-        self._each(task(stepping.WEDGE), bands, wedge_words)
-        self._parity = (self._parity + depth) % 2
-
-    def _each(self, task: Callable[[int], None], count: int, words_each: int) -> None:
-        """Run numbered tasks, on as many threads as the work is worth."""
-        threads = max(1, min(self._threads, count, count * words_each // _WORDS_FOR_A_THREAD))
-        jit.run_parallel(lambda first: list(map(task, range(first, count, threads))), threads)
+        fitting = max(rows_in_cache - self._grid.strip_rows, _LEAST_DEPTH)
+        return max(1, min(fitting, _MOST_DEPTH, self._layout.height // threads // 8))
 
     # Conversions
 
-    def _in_pieces(self, convert: Callable[[slice], None]) -> None:
+    def _in_pieces(self, convert: Callable[[slice], None], cells: int) -> None:
+        """Convert whole rows of blocks at a time, on as many threads as there are pieces."""
         width, height = self._layout.width, self._layout.height
-        rows = max(_CELLS_AT_ONCE // width // SIDE, 1) * SIDE
-        pieces = [slice(top, min(top + rows, height)) for top in range(0, height, rows)]
-        self._each(lambda i: convert(pieces[i]), len(pieces), _WORDS_FOR_A_THREAD)
+        rows = max(cells // width // SIDE, 1) * SIDE
+        tops = range(0, height, rows)
+        pieces = iter([slice(top, min(top + rows, height)) for top in tops])  # Shared by all.
+        jit.run_parallel(lambda _: list(map(convert, pieces)), min(self._threads, len(tops)))
 
-    def _transfer(self, rows: slice, plane: int, plain: PlainRows, *, inward: bool) -> None:
-        layout = self._layout
-        start = stepping.row_start(layout, self._parity, rows.start) + plane * layout.plane_stride
-        line = np.zeros(layout.words + 2, np.uint64)
-        packing.transfer(
-            self._grid.cells,
-            layout,
-            start,
-            rows.stop - rows.start,
-            plain,
-            inward,
-            line,
-            line.view(np.uint32),
-            packing.transpose().address,
+    def _transfer(self, rows: slice, stack: Bits, places: Any, *, inward: bool) -> None:
+        """`places` indexes `[block row, block column]`, to say where in `rows` the blocks lie."""
+        assert stack.flags.c_contiguous
+        assert stack.shape[-2:] == (self._layout.planes, SIDE)
+        spare, board = bits.blank(1, self._layout.planes), self._buffers[self._parity, rows]
+        table = np.full(
+            (-(-len(board) // SIDE), packing.table_length(self._layout.words)), spare.ctypes.data
         )
-
-    def _transfer_blocks(self, rows: slice, grid: NDArray[np.uint32], *, inward: bool) -> None:
-        """`grid` is `[block row, block column, plane, 32]`."""
+        addresses = stack.ctypes.data + spare.nbytes * np.arange(stack.size // spare.size)
+        table[places] = addresses.reshape(stack.shape[:-2])
         for plane in range(self._layout.planes):
-            plain = PlainRows(grid.reshape(-1)[plane * SIDE :], grid[0].size, 1, grid[0, 0].size)
-            self._transfer(rows, plane, plain, inward=inward)
+            packing.transfer(inward)(
+                table, plane, board[:, plane], len(board), self._layout.words, board.strides[0]
+            )
 
-    def _blank_grid(self, rows: int) -> NDArray[np.uint32]:
+    def _transfer_grid(self, rows: slice, grid: Bits, *, inward: bool) -> None:
+        """`grid` is `[block row, block column, plane, 32]`."""
+        self._transfer(rows, grid, np.s_[:, : grid.shape[1]], inward=inward)
+
+    def _blank_grid(self, rows: int) -> Bits:
         columns = -(-self._layout.width // SIDE)
         return np.zeros((-(-rows // SIDE), columns, self._layout.planes, SIDE), np.uint32)
 
-    def _blank_rows(self, rows: slice) -> tuple[NDArray[np.uint8], PlainRows]:
-        count = -(-self._layout.width // 32)
-        words = np.zeros((rows.stop - rows.start, count), np.uint32)
-        return words.view(np.uint8), PlainRows(words, 32 * count, count, 1)
-
     def load_array(self, states: NDArray[Any]) -> None:
         def convert(rows: slice) -> None:
-            octets, plain = self._blank_rows(rows)
-            for plane in range(self._layout.planes):
-                chosen = states[rows]
-                if self._layout.planes > 1:
-                    chosen = chosen.astype(np.uint8, copy=False) & (1 << plane)
-                packed = np.packbits(chosen, axis=1, bitorder="little")
-                octets[:, : packed.shape[1]] = packed
-                self._transfer(rows, plane, plain, inward=True)
+            grid = bits.grid_of(states[rows], self._layout.planes)
+            self._transfer_grid(rows, grid, inward=True)
 
-        self._in_pieces(convert)
-        self._advance(stepping.PREPARE, self._parity, 0, 0, 0)
+        self._in_pieces(convert, _ARRAY_PIECE)
+        self._advance(self._parity, 0, 0, 0)
 
     def load_blocks(self, blocks: Blocks) -> None:
         blocks = blocks.aligned(0, 0)
-        block_rows = np.ascontiguousarray(blocks.keys[:, 1])
+        columns, block_rows = blocks.keys[:, 0], np.ascontiguousarray(blocks.keys[:, 1])
 
         def convert(rows: slice) -> None:
-            grid, top = self._blank_grid(rows.stop - rows.start), rows.start // SIDE
-            band = slice(*np.searchsorted(block_rows, [top, top + len(grid)]))
+            top = rows.start // SIDE
+            band = slice(*np.searchsorted(block_rows, [top, -(-rows.stop // SIDE)]))
             if band.stop > band.start:
-                grid[block_rows[band] - top, blocks.keys[band, 0]] = blocks.bits[band]
-                self._transfer_blocks(rows, grid, inward=True)
+                stack = np.ascontiguousarray(blocks.bits[band])
+                self._transfer(rows, stack, (block_rows[band] - top, columns[band]), inward=True)
 
-        self._in_pieces(convert)
-        self._advance(stepping.PREPARE, self._parity, 0, 0, 0)
+        self._in_pieces(convert, _BLOCKS_PIECE)
+        self._advance(self._parity, 0, 0, 0)
 
     def to_array(self, out: NDArray[Any] | None = None) -> NDArray[Any]:
         shape = self._layout.height, self._layout.width
         states = np.zeros(shape, np.uint8) if out is None else out
 
         def convert(rows: slice) -> None:
-            octets, plain = self._blank_rows(rows)
-            for plane in range(self._layout.planes):
-                self._transfer(rows, plane, plain, inward=False)
-                found = np.unpackbits(octets, axis=1, count=shape[1], bitorder="little")
-                states[rows] = states[rows] + (found << plane) if plane else found
+            grid = self._blank_grid(rows.stop - rows.start)
+            self._transfer_grid(rows, grid, inward=False)
+            states[rows] = bits.states_of(grid)[: rows.stop - rows.start, : shape[1]]
 
-        self._in_pieces(convert)
+        self._in_pieces(convert, _ARRAY_PIECE)
         return states
 
     def to_blocks(self) -> Blocks:
         grid = self._blank_grid(self._layout.height)
-        self._in_pieces(
-            lambda rows: self._transfer_blocks(rows, grid[rows.start // SIDE :], inward=False)
-        )
-        return Blocks.from_grid(grid)
+        populations = np.zeros(grid.shape[:2], np.uint16)
+
+        def convert(rows: slice) -> None:
+            band = np.s_[rows.start // SIDE : -(-rows.stop // SIDE)]
+            self._transfer_grid(rows, grid[band], inward=False)
+            if spare_columns := -self._layout.width % SIDE:
+                grid[band, -1] &= 2**32 - 1 >> spare_columns
+            counts = populations[band]
+            packing.count_cells(self._layout.planes)(grid[band], counts.size, counts)
+
+        self._in_pieces(convert, _BLOCKS_PIECE)
+        return Blocks.from_grid(grid, populations=populations)
 
     # Measurements
 

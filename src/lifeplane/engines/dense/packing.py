@@ -1,107 +1,116 @@
-"""Between plain rows of bits and the bit board's interleaved ones.
+"""Vector code between 32×32 blocks and the bit board's interleaved rows.
 
 Cut a plain row into 64 pieces of `words` bits and stack them: the board's row is that matrix,
-transposed.
+transposed. It is done for many rows at once, one in each lane, as they lie in a block.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import TypeVar
 
-from lifeplane.engines.dense.stepping import Layout, row_start
-from lifeplane.jit import (
-    U32,
-    U64,
-    Code,
-    Span,
-    address_of,
-    call,
-    compiled,
-    inlined,
-    kernel,
-    routine,
-    scratch,
-    shift_right,
-)
+from lifeplane.jit import Code, Value, routine
+from lifeplane.storage import SIDE
+
+Number = TypeVar("Number", int, Value)
+
+_PIECES = 64
+_PLANE_BYTES = 4 * SIDE
 
 
-class PlainRows(NamedTuple):
-    """Rows of 32-bit words, low bit first, in bands of 32 rows; the strides count words."""
-
-    words: Span[U32]
-    band_stride: int
-    row_stride: int
-    word_stride: int
+def table_length(words: Number) -> Number:
+    """How many blocks `transfer` may touch, counting those that lie past the last column."""
+    return words * (_PIECES // SIDE) + 2
 
 
 @routine
-def transpose(code: Code) -> None:
-    """Transpose 64 words of 64 bits, by swapping off-diagonal quarters of ever smaller squares."""
-    (address,) = code.arguments(1)
-    rows = code.load(address, 64, 64)
-    for run in (32, 16, 8, 4, 2, 1):
-        low_bits = sum(1 << bit for bit in range(64) if not bit & run)
-        upper_rows = [row for row in range(64) if not row & run]
-        upper, lower = rows.shuffle(upper_rows), rows.shuffle([row + run for row in upper_rows])
-        difference = (upper >> run ^ lower) & low_bits
-        order = [upper_rows.index(row & ~run) + 32 * bool(row & run) for row in range(64)]
-        rows = (upper ^ difference << run).shuffle(order, lower ^ difference)
-    code.store(address, rows)
+def transfer(code: Code, inward: bool) -> None:
+    """Copy one plane of some rows. Going outward, the blocks must start empty.
+
+    `table` has a row of `table_length` addresses for each row of blocks.
+    """
+    table, plane, board, rows, words, row_bytes = code.arguments(6)
+    lanes, vector = 2 * code.lanes, 8 * code.lanes
+    pieces = code.scratch(_PIECES * vector)
+    # The halves of a word come from pieces 0 to 31 and 32 to 63.
+    places = [(half * SIDE + word) * vector for word in range(code.lanes) for half in (0, 1)]
+
+    def move_pieces(top: Value, first: Value) -> None:
+        band = table + 8 * (top >> 5) * table_length(words)
+        within_block = plane * _PLANE_BYTES + 4 * (top & SIDE - 1)
+        for piece in code.range(0, _PIECES):
+            column = piece * words + first
+            shift, entry = column & SIDE - 1, band + 8 * (column >> 5)
+            west, east = (code.load(entry + offset, 64) + within_block for offset in (0, 8))
+            left, right = (code.load(block, 32, lanes) for block in (west, east))
+            if inward:
+                code.store(pieces + piece * vector, left >> shift | right << 1 << (shift ^ 31))
+            else:
+                cells = code.load(pieces + piece * vector, 32, lanes)
+                code.store(west, left | cells << shift)
+                code.store(east, right | cells >> 1 >> (shift ^ 31))
+
+    def move_words(top: Value, first: Value) -> None:
+        for word in code.range(0, SIDE, code.lanes):
+            held = [pieces + word * vector + place for place in places]
+            # What lies off the board goes to, or comes from, a vector of zeros.
+            within = (first + word).compare("<", words)
+            row_addresses = [
+                (within & (top + row).compare("<", rows)).choose(
+                    board + (top + row) * row_bytes + 8 * (first + word), nowhere
+                )
+                for row in range(lanes)
+            ]
+            sources, targets = (held, row_addresses) if inward else (row_addresses, held)
+            vectors = _transposed([code.load(at, 32, lanes) for at in sources], _swap_lanes)
+            for target, moved in zip(targets, vectors, strict=True):
+                code.store(target, moved)
+
+    def transpose_pieces() -> None:
+        for half in code.range(pieces, pieces + _PIECES * vector, SIDE * vector):
+            square = [code.load(half + index * vector, 32, lanes) for index in range(SIDE)]
+            for index, moved in enumerate(_transposed(square, _swap_bits)):
+                code.store(half + index * vector, moved)
+
+    nowhere = code.scratch(vector)
+    code.store(nowhere, code.constant(0, 32, lanes))
+    before, after = (move_pieces, move_words) if inward else (move_words, move_pieces)
+    for top in code.range(0, rows, lanes):
+        for first in code.range(0, words, SIDE):
+            before(top, first)
+            transpose_pieces()
+            after(top, first)
 
 
-@inlined
-def _low_bits(count: int) -> int:
-    return shift_right(-1, 64 - count)
+_Swap = Callable[[Value, Value, int], tuple[Value, Value]]
 
 
-@compiled
-def _pack_row(line: Span[U64], row: Span[U64], words: int, transposer: int) -> None:
-    square = scratch(64)
-    for first in range(0, words, 64):
-        for piece in range(64):
-            word, bit = (piece * words + first) >> 6, (piece * words + first) & 63
-            square[piece] = shift_right(line[word], bit) | line[word + 1] << 1 << 63 - bit
-        call(transposer, address_of(square, 0))
-        for index in range(min(64, words - first)):
-            row[first + index] = square[index]
+def _transposed(square: list[Value], swap: _Swap) -> list[Value]:
+    """Swap the off-diagonal quarters of ever larger squares, the top half finishing first."""
+    half = len(square) // 2
+    if not half:
+        return square
+    pairs = zip(_transposed(square[:half], swap), _transposed(square[half:], swap), strict=True)
+    uppers, lowers = zip(*(swap(upper, lower, half) for upper, lower in pairs), strict=True)
+    return [*uppers, *lowers]
 
 
-@compiled
-def _unpack_row(line: Span[U64], row: Span[U64], words: int, transposer: int) -> None:
-    square = scratch(64)
-    for word in range(words + 1):
-        line[word] = 0
-    for first in range(0, words, 64):
-        for index in range(64):
-            square[index] = row[first + index] if first + index < words else 0
-        call(transposer, address_of(square, 0))
-        for piece in range(64):
-            word, bit = (piece * words + first) >> 6, (piece * words + first) & 63
-            line[word] |= square[piece] << bit
-            line[word + 1] |= shift_right(shift_right(square[piece], 1), 63 - bit)
+def _swap_bits(upper: Value, lower: Value, run: int) -> tuple[Value, Value]:
+    difference = (upper >> run ^ lower) & sum(1 << bit for bit in range(SIDE) if not bit & run)
+    return upper ^ difference << run, lower ^ difference
 
 
-@kernel
-def transfer(
-    cells: Span[U64],
-    layout: Layout,
-    start: int,
-    rows: int,
-    plain: PlainRows,
-    inward: bool,
-    line: Span[U64],
-    halves: Span[U32],
-    transposer: int,
-) -> None:
-    """Copy one plane of some rows, whose first word is `start`. `halves` is a view of `line`."""
-    count = (layout.width + 31) >> 5
-    for number in range(rows):
-        row = cells[start + row_start(layout, 0, number) - layout.origin :]
-        words = plain.words[(number >> 5) * plain.band_stride + (number & 31) * plain.row_stride :]
-        if inward:
-            for index in range(count):
-                halves[index] = words[index * plain.word_stride]
-            _pack_row(line, row, layout.words, transposer)
-        else:
-            _unpack_row(line, row, layout.words, transposer)
-            halves[count - 1] &= _low_bits(layout.width - 32 * (count - 1))
-            for index in range(count):
-                words[index * plain.word_stride] = halves[index]
+def _swap_lanes(upper: Value, lower: Value, run: int) -> tuple[Value, Value]:
+    count = upper.lanes or 1
+    picks = [lane - run + count if lane & run else lane for lane in range(count)]
+    return upper.shuffle(picks, lower), upper.shuffle([pick + run for pick in picks], lower)
+
+
+@routine
+def count_cells(code: Code, planes: int) -> None:
+    """Write the population of each of some blocks, which lie side by side, as 16 bits."""
+    blocks, count, populations = code.arguments(3)
+    for index in code.range(0, count):
+        block = blocks + index * (planes * _PLANE_BYTES)
+        occupied = code.load(block, 64, SIDE // 2)
+        for plane in range(1, planes):
+            occupied |= code.load(block + plane * _PLANE_BYTES, 64, SIDE // 2)
+        code.store(populations + 2 * index, occupied.popcount().reduce("add").resized(16))

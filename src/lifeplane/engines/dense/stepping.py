@@ -4,16 +4,33 @@ Bit b of word w in a row is column b * words + w, so a cell's left and right nei
 same bit of the adjacent words. A halo word stands on each side of a row and a ghost row above and
 below the board. Bits past the last column hold rubbish, fenced off by the ghost cell before them.
 
-Even generations live in one buffer and odd ones in the other. In a pass, each thread takes a band
-and goes down it in strips, taking every strip through all the generations while it is in cache;
-each generation lags a row behind the last, and gives up a row at both ends of the band. The
-wedges left between the bands are filled in afterwards, so nothing is computed twice.
+Even generations live in one buffer and odd ones in the other. A pass goes down each band of the
+board in slabs, taking every slab through all the generations while it is in cache; each generation
+lags a row behind the last, and gives up a row at both ends of the band. The wedge left between two
+bands is filled in by the thread that finishes the second, so nothing is computed twice.
 """
 
 from typing import NamedTuple
 
 from lifeplane.engines.seams import Seam
-from lifeplane.jit import I64, U64, Span, address_of, call, compiled, inlined, kernel, shift_right
+from lifeplane.engines.waiting import Waiting, wait
+from lifeplane.jit import (
+    I64,
+    U64,
+    Span,
+    address_of,
+    atomic_add,
+    atomic_load,
+    call,
+    compiled,
+    inlined,
+    kernel,
+    prefetch,
+    shift_right,
+)
+
+# Sweeping a strip straight after its last generation would wait for those stores to finish.
+STRIPS_IN_A_SLAB = 2
 
 
 class Place(NamedTuple):
@@ -40,6 +57,9 @@ class Grid(NamedTuple):
     seams: Span[Seam]
     strip_rows: int
     sweeps: Span[I64]  # For each parity, the routines for a strip and for one row.
+    tickets: Span[I64]  # One number: how many bands the threads have taken, in all passes.
+    arrivals: Span[I64]  # For each wedge, how often it and the bands beside it have been finished.
+    waiting: Waiting
 
 
 @inlined
@@ -60,7 +80,8 @@ def _fill_halos(grid: Grid, generation: int, top: int, bottom: int) -> None:
     while start < stop:
         west = cells[start + last_word] >> last_bit & grid.wraps
         east = -(cells[start] & grid.wraps)
-        cells[start + ghost_word] = cells[start + ghost_word] & ~ghost | east & ghost
+        if ghost:
+            cells[start + ghost_word] = cells[start + ghost_word] & ~ghost | east & ghost
         cells[start - 1] = cells[start + words - 1] << 1 | west
         cells[start + words] = shift_right(cells[start], 1) | east & ghost_in_halo
         start += layout.plane_stride
@@ -78,8 +99,9 @@ def _advance_rows(grid: Grid, generation: int, top: int, bottom: int) -> None:
             8 * layout.plane_stride,
             8 * layout.words,
         )
-        row += 1 if single else grid.strip_rows
-    _fill_halos(grid, generation + 1, top, bottom)
+        done = row + (1 if single else grid.strip_rows)
+        _fill_halos(grid, generation + 1, row, done)
+        row = done
 
 
 @compiled
@@ -117,10 +139,17 @@ def _fill_ghost_rows(grid: Grid, generation: int) -> None:
 
 @compiled
 def _advance_band(grid: Grid, generation: int, depth: int, top: int, bottom: int) -> None:
-    for strip in range(top, bottom, grid.strip_rows):
+    layout, slab_rows = grid.layout, STRIPS_IN_A_SLAB * grid.strip_rows
+    portion = slab_rows * layout.planes * layout.plane_stride // depth if depth > 1 else 0
+    for slab in range(top, bottom, slab_rows):
+        stop = min(slab + slab_rows, bottom)
         for lag in range(depth):
-            stop = min(strip + grid.strip_rows, bottom) - lag
-            _advance_rows(grid, generation + lag, max(strip - lag, top + lag), stop)
+            # The next slab is fetched a little at a time, while this one is worked on.
+            first = row_start(layout, 0, stop) + lag * portion
+            for word in range(first, min(first + portion, row_start(layout, 0, bottom)), 8):
+                prefetch(grid.cells, word)
+                prefetch(grid.cells, word + layout.buffer_stride)
+            _advance_rows(grid, generation + lag, max(slab - lag, top + lag), stop - lag)
 
 
 @compiled
@@ -134,21 +163,46 @@ def _advance_wedge(grid: Grid, generation: int, depth: int, row: int) -> None:
             _fill_ghost_rows(grid, generation + lag + 1)
 
 
-# What `advance` is to do.
-PREPARE, BAND, WEDGE, PASSES = range(4)
+@inlined
+def _share_passes(grid: Grid, generation: int, generations: int, passes: int, bands: int) -> None:
+    """Take bands until none is left, waiting only for the two wedges beside each."""
+    height = grid.layout.height
+    # A twisted edge joins every band to the others, so they all meet at wedge 0.
+    wedges = 1 if len(grid.seams) else bands
+    quorum = 2 * bands // wedges
+    while True:
+        ticket = atomic_add(grid.tickets, 0, 1)
+        if ticket >= passes * bands:
+            break
+        # Each pass starts a band further on, where the last one finished long ago.
+        number = ticket // bands
+        band, done = (ticket + number) % bands, generations * number // passes
+        depth, spins = generations * (number + 1) // passes - done, 0
+        for edge in range(band, band + 2):
+            while atomic_load(grid.arrivals, edge % wedges) < number * (quorum + 1):
+                spins = wait(grid.waiting, spins)
+        top, bottom = height * band // bands, height * (band + 1) // bands
+        _advance_band(grid, generation + done, depth, top, bottom)
+        for edge in range(band, band + 2):
+            wedge = edge % wedges
+            if atomic_add(grid.arrivals, wedge, 1) % (quorum + 1) == quorum - 1:
+                _advance_wedge(grid, generation + done, depth, height * wedge // bands)
+                atomic_add(grid.arrivals, wedge, 1)
 
 
 @kernel
-def advance(grid: Grid, task: int, generation: int, depth: int, start: int, stop: int) -> None:
-    """One entry for all four tasks, so that the code they share is compiled once."""
-    if task == PREPARE:
+def advance(grid: Grid, generation: int, generations: int, depth: int, bands: int) -> None:
+    """With no generations, fill the ghosts of a board that has just been loaded.
+
+    Any number of threads may share several bands, once the counters have been cleared.
+    """
+    if not generations:
         _fill_halos(grid, generation, 0, grid.layout.height)
         _fill_ghost_rows(grid, generation)
-    elif task == BAND:
-        _advance_band(grid, generation, depth, start, stop)
-    elif task == WEDGE:
-        _advance_wedge(grid, generation, depth, start)
+    elif bands > 1:
+        _share_passes(grid, generation, generations, (generations + depth - 1) // depth, bands)
     else:
-        for done in range(start, stop, depth):
-            _advance_band(grid, generation + done, min(depth, stop - done), 0, grid.layout.height)
-            _advance_wedge(grid, generation + done, min(depth, stop - done), 0)
+        for done in range(0, generations, depth):
+            rest = min(depth, generations - done)
+            _advance_band(grid, generation + done, rest, 0, grid.layout.height)
+            _advance_wedge(grid, generation + done, rest, 0)

@@ -1,40 +1,57 @@
 """The dense engine's vector code: one generation of a strip of rows."""
 
-from functools import cache
+from functools import cache, lru_cache
+
+import numpy as np
 
 from lifeplane.jit import Code, Value, routine
 from lifeplane.rules import Circuit
 
+_PAGE_WORDS, _LINE_WORDS = 512, 8
+_PREFETCH_BYTES = 128
+
+
+def strip_rows(circuits: tuple[Circuit, ...]) -> int:
+    """Taller strips share more work, but their code must stay in the instruction cache."""
+    return max(2, min(12, 600 // max(len(circuit.steps) for circuit in circuits)))
+
+
+@lru_cache(maxsize=64)
+def padding_between(size: int, stride: int, strides_in_a_strip: int) -> int:
+    """Words to leave after a source of `size` words, before the target starts.
+
+    A load waits for any recent store to the same place in another page, which costs up to a fifth
+    of the speed. So the target's rows are put as far as can be from those of the source.
+    """
+    gaps = np.arange(0, _PAGE_WORDS, _LINE_WORDS) + -size % _LINE_WORDS
+    rows = stride * np.arange(-strides_in_a_strip, strides_in_a_strip + 1)[:, None]
+    distances = abs((size + gaps + rows + _PAGE_WORDS // 2) % _PAGE_WORDS - _PAGE_WORDS // 2)
+    return int(gaps[np.argmin((1 / (1 + distances)).sum(axis=0))])
+
 
 @routine
-def sweep(code: Code, circuit: Circuit, rows: int) -> None:
+def sweep(code: Code, circuit: Circuit, rows: int, prefetching: bool) -> None:
     """Go along the strip a vector at a time, doing all its rows so that they share their sums."""
     source, target, plane_bytes, used_bytes = code.arguments(4)
-    circuit, row_bytes = circuit.fitted(code.target.has_cheap_ternary), plane_bytes * circuit.planes
-    for offset in code.range(0, used_bytes, 8 * code.lanes):
-        _column(code, circuit, rows, source + offset, target + offset, row_bytes, plane_bytes)
+    circuit = circuit.fitted(code.target.has_cheap_ternary)
 
+    def column(source: Value, target: Value) -> None:
+        @cache
+        def offset(row: int, plane: int) -> Value:
+            return plane_bytes * (row * circuit.planes + plane)
 
-def _column(
-    code: Code,
-    circuit: Circuit,
-    rows: int,
-    source: Value,
-    target: Value,
-    row_bytes: Value,
-    plane_bytes: Value,
-) -> None:
-    @cache
-    def offset(row: int, plane: int) -> Value:
-        return row_bytes * row + plane_bytes * plane
+        @cache
+        def read(dx: int, row: int, plane: int) -> Value:
+            return code.load(source + offset(row, plane) + 8 * dx, 64, code.lanes)
 
-    @cache
-    def read(dx: int, row: int, plane: int) -> Value:
-        return code.load(source + offset(row, plane) + 8 * dx, 64, code.lanes)
+        def next_row(row: int) -> list[Value]:
+            return circuit.evaluate(lambda dx, dy, plane: read(dx, row + dy, plane))
 
-    def next_row(row: int) -> list[Value]:
-        return circuit.evaluate(lambda dx, dy, plane: read(dx, row + dy, plane))
+        for row in range(rows):
+            for plane, vector in enumerate(next_row(row)):
+                for buffer in (source, target) if prefetching else ():
+                    code.prefetch(buffer + offset(row, plane) + _PREFETCH_BYTES)
+                code.store(target + offset(row, plane), vector)
 
-    for row in range(rows):
-        for plane, vector in enumerate(next_row(row)):
-            code.store(target + offset(row, plane), vector)
+    for start in code.range(0, used_bytes, 8 * code.lanes):
+        column(source + start, target + start)

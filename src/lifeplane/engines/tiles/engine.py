@@ -22,6 +22,7 @@ from lifeplane.engines.tiles.layout import (
     Tile,
 )
 from lifeplane.engines.tiles.visit import survey, visit
+from lifeplane.engines.waiting import new_waiting
 from lifeplane.engines.windows import WindowRule
 from lifeplane.geometry import Box
 from lifeplane.rules import Rule
@@ -122,8 +123,7 @@ class TileEngine:
             np.zeros(len(field.tiles), np.int64),
             np.zeros(len(field.tiles), np.int64),
             np.asarray(field.awake).view(np.uint64),
-            rounds.pause().address,
-            jit.yield_address(),
+            new_waiting(),
         )
 
     def _clearance(self, box: Box | None) -> int | None:

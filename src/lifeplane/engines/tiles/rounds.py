@@ -21,11 +21,11 @@ from lifeplane.engines.tiles.layout import (
     cells_start,
     flags_start,
 )
+from lifeplane.engines.waiting import Waiting, wait
 from lifeplane.jit import (
     I64,
     U8,
     U64,
-    Code,
     Span,
     address_of,
     atomic_add,
@@ -35,7 +35,6 @@ from lifeplane.jit import (
     compiled,
     inlined,
     kernel,
-    routine,
     scratch,
     shift_right,
     trailing_zeros,
@@ -54,7 +53,6 @@ MOST_THREADS = 16  # Each reads the flags of all the others.
 _MOST_CUTS = MOST_THREADS + 1
 VISITS_FOR_A_THREAD = 48
 _ROUNDS_BETWEEN_BALANCING = 8
-_SPINS_BEFORE_YIELDING = 1000
 
 
 class Crew(NamedTuple):
@@ -63,8 +61,7 @@ class Crew(NamedTuple):
     queue: Span[I64]  # Each share's part starts at the number of its first tile.
     requests: Span[I64]  # Likewise.
     flag_words: Span[U64]  # `field.awake`, eight at a time.
-    pause: int
-    give_way: int
+    waiting: Waiting
 
 
 class Routines(NamedTuple):
@@ -73,11 +70,6 @@ class Routines(NamedTuple):
     context: int
     join_edges: int  # A kernel, or 0 away from any edge.
     join_arguments: int
-
-
-@routine
-def pause(code: Code) -> None:
-    code.pause()
 
 
 @inlined
@@ -213,12 +205,6 @@ def _try_share(field: Field, crew: Crew, routines: Routines, number: int) -> boo
     return True
 
 
-@inlined
-def _wait(crew: Crew, spins: int) -> int:
-    call(crew.pause if spins < _SPINS_BEFORE_YIELDING else crew.give_way)
-    return spins + 1
-
-
 @compiled
 def _round(field: Field, crew: Crew, routines: Routines, count: int) -> int:
     """Do one round in `count` shares, and return the visits made."""
@@ -232,7 +218,7 @@ def _round(field: Field, crew: Crew, routines: Routines, count: int) -> int:
     for number in range(1, count):
         spins = 0
         while not atomic_load(crew.signals, number * SIGNALS + DONE):
-            spins = _wait(crew, spins)
+            spins = wait(crew.waiting, spins)
         visits += crew.shares[number].visits
     control = field.control[0]
     control.current ^= 1
@@ -290,5 +276,5 @@ def work(
         return _lead(field, crew, routines, threads, rounds, most_visits)
     spins = 0
     while atomic_load(crew.signals, OPEN):
-        spins = 0 if _try_share(field, crew, routines, thread) else _wait(crew, spins)
+        spins = 0 if _try_share(field, crew, routines, thread) else wait(crew.waiting, spins)
     return FINISHED
