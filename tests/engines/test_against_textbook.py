@@ -28,7 +28,8 @@ AWKWARD = [1, 2, 3, 23, 24, 25, 31, 32, 33, 63, 64, 65, 255, 256, 257, 511, 512,
 def threads_on_small_jobs(monkeypatch):
     monkeypatch.setattr(bit_board, "_WORDS_TO_WAKE_A_THREAD", 1)
     monkeypatch.setattr(bit_board, "_WORDS_BETWEEN_MEETINGS", 1)
-    monkeypatch.setattr(bit_board, "_CELLS_AT_ONCE", 1)
+    monkeypatch.setattr(bit_board, "_ARRAY_PIECE", 1)
+    monkeypatch.setattr(bit_board, "_BLOCKS_PIECE", 1)
     monkeypatch.setattr(tile_engine, "_VISITS_TO_WAKE_THREADS", 0)
     monkeypatch.setattr(rounds, "VISITS_FOR_A_THREAD", 1)
 
@@ -66,6 +67,16 @@ def test_boards_that_take_several_generations_a_pass(shape, boundary):
     start = lp.Pattern.from_array(grid, boundary=boundary)
     for threads in (1, 2, 3):
         assert np.array_equal(start.advance(37, "dense", threads).to_array(), expected)
+
+
+@pytest.mark.parametrize("board", ["T", "P", "K", "C"])
+@pytest.mark.parametrize("depth", [2, 7])
+def test_threads_that_share_many_bands_and_passes(board, depth, monkeypatch):
+    monkeypatch.setattr(bit_board, "_MOST_DEPTH", depth)
+    start = lp.Pattern.from_array(random_grid(2, 900, 600), f"B3/S23:{board}600,900")
+    expected = start.advance(101, "tiles", 1)
+    for threads in (2, 3, 7):
+        assert start.advance(101, "dense", threads) == expected
 
 
 @pytest.mark.parametrize("seed", range(40))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from lifeplane import jit
 from lifeplane.engines.base import Pace
-from lifeplane.engines.dense import packing, stepping
+from lifeplane.engines.dense import packing
 from lifeplane.engines.dense.stepping import Grid, Layout, Place, advance
 from lifeplane.engines.dense.sweep import padding_between, strip_rows, sweep
 from lifeplane.engines.seams import Seam, seams_of
