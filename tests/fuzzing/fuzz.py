@@ -5,6 +5,7 @@ has been found, SEEDS are folders of more examples, and the flags are libFuzzer'
 `-max_total_time=60`. Set `LIFEPLANE_BOUNDSCHECK=1` to check the kernels' indices too.
 """
 
+import random
 import re
 import sys
 import warnings
@@ -37,6 +38,20 @@ def instrument(module):
                     atheris.instrument_func(member)
 
 
+def mutate(data, most, seed):
+    """Half of the time, change a whole number or word, which keeps the rest well formed."""
+    dice, tokens = random.Random(seed), re.split(rb"(-?\d+|[A-Za-z_]+)", data)
+    if len(tokens) < 3 or dice.random() < 0.5:
+        return atheris.Mutate(data, most)
+    place = dice.randrange(1, len(tokens), 2)
+    if tokens[place][-1:].isdigit():
+        number = dice.choice([0, 2 ** dice.randrange(10), 2 ** dice.randrange(66), 10**18])
+        tokens[place] = b"%d" % (dice.choice([1, 1, 1, -1]) * number + dice.randint(-1, 1))
+    else:
+        tokens[place] = dice.choice(tokens[1::2])
+    return b"".join(tokens)[:most]
+
+
 def main(target, corpus, *rest):
     from fuzzing.properties import TARGETS
 
@@ -55,10 +70,12 @@ def main(target, corpus, *rest):
 
     warnings.simplefilter("error")
     warnings.simplefilter("ignore", lifeplane.LossWarning)
+    warnings.filterwarnings("ignore", "Implicitly cleaning up")
     flags = [f"-dict={corpus}/words", f"-artifact_prefix={corpus}-", "-max_len=800", "-timeout=60"]
     atheris.Setup(
         [sys.argv[0], *flags, corpus, *rest],
         lambda data: check(data, run=zlib.adler32(data) % ONE_RUN_IN == 0),
+        custom_mutator=mutate,
     )
     atheris.Fuzz()
 

@@ -200,13 +200,22 @@ MESSAGES = """{"do":"select","box":[0,0,5,"5"]}
 {"do":"look","x":-8,"y":"-8","width":16,"height":16,"zoom":1,"theme":"dark","follow":true}
 """ + "".join(f'{{"do":"{name}"}}\n' for name in ("select_all", "fill", "crop", "undo", "redo"))
 RULES = ("B2-a/S12:K4*+1,6", "345/2/4V:C5,7", "R2,C2,S5-9,B6-8,NN:T9,4", "W30:S9", "B03/S2H:T0,5")
+PLACED = "#CXRLE Pos=-2,-1 Gen=3\nx = 3, y = 2, rule = {}\n3o$bo!"
 
 TARGETS = {
-    "pattern": (check_pattern, [*CLEAN.values()]),
+    "pattern": (check_pattern, [*CLEAN.values(), *(PLACED.format(rule) for rule in RULES)]),
     "rule": (check_rule, [*RULES, "R2,C3,M1,S5..9,B0..8,NC:P30", f"MAP{22 * 'A'}/3:T7+2,5"]),
     "rule-file": (check_rule_file, [TABLE, TABLE.replace("rotate4", "permute"), TREE]),
     "number": (check_number, ["1,000,000", "2.5e6", "4*10^30", "2**2_0", "1.5 GiB"]),
     "ring": (check_ring, ["0010110", "# cells\nn = 3\n1.0, true, 0\n", "4\n[0 1 1 0]"]),
     "studio": (check_messages, [MESSAGES]),
-    "census": (check_census_state, ['["a", 2, 1, 0.5, "xs4_252", 1, 0, 1]', "abc"]),
+    "census": (
+        check_census_state,
+        [
+            '["a", 2, 1, 0.5, "xs4_252", 1, 0, 1]',
+            '["a", 2, 0, 1e999, "xs4_252", 0, 0]',
+            '["a", 2, 0, 1, "xp2_252", 0, 0]',
+            "abc",
+        ],
+    ),
 }

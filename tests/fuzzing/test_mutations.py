@@ -5,6 +5,7 @@ import random
 import pytest
 from fuzzing.properties import TARGETS
 
+import lifeplane as lp
 from lifeplane import formats
 from lifeplane.errors import InputError
 
@@ -17,7 +18,7 @@ def test_random_damage(target):
     chance = random.Random(target)
     for example in examples:
         check(example.encode())
-        for _ in range(10 if target == "census" else 100):
+        for _ in range(4 if target == "census" else 100):
             text = example
             for _ in range(chance.randint(1, 3)):
                 at = chance.randrange(len(text) + 1)
@@ -28,3 +29,11 @@ def test_random_damage(target):
 def test_a_file_of_brackets_is_not_searched_again_from_each_line():
     with pytest.raises(InputError, match="no pattern"):
         formats.read("[\n" * 50_000)
+
+
+def test_a_census_whose_schema_is_not_text_is_refused(tmp_path):
+    state = tmp_path / "census.db"
+    lp.census(1, workers=1, state=state)
+    state.write_bytes(state.read_bytes().replace(b"TABLE search", b"T\xc9BLE search"))
+    with pytest.raises(InputError, match="damaged"):
+        lp.census(1, workers=1, state=state)

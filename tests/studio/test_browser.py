@@ -173,7 +173,7 @@ def test_the_page_answers_during_an_endless_step_and_cancels_it(visit):
 
 
 def test_opening_a_long_file_can_be_cancelled(visit, monkeypatch):
-    def read_for_ever(*_, progress):
+    def read_for_ever(*_, progress, **__):
         while True:
             progress(0)
             time.sleep(0.01)
@@ -189,6 +189,20 @@ def test_opening_a_long_file_can_be_cancelled(visit, monkeypatch):
     user.press("Escape")
     expect(user.page.locator("#progress")).to_be_hidden()
     user.holds(GLIDER)
+
+
+def test_the_rule_dialog_keeps_a_twisted_board_until_its_controls_are_used(visit):
+    user = visit(lp.parse("3o!", rule="B3/S23:K40*,20"))
+    boundary = user.page.locator("select[name=boundary]")
+    user.press("u")
+    expect(boundary).to_have_value("K")
+    user.click("HighLife")
+    user.click("Apply")
+    user.shows("#rule-name", "B36/S23:K40*,20")
+    user.click("Rule and boundary")
+    boundary.select_option("T")
+    user.click("Apply")
+    user.shows("#rule-name", "B36/S23:T40,20")
 
 
 def test_a_reload_keeps_the_pattern_the_camera_and_the_undo(visit):

@@ -239,6 +239,21 @@ def test_identify_can_be_cancelled(page_on):
     assert {reply["id"]: reply.get("error") for reply in replies} == {1: "cancelled", 2: None}
 
 
+def test_opening_another_pattern_stops_identify(page_on):
+    page = page_on(lp.Pattern.from_array(np.random.default_rng(1).random((1024, 1024)) < 0.5))
+    page.send("identify")
+    page.send("open", name="glider")
+    replies = [page.inbox["reply"].get(timeout=60).fields for _ in range(2)]
+    assert "another pattern" in next(reply["error"] for reply in replies if reply["id"] == 1)
+
+
+def test_a_file_that_only_mentions_the_present_rule_does_not_get_it(page_on, tmp_path):
+    (tmp_path / "Mine.rule").write_text(TABLE)
+    page = page_on(lp.parse("3o!", rule=str(tmp_path / "Mine.rule")))
+    text = b"#C Unlike Mine it grows.\nx = 1, y = 1, rule = Other\no!"
+    assert "no Other.rule in LIFEPLANE_RULES" in page.refuses("open", text, source="a.rle")
+
+
 def test_a_cancel_stops_a_file_that_came_before_it_but_not_one_after(page_on):
     page = page_on()
     page.send("open", b"01\n" * 300_000, source="long.txt")

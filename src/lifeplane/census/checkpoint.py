@@ -6,6 +6,7 @@ a process that is killed leaves either the tally before it or the tally after.
 
 from __future__ import annotations
 
+import math
 import sqlite3
 import stat
 from collections.abc import Iterator
@@ -33,6 +34,10 @@ _SCHEMA = (
     "CREATE TABLE unsettled (soup INTEGER PRIMARY KEY)",
 )
 _FAULTS_OF_THE_FILE = (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+def _is_sound(value: str | float) -> bool:
+    return isinstance(value, str) or 0 <= value < math.inf
 
 
 class Checkpoint:
@@ -113,6 +118,8 @@ class Checkpoint:
         tally = Tally(soups)
         objects = query("SELECT apgcode, count, sample FROM objects").fetchall()
         for apgcode, count, sample in self._typed(objects, (str, int, int)):
+            if count == 0:
+                raise InputError(f"{self._path}: the census is damaged (an object's count is 0)")
             tally.add_objects(apgcode, count, sample)
         tally.add_unsettled(unsettled, (soup for (soup,) in query("SELECT soup FROM unsettled")))
         self._saved = tally.copy()
@@ -121,7 +128,7 @@ class Checkpoint:
     def _typed(self, rows: list[Any], types: tuple[type, ...]) -> list[Any]:
         """SQLite lets any value into any column, and the file may have been edited."""
         for row in rows:
-            if tuple(map(type, row)) != types or any(type(v) is int and v < 0 for v in row):
+            if tuple(map(type, row)) != types or not all(map(_is_sound, row)):
                 raise InputError(f"{self._path}: the census is damaged (a row is missing or wrong)")
         return rows
 
@@ -151,7 +158,7 @@ class Checkpoint:
     def _explaining_errors(self) -> Iterator[None]:
         try:
             yield
-        except sqlite3.Error as error:
+        except (sqlite3.Error, UnicodeDecodeError) as error:  # Its message may quote the damage.
             if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) in _FAULTS_OF_THE_FILE:
                 raise InputError(f"{self._path}: the census is damaged ({error})") from None
             raise ResourceError(f"{self._path}: can't save the census ({error})") from None

@@ -20,7 +20,7 @@ def choose_rule(source: Source, notes: Notes) -> Rule:
         # Only the board matters now, so that a file with an unknown rule can still be opened.
         stated = f"{LIFE}:{stated.partition(':')[2]}" if ":" in stated else ""
     with source.blame(notes.rule_at):
-        own = parse_rule(stated, folder=source.folder, paths=False) if stated else LIFE
+        own = parse_rule(stated or LIFE, folder=source.folder, paths=False, known=source.known_rule)
     notes.board = own.topology
     return own if source.rule is None else parse_rule(source.rule, folder=source.folder)
 

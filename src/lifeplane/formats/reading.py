@@ -35,17 +35,20 @@ def read(
     folder: Path | None = None,
     rule: str | Rule | None = None,
     boundary: str | None = None,
+    *,
+    known_rule: Rule | None = None,
     progress: Progress | None = None,
 ) -> Document:
     """Read a pattern, judging its format by its content. `source` names it in messages.
 
     `rule` replaces the file's rule. Its suffix, or `boundary`, replaces the file's topology.
+    `known_rule` is used if the file names it, so that its `.rule` file need not be found again.
     Raising from `progress` stops the reading.
     """
     if not isinstance(data, str | bytes | bytearray | memoryview):
         raise InputError(f"a pattern is read from text or bytes, not {type(data).__name__}")
     try:
-        return _read(Source(source, "", folder, rule, boundary, progress), data)
+        return _read(Source(source, "", folder, rule, boundary, known_rule, progress), data)
     except MemoryError:
         raise ResourceError(f"{source}: there is not enough memory for this pattern") from None
 

@@ -29,6 +29,7 @@ class Source:
     folder: Path | None = None
     rule: str | Rule | None = None
     boundary: str | None = None
+    known_rule: Rule | None = None
     progress: Progress | None = None
 
     def reached(self, at: int) -> None:

@@ -12,7 +12,7 @@ from pathlib import Path
 from lifeplane.errors import InputError, LimitError
 from lifeplane.rules.lifelike import LIFE_TABLE, LifelikeRule
 from lifeplane.rules.rule import Rule
-from lifeplane.rules.topology import parse_topology
+from lifeplane.rules.topology import PLANE, parse_topology
 
 MAX_RULE_LENGTH = 10_000
 
@@ -24,12 +24,17 @@ _VON_NEUMANN_MACHINES = ("JvN29", "Nobili32", "Hutton32")
 
 
 def parse_rule(
-    text: str | os.PathLike[str] | Rule, *, folder: Path | None = None, paths: bool = True
+    text: str | os.PathLike[str] | Rule,
+    *,
+    folder: Path | None = None,
+    paths: bool = True,
+    known: Rule | None = None,
 ) -> Rule:
     """The rule that `text` spells or names, with the board that its suffix gives.
 
     `folder` is where the pattern file lies: `.rule` files are looked for there first. Text that
     comes from a file or over a network is read with `paths=False`, so that it can only be a name.
+    A rule that is `known` answers to its own name, wherever its file may be.
     """
     if isinstance(text, Rule):
         return text
@@ -44,7 +49,10 @@ def parse_rule(
         rule, suffix = _from_path(Path(os.path.expanduser(path[1]))), path[2]  # noqa: PTH111
     else:
         body, _, suffix = text.partition(":")
-        rule = _from_spelling_or_name(body.strip(), folder)
+        if known and known.spelling == body.strip():
+            rule = known.with_topology(PLANE)
+        else:
+            rule = _from_spelling_or_name(body.strip(), folder)
     if not suffix:
         return rule
     with _quoting(text):
@@ -139,5 +147,6 @@ def _unknown(name: str, folder: Path | None) -> InputError:
     else:
         advice = "write one like 'B3/S23' or 'HighLife'"
     if search.is_file_name(name) and not name.lower().endswith(".rule"):
-        advice += f" (there is no {name}.rule beside the pattern or in LIFEPLANE_RULES)"
+        beside = "" if folder is None else "beside the pattern or "
+        advice += f" (there is no {name}.rule {beside}in LIFEPLANE_RULES)"
     return InputError(f"unknown rule {_shortened(name)!r}; {advice}")

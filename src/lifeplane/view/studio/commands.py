@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +17,6 @@ from lifeplane.interrupts import Progress
 from lifeplane.pattern import Pattern, document_of, from_document
 from lifeplane.randomness import fresh_seed
 from lifeplane.rules import LIFE, parse_rule
-from lifeplane.rules.topology import PLANE, parse_topology
 from lifeplane.soups import soup
 from lifeplane.storage import Blocks, Cells
 from lifeplane.view.studio import descriptions
@@ -137,15 +134,8 @@ class Commands:
         if len(message.payload) > self._upload_limit:
             raise LimitError(f"the viewer takes files of up to {self._upload_limit >> 20} MiB")
         source = message.text("source")[:200]
-        read = partial(formats.read, message.payload, source, progress=self._progress)
-        try:
-            return read()
-        except InputError:
-            # A rule table that lay beside the first file can't be found again by its name.
-            ours = self._editor.pattern.rule
-            if not re.search(rb"[= ]%b(:|\s)" % re.escape(ours.spelling.encode()), message.payload):
-                raise
-            return read(rule=ours.with_topology(PLANE))
+        ours = self._editor.pattern.rule
+        return formats.read(message.payload, source, known_rule=ours, progress=self._progress)
 
     def _open(self, message: Message) -> None:
         document = self._read(message)
@@ -181,20 +171,26 @@ class Commands:
         self._editor.fill(_random_cells(self._editor.require_selection(), 0.5, str(fresh_seed())))
 
     def _rule(self, message: Message) -> None:
-        text, ours = message.text("text"), self._editor.pattern.rule
-        spelling, _, suffix = text.partition(":")
-        if spelling == ours.spelling:
-            self._editor.set_rule(ours.with_suffix(parse_topology(suffix) if suffix else PLANE))
-        else:
-            self._editor.set_rule(parse_rule(text, paths=False))
+        ours = self._editor.pattern.rule
+        self._editor.set_rule(parse_rule(message.text("text"), paths=False, known=ours))
 
     def _comments(self) -> Reply:
         return Reply({"text": "\n".join(self._editor.pattern.comments)[:_MOST_COMMENT_CHARACTERS]})
 
     def _identify(self) -> Job:
-        pattern, progress = self._editor.selected(), self._progress
+        pattern, document, watch = (
+            self._editor.selected(),
+            self._editor.now.document,
+            self._progress,
+        )
         subject = "The selection" if self._editor.selection else "The pattern"
         heading = {"subject": f"{subject} at generation {pattern.generation:,}"}
+
+        def progress(fraction: float) -> None:
+            watch(fraction)
+            if self._editor.now.document != document:
+                raise LifeError("stopped, since another pattern was opened")
+
         return lambda: Reply(heading | descriptions.identity(pattern, progress))
 
     def _export(self, message: Message) -> Job:

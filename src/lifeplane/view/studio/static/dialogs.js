@@ -29,7 +29,7 @@ const FORMS = {
 
   save: {
     prepare({ about, stage }, { name, format, selected }) {
-      name.value = (stage.status.name || "pattern").replace(/\.(rle|mc|cells|lif)(\.gz)?$/, "");
+      name.value = (stage.status.name || "pattern").replace(/\.(rle|mcl?|cells|lif|txt)(\.gz)?$/, "");
       if (!format.length) {
         const choices = [...about.formats, ["png", ".png", "Picture of the view"]];
         for (const [value, ending, label] of choices) {
@@ -66,19 +66,25 @@ const FORMS = {
 
   rule: {
     prepare({ about, stage, find }, { rule, boundary, width, height }) {
+      const { board } = stage.status;
       const [plain, suffix = ""] = stage.status.rule.split(":");
-      const [, kind, across, down] = suffix.match(/^([PTKCS])(\d+)(?:,(\d+)\*?)?$/) ?? [];
-      // A shifted or unusually twisted board has no control of its own, and stays in the text.
-      rule.value = suffix && !kind ? stage.status.rule : plain;
-      boundary.value = kind ?? "";
-      if (kind) [width.value, height.value] = [across, down ?? across];
-      boundary.onchange = () => {
+      // A shift or an unusual twist has no control of its own, and so stays in the text.
+      rule.value = /[+-]|\*,/.test(suffix) ? stage.status.rule : plain;
+      boundary.value = suffix.charAt(0);
+      if (board) [width.value, height.value] = [board.width, board.height];
+      const enableSides = () => {
         width.disabled = !boundary.value;
         height.disabled = !boundary.value || boundary.value === "S";
       };
-      boundary.onchange();
-      const choice = (name) =>
-        element("button", { type: "button", onclick: () => (rule.value = name) }, name);
+      enableSides();
+      for (const control of [boundary, width, height]) {
+        control.oninput = () => {
+          rule.value = rule.value.split(":")[0];
+          enableSides();
+        };
+      }
+      const choose = (name) => () => (rule.value = rule.value.replace(/^[^:]*/, name));
+      const choice = (name) => element("button", { type: "button", onclick: choose(name) }, name);
       find("rules").replaceChildren(...about.rules.map(choice));
     },
     async submit(studio, { rule, boundary, width, height }) {
