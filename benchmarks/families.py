@@ -1,4 +1,4 @@
-"""Each family of rules beside the algorithm that Golly runs it best with, on the plane."""
+"""Each family of rules beside the algorithm that Golly runs it best with."""
 
 from collections.abc import Callable
 from functools import partial
@@ -68,7 +68,9 @@ ROWS: dict[str, Callable[[], Result]] = {
     "larger-diamond": partial(from_soup, "R7,C0,M1,S32..56,B32..43,NN", 1024, 50, LARGER),
     "larger-circle": partial(from_soup, "R10,C0,M1,S98..174,B98..135,NC", 1024, 20, LARGER),
     "larger-500": partial(from_file, "R500-alien-bug.rle", 10, LARGER),
+    # One spaceship, whose periods are skipped; and chaos, of which every generation is computed.
     "larger-tiny": partial(from_file, "Jitterbug.rle", 20_000, LARGER),
+    "larger-small": partial(from_soup, "R2,C0,M1,S6..10,B6..8,NM:T24,24", 24, 20_000, LARGER),
     "table-soup": partial(from_all_states, str(GOLLY / "Rules/StarWars.rule"), 4, 512, 64),
     "table-loops": partial(from_file, "Evoloop.rle", 2**13, "RuleLoader"),
     "table-langton": partial(from_file, "Langtons-Loops.rle", 2**14, "RuleLoader"),

@@ -8,16 +8,27 @@ import pytest
 from support import GOLLY, needs_golly
 
 
-def run_bgolly(pattern, algorithm, generations, output, rules):
-    """bgolly looks for rule files in `rules`, and then in its own collection."""
+def _bgolly(algorithm, *arguments):
     if needs_golly.args[0]:
         pytest.skip(needs_golly.kwargs["reason"])
-    command = ["bgolly", "-q", "-q", "-a", algorithm, "-s", f"{rules}/", "-m", str(generations)]
-    done = subprocess.run(
-        [*command, "-o", output, pattern], capture_output=True, text=True, cwd=GOLLY
-    )
+    command = ["bgolly", "-a", algorithm, *arguments]
+    done = subprocess.run(command, input="", capture_output=True, text=True, cwd=GOLLY)
     assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def run_bgolly(pattern, algorithm, generations, output, rules):
+    """bgolly looks for rule files in `rules`, and then in its own collection."""
+    _bgolly(algorithm, "-q", "-q", "-s", f"{rules}/", "-m", str(generations), "-o", output, pattern)
     return output.read_text()
+
+
+def golly_corner(pattern, algorithm, generations, folder):
+    """The left and top of the cells, which bgolly leaves out of RLE but shows to a script."""
+    script = folder / "corner.txt"
+    script.write_text(f"load {pattern}\nstep {generations}\nedges\n")
+    shown = re.search(r"Bounding box (\S+) (\S+)", _bgolly(algorithm, "--exec", script))
+    return tuple(int(number.replace(",", "")) for number in shown.groups())
 
 
 def golly_spelling(text, algorithm, folder):

@@ -4,7 +4,7 @@ import gzip
 import re
 
 import pytest
-from rules.golly import run_bgolly
+from rules.golly import golly_corner, run_bgolly
 from support import GOLLY, needs_golly
 
 import lifeplane as lp
@@ -55,7 +55,7 @@ def test_evolves_as_in_golly(path, tmp_path, monkeypatch):
         return
     start = lp.load(path)
     algorithm = golly_algorithm(start.rule)
-    ours = start.advance(3 if start.rule.reach > 10 else 33)
+    ours = start.advance(3 if start.rule.reach > 100 else 33)
     # Only the hashing algorithms write macrocell, which keeps the position.
     keeps_position = algorithm not in ("QuickLife", "Larger than Life")
     output = tmp_path / ("golly.mc" if keeps_position else "golly.rle")
@@ -66,3 +66,4 @@ def test_evolves_as_in_golly(path, tmp_path, monkeypatch):
         assert ours == golly
     else:
         assert at_origin(ours) == at_origin(golly)
+        assert ours.bounding_box[:2] == golly_corner(path, algorithm, ours.generation, tmp_path)

@@ -114,7 +114,7 @@ class AutoEngine:
                 first = 1 << (generations // (2 * _LEAP_GROWTH)).bit_length()
                 ample = self._steady and loan > _AMPLE_LOAN
                 self._start_leaping(loan, generations if ample else max(first, _FIRST_LEAP))
-            elif self._stepped_seconds >= self._next_look:
+            elif self._stepped_seconds >= self._next_look and self._job.rule.reach == 1:
                 self._compare_steppers(horizon)
 
     def _use(self, name: str) -> None:

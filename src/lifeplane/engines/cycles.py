@@ -6,6 +6,9 @@ from typing import Generic, TypeVar
 
 from lifeplane.engines.base import SLICE_SECONDS
 from lifeplane.errors import ResourceError
+from lifeplane.placement import translated
+from lifeplane.rules import Rule
+from lifeplane.storage import Cells, same_cells
 
 State = TypeVar("State")
 
@@ -13,8 +16,9 @@ State = TypeVar("State")
 STRIDE = 120
 # A run shorter than this would spend more on looking than it could save.
 WORTH_WATCHING = 20 * STRIDE
-# The stride doubles until looking takes only these seconds, or this share of the time.
-_CHEAP_LOOK, _LOOKING_SHARE = 5e-4, 0.05
+# The stride grows until looking takes only this share of the time. But a short one finds a long
+# period sooner, so looks of these seconds go on until they have cost that share of the whole run.
+_LOOKING_SHARE, _CHEAP_LOOK = 0.05, 5e-4
 
 
 class CycleSkipper(Generic[State]):
@@ -31,13 +35,14 @@ class CycleSkipper(Generic[State]):
         self._since_landmark = 0
         self._stride = self._patience = STRIDE
         self._run_seconds = 0.0  # Since the last look.
+        self._looking_seconds = 0.0
         self._cycle = 0  # A multiple of the period, once one is known.
 
     def run(self, generations: int) -> int:
         """Like an engine's `run`, but whole cycles take no time."""
         if self._cycle:
-            skipped = generations - generations % self._cycle
-            return skipped or self._run(generations)
+            cycles = generations // self._cycle
+            return self._skip(cycles) if cycles else self._run(generations)
         if generations < max(WORTH_WATCHING, self._stride):
             self._landmark = None
             return self._run(generations)
@@ -48,7 +53,7 @@ class CycleSkipper(Generic[State]):
             and time.perf_counter() < deadline
         ):
             try:
-                more = self._watch()
+                more = self._watch(generations - done)
             except ResourceError:
                 if not done:
                     raise
@@ -58,7 +63,10 @@ class CycleSkipper(Generic[State]):
             done += more
         return done
 
-    def _watch(self) -> int:
+    def _skip(self, cycles: int) -> int:
+        return cycles * self._cycle
+
+    def _watch(self, generations: int) -> int:
         if self._landmark is None:
             self._landmark, self._since_landmark = self._state(), 0
         started = time.perf_counter()
@@ -66,15 +74,54 @@ class CycleSkipper(Generic[State]):
         self._run_seconds += time.perf_counter() - started
         self._since_landmark += done
         if done and self._since_landmark % self._stride == 0:
-            self._look(self._landmark)
+            self._look(self._landmark, generations // self._stride)
         return done
 
-    def _look(self, landmark: State) -> None:
+    def _look(self, landmark: State, strides_left: int) -> None:
         started = time.perf_counter()
-        if self._equal(self._state(), landmark):
+        repeats = self._equal(self._state(), landmark)
+        seconds, share = time.perf_counter() - started, _LOOKING_SHARE * self._run_seconds + 1e-9
+        self._looking_seconds += seconds
+        self._run_seconds = 0.0
+        if repeats:
             self._cycle, self._landmark = self._since_landmark, None
-        elif time.perf_counter() - started > max(_CHEAP_LOOK, _LOOKING_SHARE * self._run_seconds):
+        elif seconds > share and self._looking_seconds / share > strides_left:
+            self._landmark, self._stride = None, self._stride << int(seconds / share).bit_length()
+        elif seconds > max(_CHEAP_LOOK, share):
             self._landmark, self._stride = None, 2 * self._stride
         elif self._since_landmark >= self._patience:
             self._landmark, self._patience = None, 2 * max(self._patience, self._stride)
-        self._run_seconds = 0.0
+
+
+class ShipSkipper(CycleSkipper[Cells]):
+    """Cells also repeat if they have only moved, along an axis on which the board is all alike.
+
+    After skipping such cycles it calls `restart` with the cells and the generations skipped.
+    """
+
+    def __init__(
+        self,
+        run: Callable[[int], int],
+        cells: Callable[[], Cells],
+        rule: Rule,
+        restart: Callable[[Cells, int], None],
+    ) -> None:
+        super().__init__(run, cells, self._has_only_moved)
+        self._rule, self._restart = rule, restart
+        self._dx = self._dy = 0  # In a cycle.
+
+    def _has_only_moved(self, now: Cells, before: Cells) -> bool:
+        board, new, old = self._rule.topology, now.bounding_box, before.bounding_box
+        if new is None or old is None or new[2:] != old[2:] or now.population != before.population:
+            self._dx = self._dy = 0
+            return new is old is None
+        is_torus = board.kind == "T" and not board.is_twisted
+        self._dx = new.x - old.x if is_torus or not board.width else 0
+        self._dy = new.y - old.y if is_torus or not board.height else 0
+        return same_cells(now, before.translate(self._dx, self._dy))
+
+    def _skip(self, cycles: int) -> int:
+        if self._dx or self._dy:
+            moved = translated(self._state(), self._rule, cycles * self._dx, cycles * self._dy)
+            self._restart(moved, cycles * self._cycle)
+        return super()._skip(cycles)

@@ -11,13 +11,13 @@ from lifeplane.counts import whole_number
 from lifeplane.engines.auto import AutoEngine
 from lifeplane.engines.base import Engine, Job
 from lifeplane.engines.choice import check_engine_name, engine_class
-from lifeplane.engines.cycles import CycleSkipper
+from lifeplane.engines.cycles import ShipSkipper
 from lifeplane.engines.forecast import first_stepper
 from lifeplane.engines.memory import MemoryLimit
 from lifeplane.errors import InputError, LifeError, ResourceError, memory_failures_named
 from lifeplane.interrupts import Progress, uninterrupted
 from lifeplane.rules import Rule
-from lifeplane.storage import Cells, same_cells
+from lifeplane.storage import Cells
 
 _PROGRESS_SECONDS = 0.04
 
@@ -99,9 +99,12 @@ class Runner:
         engine.load(self._seen, self.generation)
         self._run: Callable[[int], int] = engine.run
         if not rule.topology.is_plane or rule.reach > 1:
-            self._run = CycleSkipper(engine.run, engine.cells, same_cells).run
+            self._run = ShipSkipper(engine.run, engine.cells, rule, self._restart).run
         self._engine, self._loaded = engine, True
         return engine
+
+    def _restart(self, cells: Cells, skipped: int) -> None:
+        self._seen, self._seen_generation, self._loaded = cells, self.generation + skipped, False
 
     @contextmanager
     def _falling_back(self, but: tuple[type[BaseException], ...]) -> Iterator[None]:

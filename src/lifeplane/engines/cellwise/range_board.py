@@ -1,146 +1,188 @@
-"""Larger than Life on a finite board, a byte a cell.
+"""Larger than Life on a board or on the plane. `range_panes` explains the layout."""
 
-Two copies take turns. The box around the cells is known for each of the last generations, so only
-that box and one range around it are worked on, however large the board is.
-"""
-
-import time
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from lifeplane import jit
-from lifeplane.engines.base import SLICE_SECONDS
-from lifeplane.engines.cellwise.range_counts import (
-    Counting,
-    Extent,
+from lifeplane.engines.cellwise.range_counts import counting_for
+from lifeplane.engines.cellwise.range_panes import (
+    NEEDS_LINKS,
+    PLANNED,
     Field,
-    Workspace,
-    counting_for,
-    step_rectangle,
-    workspace_for,
+    new_sheet,
+    sheet_bytes,
 )
+from lifeplane.engines.cellwise.range_stepping import (
+    WORK_IN_A_CALL,
+    Sheets,
+    advance,
+    new_workspace,
+    work_for,
+)
+from lifeplane.engines.memory import MemoryLimit
 from lifeplane.geometry import Box
-from lifeplane.jit import U8, Span, compiled, kernel
 from lifeplane.rules.larger import LargerRule
+from lifeplane.storage import SIDE, Blocks, bits
 
-# Work is counted in cells, times the strokes of the neighbourhood's edge and a few more.
-_WORK_IN_A_CALL = 2**25
-_WORK_FOR_A_THREAD = 2**19
-_OTHER_STROKES = 8
-
-# A generation reads the boxes of the two before it while it writes its own.
-_HISTORY = 3
-_NOWHERE = 2**62
-
-
-class Grid(NamedTuple):
-    cells: Span[U8]  # Both copies.
-    field: Field
-    extents: Span[Extent]  # For each of the last generations, one for each band.
-    strip: int  # The most columns in one rectangle, so that its running sums stay in cache.
-    everywhere: int  # Whether cells appear from nothing.
+# A square is at least this wide, and two ranges, so that a window is not many times a pane.
+_LEAST_SQUARE = 256
+_WORK_FOR_A_THREAD = 2**22
+_LEAST_LINKS, _LEAST_CELLS = 32, 2**14
+_BLOCKS_AT_ONCE = 1024  # Conversions go in pieces, to need little memory of their own.
 
 
 class RangeBoard:
-    def __init__(self, rule: LargerRule, threads: int) -> None:
-        width, height = rule.topology.width, rule.topology.height
-        self._cells = np.zeros((2, height, width), np.uint8)
-        self._extents = Extent.zeros(_HISTORY * threads).reshape(_HISTORY, threads)
-        self._extents[:] = _NOWHERE, _NOWHERE, 0, 0
-        field = Field(width, height, rule.topology.kind == "T")
-        strip = min(width, max(4096, 16 * rule.radius))
-        self._grid = Grid(self._cells, field, self._extents, strip, rule.fills_empty_space)
+    def __init__(self, rule: LargerRule, threads: int, memory: MemoryLimit) -> None:
+        board, square_log = rule.topology, (max(_LEAST_SQUARE, 2 * rule.radius) - 1).bit_length()
+        self._field = Field(board.width, board.height, board.kind == "T", square_log)
         self._counting = counting_for(rule)
-        self._kernels: list[Callable[..., int]] = []  # One a band, bound to its own workspace.
-        self._threads, self._generation = threads, 0
-
-    @property
-    def cells(self) -> NDArray[np.uint8]:
-        return self._cells[self._generation % 2, :, :]
-
-    @property
-    def occupied(self) -> Box:
-        lefts, tops, rights, bottoms = zip(
-            *self._extents[self._generation % _HISTORY].tolist(), strict=True
-        )
-        if not max(rights):
-            return Box(0, 0, 0, 0)
-        return Box(min(lefts), min(tops), max(rights) - min(lefts), max(bottoms) - min(tops))
-
-    @property
-    def is_tight(self) -> bool:
-        return self._generation > 0
-
-    def start(self, written: Box) -> None:
-        self._extents[0, 0] = written.x, written.y, written.right, written.bottom
+        self._planes, self._threads, self._memory = rule.planes, threads, memory
+        self._sheets = [new_sheet(_LEAST_LINKS, _LEAST_CELLS) for _ in range(2)]
+        self._begun = np.zeros(1, np.int64)
+        self._workspaces = [new_workspace(self._field, self._counting)]
+        self._workspace_bytes = sum(np.asarray(part).nbytes for part in self._workspaces[0])
+        self._kernels: list[Callable[..., int]] = []  # One bound to each workspace.
+        self._parity = 0
+        self._x = self._y = 0  # Where the panes' coordinates count from.
 
     def run(self, generations: int) -> int:
-        done, deadline = 0, time.perf_counter() + SLICE_SECONDS
-        while not done or (done < generations and time.perf_counter() < deadline):
-            done += self._advance(generations - done)
+        worth_sharing = 2 * _WORK_FOR_A_THREAD if self._threads > 1 else 2**62
+        done = 0
+        while not done:
+            self._hire(1)
+            done = self._kernels[0](self._parity, min(generations, WORK_IN_A_CALL), worth_sharing)
+            self._parity = (self._parity + done) % 2
+            panes, _, cells, status = jit.only_record(self._sheets[1 - self._parity].tally).item()
+            if status == PLANNED:
+                work = work_for(self._counting, panes, cells)
+                threads = self._hire(max(min(panes, work // _WORK_FOR_A_THREAD), 1))
+                jit.run_parallel(lambda thread: self._kernels[thread](self._parity, 0, 0), threads)
+                self._parity, done = 1 - self._parity, done + 1
+            elif not done:
+                links = max(len(self._sheets[1 - self._parity].links), len(self._panes))
+                links *= 2 if status == NEEDS_LINKS else 1
+                self._enlarge(1 - self._parity, links, cells + cells // 4)
         return done
 
-    def _advance(self, generations: int) -> int:
-        counting, phase = self._counting, self._generation % (2 * _HISTORY)
-        area = self.cells.size if self._grid.everywhere else self.occupied.area
-        work = area * (len(counting.strokes) + _OTHER_STROKES)
-        bands = max(1, min(self._threads, work // _WORK_FOR_A_THREAD))
-        while len(self._kernels) < bands:
-            workspace = workspace_for(counting, self._grid.strip)
-            self._kernels.append(_advance_band.bind(self._grid, counting, workspace))
-        most = min(generations, _WORK_IN_A_CALL) if bands == 1 else 1
-        done, *_ = jit.run_parallel(lambda i: self._kernels[i](phase, most, i, bands), bands)
-        self._generation += done
-        return done
+    @property
+    def _bytes(self) -> int:
+        sheets = sum(sheet_bytes(len(sheet.links), len(sheet.cells)) for sheet in self._sheets)
+        return sheets + len(self._workspaces) * self._workspace_bytes
 
+    def _hire(self, wanted: int) -> int:
+        """Prepare as many of these threads as there is memory for, and say how many."""
+        while len(self._workspaces) < min(wanted, self._threads) and self._memory.allows(
+            self._bytes + self._workspace_bytes
+        ):
+            self._workspaces.append(new_workspace(self._field, self._counting))
+        for space in self._workspaces[len(self._kernels) :]:
+            sheets = Sheets(self._sheets[0], self._sheets[1], self._begun)
+            self._kernels.append(advance.bind(self._field, self._counting, sheets, space))
+        return min(wanted, len(self._kernels))
 
-@kernel
-def _advance_band(
-    grid: Grid, counting: Counting, work: Workspace, phase: int, most: int, band: int, bands: int
-) -> int:
-    """Advance one band of rows, and say by how many generations. Only a lone band may do many."""
-    size, slots = len(grid.cells) // 2, len(grid.extents) // _HISTORY
-    done, spent = 0, 0
-    while done < most and spent < _WORK_IN_A_CALL:
-        generation = phase + done
-        old, new = (generation & 1) * size, (~generation & 1) * size
-        source, target = grid.cells[old : old + size], grid.cells[new : new + size]
-        left, top, right, bottom = _area(grid, counting.radius, generation)
-        first_slot = (generation + 1) % _HISTORY * slots
-        for slot in range(band, band + 1 if band + 1 < bands else slots):  # and those unused
-            found = grid.extents[first_slot + slot]
-            found.left, found.top, found.right, found.bottom = _NOWHERE, _NOWHERE, 0, 0
-        rows = max(bottom - top, 0)
-        upper, lower = top + rows * band // bands, top + rows * (band + 1) // bands
-        for strip in range((right - left + grid.strip - 1) // grid.strip):
-            x = left + strip * grid.strip
-            area = x, upper, min(x + grid.strip, right), lower
-            found = grid.extents[first_slot + band]
-            step_rectangle(counting, work, grid.field, source, target, area, found)
-        spent += (rows * max(right - left, 0) + 64) * (len(counting.strokes) + _OTHER_STROKES)
-        done += 1
-    return done
+    def _enlarge(self, parity: int, links: int, cells: int) -> None:
+        """Replace a sheet with an empty one that has this much room."""
+        links, cells = max(links, _LEAST_LINKS), max(cells, _LEAST_CELLS)
+        self._kernels.clear()
+        self._sheets[parity] = new_sheet(0, 0)  # The old one's memory goes first.
+        self._memory.require(self._bytes + sheet_bytes(links, cells), "the occupied area")
+        self._sheets[parity] = new_sheet(links, cells)
 
+    # Conversions
 
-@compiled
-def _area(grid: Grid, radius: int, generation: int) -> tuple[int, int, int, int]:
-    """All that the cells can reach, and what must be erased of the generation before."""
-    field, slots = grid.field, len(grid.extents) // _HISTORY
-    if grid.everywhere:
-        return 0, 0, field.width, field.height
-    left, top, right, bottom = _NOWHERE, _NOWHERE, 0, 0
-    for age in range(2):
-        margin = 0 if age else radius
-        for slot in range(slots):
-            box = grid.extents[(generation - age + _HISTORY) % _HISTORY * slots + slot]
-            if box.right:
-                left, right = min(left, box.left - margin), max(right, box.right + margin)
-                top, bottom = min(top, box.top - margin), max(bottom, box.bottom + margin)
-    if field.wraps and (left < 0 or right > field.width):
-        left, right = 0, field.width
-    if field.wraps and (top < 0 or bottom > field.height):
-        top, bottom = 0, field.height
-    return max(left, 0), max(top, 0), min(right, field.width), min(bottom, field.height)
+    @property
+    def _tally(self) -> Any:
+        return jit.only_record(self._sheets[self._parity].tally)
+
+    @property
+    def _panes(self) -> NDArray[Any]:
+        return np.asarray(self._sheets[self._parity].panes)[: self._tally["panes"]]
+
+    @property
+    def _cells(self) -> NDArray[np.uint8]:
+        return np.asarray(self._sheets[self._parity].cells)
+
+    def _load(self, corners: NDArray[np.int64], width: int, height: int) -> NDArray[np.uint8]:
+        """Start with a pane of this size at each corner. Returns their cells, to be filled in."""
+        count, area = len(corners), width * height
+        self._enlarge(self._parity, count, count * area)
+        self._tally["panes"], self._tally["cells"] = count, count * area
+        panes, (x, y) = self._panes, corners.T
+        panes["left"], panes["top"], panes["right"], panes["bottom"] = x, y, x + width, y + height
+        panes["start"], panes["stride"] = area * np.arange(count), width
+        return self._cells[: count * area].reshape(count, height, width)
+
+    def load_array(self, states: NDArray[Any]) -> None:
+        self._load(np.zeros((1, 2), np.int64), *states.shape[::-1])[0] = states
+
+    def load_blocks(self, blocks: Blocks) -> None:
+        field = self._field
+        if self._counting.fills_empty_space:
+            self.load_array(blocks.to_array(Box(0, 0, field.width, field.height)))
+            return
+        blocks = blocks.aligned(blocks.x % SIDE, blocks.y % SIDE)
+        if not field.width:
+            # A small pattern is quickest in the middle of one square.
+            self._x, self._y = (start - 2**field.square_log // 2 for start in (blocks.x, blocks.y))
+        corners = SIDE * blocks.keys + np.array([blocks.x - self._x, blocks.y - self._y])
+        cells = self._load(corners, SIDE, SIDE)
+        for start in range(0, len(cells), _BLOCKS_AT_ONCE):
+            some = np.s_[start : start + _BLOCKS_AT_ONCE]
+            cells[some] = bits.to_states(blocks.bits[some])
+
+    def to_array(self, out: NDArray[Any] | None = None) -> NDArray[Any]:
+        states = np.empty((self._field.height, self._field.width), np.uint8) if out is None else out
+        states[:] = 0
+        for left, top, right, bottom, start, stride, *_ in self._panes.tolist():
+            if left < right:
+                shape, strides = (bottom - top, right - left), (stride, 1)
+                states[top:bottom, left:right] = np.ndarray(
+                    shape, "u1", self._cells, start, strides
+                )
+        return states
+
+    def to_blocks(self) -> Blocks:
+        panes = self._panes[self._panes["left"] < self._panes["right"]]
+        left, top = panes["left"] // SIDE, panes["top"] // SIDE
+        across, down = -(-panes["right"] // SIDE) - left, -(-panes["bottom"] // SIDE) - top
+        # One block for each that a pane touches.
+        owners = np.repeat(np.arange(len(panes)), across * down)
+        rows, columns = np.divmod(
+            np.arange(len(owners)) - np.searchsorted(owners, owners), across[owners]
+        )
+        keys = np.stack([left[owners] + columns, top[owners] + rows], axis=1)
+        stack = bits.blank(len(keys), self._planes)
+        for start in range(0, len(keys), _BLOCKS_AT_ONCE):
+            some = np.s_[start : start + _BLOCKS_AT_ONCE]
+            self._cut(panes[owners[some]], SIDE * keys[some], stack[some])
+        return Blocks.assemble(keys, stack, self._x, self._y)
+
+    def _cut(self, panes: NDArray[Any], corners: NDArray[np.int64], stack: bits.Bits) -> None:
+        """Fill the block at each corner with the cells that its pane has there."""
+        x, y = corners.T
+        left, right = np.maximum(panes["left"] - x, 0), np.minimum(panes["right"] - x, SIDE)
+        top, bottom = panes["top"] - y, panes["bottom"] - y
+        first = panes["start"] + x + left - panes["left"] - top * panes["stride"]
+        starts = first[:, None] + np.arange(SIDE) * panes["stride"][:, None]
+        # Rows outside the pane may be read from anywhere, since they are masked.
+        rows = sliding_window_view(self._cells, SIDE)
+        states = rows[starts % len(rows)]
+        for plane in range(self._planes):
+            words = np.packbits(states & 1 << plane, bitorder="little").view("<u4")
+            stack[:, plane] = words.reshape(-1, SIDE) << left[:, None]
+        stack &= bits.rectangle((left, right), (top, bottom))
+
+    def state(self) -> NDArray[np.uint8]:
+        return self.to_array()
+
+    @property
+    def population(self) -> int:
+        return int(np.count_nonzero(self._cells[: self._tally["cells"]]))
+
+    @property
+    def bounding_box(self) -> Box | None:
+        return self.to_blocks().bounding_box

@@ -6,7 +6,7 @@ others the old copy is already right, so still and period-2 regions cost almost 
 """
 
 import time
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,7 @@ from lifeplane.geometry import Box
 from lifeplane.jit import I64, U8, Span, address_of, inlined, kernel, shift_right
 from lifeplane.rules import Topology
 from lifeplane.rules.tables import TableRule
+from lifeplane.storage import Blocks
 
 _WORK_IN_A_CALL = 2**22  # In cells looked up: about 10 ms.
 _WORK_FOR_A_THREAD = 2**16
@@ -43,8 +44,6 @@ class Grid(NamedTuple):
 
 
 class TableBoard:
-    is_tight = False
-
     def __init__(self, rule: TableRule, threads: int) -> None:
         width, height = rule.topology.width, rule.topology.height
         words = -(-(width + 2) // 64)
@@ -68,20 +67,7 @@ class TableBoard:
             self._tallies,
         )
         self._kernel = _advance_band.bind(grid, lookup_for(rule.diagram))
-        self._fills_empty_space = rule.fills_empty_space
-        self._generation = 0
-        self.occupied = Box(0, 0, width, height)
-
-    @property
-    def cells(self) -> NDArray[np.uint8]:
-        return self._cells[self._generation % 2, 1:-1, 1 : self.occupied.width + 1]
-
-    def start(self, written: Box) -> None:
-        """Take the generations before this one to have been empty."""
-        first = self._cells[0].reshape(-1)
-        self._changed[0, 1:-1] = -1 if self._fills_empty_space else _packed(first)
-        self._tallies[0] = np.bitwise_count(self._changed.view(np.uint64)).sum()
-        first[self._ghosts] = first[self._sources]
+        self._rule, self._generation = rule, 0
 
     def run(self, generations: int) -> int:
         if self._generation == 0:
@@ -95,7 +81,7 @@ class TableBoard:
         return done
 
     def _advance(self, generations: int) -> int:
-        height, parity = self.occupied.height, self._generation % 2
+        height, parity = self._rule.topology.height, self._generation % 2
         work = int(self._tallies.sum())
         bands = max(1, min(len(self._tallies), work // _WORK_FOR_A_THREAD, height))
         most = min(generations, _WORK_IN_A_CALL) if bands == 1 else 1
@@ -103,6 +89,53 @@ class TableBoard:
         done, *_ = jit.run_parallel(lambda band: self._kernel(parity, most, band, bands), bands)
         self._generation += done
         return done
+
+    # Conversions
+
+    @property
+    def _present(self) -> NDArray[np.uint8]:
+        return self._cells[self._generation % 2, 1:-1, 1 : self._rule.topology.width + 1]
+
+    def load_array(self, states: NDArray[Any]) -> None:
+        self._load(states, Box(0, 0, states.shape[1], states.shape[0]))
+
+    def load_blocks(self, blocks: Blocks) -> None:
+        box = blocks.bounding_box or Box(0, 0, 1, 1)
+        self._load(blocks.to_array(box), box)
+
+    def _load(self, states: NDArray[Any], box: Box) -> None:
+        """Take the generations before this one to have been empty."""
+        written = self._present[box.y : box.bottom, box.x : box.right]
+        written[:] = states
+        assert written.max() < self._rule.states, "a state indexes the rule's diagram"
+        first = self._cells[0].reshape(-1)
+        self._changed[0, 1:-1] = -1 if self._rule.fills_empty_space else _packed(first)
+        self._tallies[0] = np.bitwise_count(self._changed.view(np.uint64)).sum()
+        first[self._ghosts] = first[self._sources]
+
+    def to_array(self, out: NDArray[Any] | None = None) -> NDArray[Any]:
+        if out is None:
+            return self._present.copy()
+        out[:] = self._present
+        return out
+
+    def to_blocks(self) -> Blocks:
+        return Blocks.from_array(self._present)
+
+    def state(self) -> NDArray[np.uint8]:
+        return self.to_array()
+
+    @property
+    def population(self) -> int:
+        return int(np.count_nonzero(self._present))
+
+    @property
+    def bounding_box(self) -> Box | None:
+        rows, columns = (np.flatnonzero(self._present.max(axis=axis)) for axis in (1, 0))
+        if not len(rows):
+            return None
+        left, top, right, bottom = int(columns[0]), int(rows[0]), int(columns[-1]), int(rows[-1])
+        return Box(left, top, right - left + 1, bottom - top + 1)
 
 
 def _packed(cells: NDArray[np.bool_ | np.uint8]) -> NDArray[np.int64]:

@@ -1,12 +1,15 @@
-"""A finite board held whole, in whichever layout its rule needs."""
+"""A board, in whichever layout its rule needs. Only Larger than Life's may be infinite."""
 
 from typing import Any, Protocol
 
 from numpy.typing import NDArray
 
 from lifeplane.engines.dense.bit_board import BitBoard
+from lifeplane.engines.memory import MemoryLimit
 from lifeplane.geometry import Box
 from lifeplane.rules import Rule
+from lifeplane.rules.larger import LargerRule
+from lifeplane.rules.tables import TableRule
 from lifeplane.storage import Blocks
 
 
@@ -37,13 +40,20 @@ class Board(Protocol):
     def bounding_box(self) -> Box | None: ...
 
 
-def new_board(rule: Rule, threads: int, generation: int | None) -> Board:
+def new_board(
+    rule: Rule, threads: int, generation: int | None, memory: MemoryLimit | None = None
+) -> Board:
     """An empty board. With no `generation` it holds true states, not those against a background."""
     if circuits := rule.circuits(true_states=generation is None):
         return BitBoard(rule.topology, circuits, threads, generation or 0)
-    from lifeplane.engines.dense.byte_board import ByteBoard
+    if isinstance(rule, LargerRule):
+        from lifeplane.engines.cellwise.range_board import RangeBoard
 
-    return ByteBoard(rule, threads)
+        return RangeBoard(rule, threads, memory or MemoryLimit())
+    from lifeplane.engines.cellwise.table_board import TableBoard
+
+    assert isinstance(rule, TableRule)
+    return TableBoard(rule, threads)
 
 
 def bytes_needed(rule: Rule, width: int, height: int) -> int:

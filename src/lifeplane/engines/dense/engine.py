@@ -2,6 +2,7 @@
 
 A finite board is held whole, unless the cells fill little of it. Otherwise the board is a frame
 around the cells, with a margin that nothing can cross unseen; it is redrawn when that runs out.
+A long range needs no frame, because its board holds only what is near the cells.
 """
 
 import math
@@ -12,9 +13,12 @@ from lifeplane.engines.memory import MemoryLimit, megabytes
 from lifeplane.errors import ResourceError
 from lifeplane.geometry import Box
 from lifeplane.rules import Rule, Topology
+from lifeplane.rules.topology import MAX_SIDE
 from lifeplane.storage import SIDE, Blocks, Cells
+from lifeplane.storage.cells import MOST_SPAN
 
 _SMALL_BOARD = 2**18
+_LEAST_GAP = 12  # A narrower margin lasts too few generations to be worth keeping.
 
 
 def frame_for(rule: Rule, cells: Cells) -> Box:
@@ -23,22 +27,19 @@ def frame_for(rule: Rule, cells: Cells) -> Box:
     if whole and (whole.area <= _SMALL_BOARD or rule.fills_empty_space):
         return whole
     box = cells.bounding_box or Box(0, 0, 1, 1)
-    x, width = _cover(box.x, box.width, cells.x, rule.reach, topology.left, topology.width)
-    y, height = _cover(box.y, box.height, cells.y, rule.reach, topology.top, topology.height)
+    if rule.reach > 1:
+        return whole or box
+    x, width = _cover(box.x, box.width, cells.x, topology.left, topology.width)
+    y, height = _cover(box.y, box.height, cells.y, topology.top, topology.height)
     if whole and topology.is_twisted and (width == whole.width or height == whole.height):
         return whole
     return Box(x, y, width, height)
 
 
-def _least_gap(reach: int) -> int:
-    """A margin narrower than this lasts too few generations to be worth keeping."""
-    return max(min(24 * reach, 128), reach) if reach > 1 else 12
-
-
-def _cover(start: int, size: int, grid: int, reach: int, edge: int, side: int) -> tuple[int, int]:
+def _cover(start: int, size: int, grid: int, edge: int, side: int) -> tuple[int, int]:
     """Along one axis: the cells and a margin, starting on their grid; or the board's whole side."""
     # The root balances the work on a wide margin against redrawing a narrow one.
-    margin = max(3 * math.isqrt(size), 4 * _least_gap(reach) if reach < 128 else 2 * reach)
+    margin = max(3 * math.isqrt(size), 4 * _LEAST_GAP)
     low, high = start - margin, start + size + margin
     low -= (low - grid) % SIDE
     if side and (low <= edge or high >= edge + side or 2 * (high - low) > side):
@@ -63,7 +64,11 @@ class DenseEngine:
         if rule.fills_empty_space and not rule.topology.is_finite:
             return f"{rule} fills empty space, so it needs a finite board, as in '{rule}:T100,100'"
         _, _, width, height = frame_for(rule, cells)
-        if max(width, height) > 2 * 10**9:
+        if rule.reach > 1 and not rule.fills_empty_space:
+            if max(width, height) > MOST_SPAN:
+                return f"with a range above 1, cells are limited to {MOST_SPAN:,} apart"
+            return None  # Its board sees to the memory limit.
+        if max(width, height) > MAX_SIDE:
             return "the cells are too far apart to hold everything between them"
         if not memory.allows(size := bytes_needed(rule, width, height)):
             return (
@@ -77,10 +82,10 @@ class DenseEngine:
         if objection := self.objection(rule, cells, memory):
             raise ResourceError(f"out of memory: {objection}")
         frame, topology = frame_for(rule, cells), rule.topology
-        if frame != topology.box:
+        if frame != topology.box and rule.reach == 1:
             # Joining the edges of a margin does no harm, since nothing reaches them.
             topology = Topology("T" if topology.kind == "T" else "P", frame.width, frame.height)
-        self._board = board = new_board(rule.with_topology(topology), threads, generation)
+        self._board = board = new_board(rule.with_topology(topology), threads, generation, memory)
         board.load_blocks(cells.to_blocks().with_planes(rule.planes).translate(-frame.x, -frame.y))
         self._frame, self._generation = frame, generation
         self._safe = self._clearance(cells.bounding_box)
@@ -88,16 +93,16 @@ class DenseEngine:
     def _clearance(self, box: Box | None) -> int | None:
         """Generations before anything could cross the frame; None if nothing ever can."""
         frame, rule = self._frame, self._job.rule
+        if box is None or rule.reach > 1:
+            return None
         across, down = frame.width != rule.topology.width, frame.height != rule.topology.height
-        gap = box.gap_within(frame, across=across, down=down) if box else None
-        return None if gap is None else gap // rule.reach
+        return box.gap_within(frame, across=across, down=down)
 
     def run(self, generations: int) -> int:
         if self._safe == 0:
             box = self._board.bounding_box
             self._safe = self._clearance(box and box.moved(self._frame.x, self._frame.y))
-            reach = self._job.rule.reach
-            if self._safe is not None and self._safe < _least_gap(reach) // reach:
+            if self._safe is not None and self._safe < _LEAST_GAP:
                 self._safe = 0  # Should there be no room for a larger frame.
                 self.load(self.cells(), self._generation)
         done = self._board.run(generations if self._safe is None else min(generations, self._safe))
