@@ -1,4 +1,4 @@
-"""The store's arrays: their sizes, their growth and collection, and quadtrees in and out."""
+"""The store's arrays: their sizes, their growth and their collection."""
 
 from collections.abc import Generator, Iterator
 
@@ -11,8 +11,10 @@ from lifeplane.engines.hashlife.collecting import Tally
 from lifeplane.engines.hashlife.interning import intern_level
 from lifeplane.engines.hashlife.layout import (
     EMPTY,
+    MOST_PARTS,
     NODE_BYTES,
     UNKNOWN,
+    WIDEST_BATCH,
     Node,
     Request,
     Store,
@@ -21,16 +23,12 @@ from lifeplane.engines.hashlife.layout import (
 )
 from lifeplane.engines.hashlife.leaves import Leaves
 from lifeplane.engines.memory import MemoryLimit
-from lifeplane.storage import Quadtree
-from lifeplane.storage.bits import Bits, with_planes
 
 Numbers = NDArray[np.uint32]
 
 _TABLE_SHARE = 0.28  # Of the memory: about what fills the table and the arena together.
 _TABLE_LOAD, _LAST_TABLE_LOAD = 0.4, 0.7
-_FIRST_SLOTS, _GROWTH = 2**15, 2
-_MOST_REQUESTS = 9 * 256
-_BLOCKS_AT_ONCE = 512
+_FIRST_SLOTS = 2**15
 _MOST_BYTES = 2**36  # Squares and slots are numbered in 32 bits.
 _LEAST_BYTES = 2**14
 _PIECE = 2**19  # Nodes or slots handled between pauses.
@@ -39,12 +37,17 @@ _PIECE = 2**19  # Nodes or slots handled between pauses.
 _WITH_REUSED, _WITH_RESULTS, _BARE = 0.6, 0.75, 0.9
 
 
+def finish(chore: Iterator[None]) -> None:
+    for _ in chore:
+        pass
+
+
 class Arena:
     def __init__(self, leaves: Leaves, memory: MemoryLimit) -> None:
         jit.prepare(intern_level, collecting.sweep, collecting.mark)
         least = _LEAST_BYTES * leaves.planes
         memory.require(least, "HashLife")
-        self._leaves, self._memory, size = leaves, memory, min(memory.bytes, _MOST_BYTES)
+        self.leaves, self._memory, size = leaves, memory, min(memory.bytes, _MOST_BYTES)
         # Pages cost nothing until they are touched, but some systems won't promise so many.
         while True:
             try:
@@ -55,7 +58,7 @@ class Arena:
                 if (size := size // 2) < least:
                     raise
         self.quarters = self.nodes["quarters"]
-        words, requests = self.nodes.view(np.uint64), Request.zeros(_MOST_REQUESTS)
+        words, requests = self.nodes.view(np.uint64), Request.zeros(MOST_PARTS * WIDEST_BATCH)
         self.store = Store(
             self.nodes, words, self._slots[:0], requests, Usage.zeros(1), leaves.block_words
         )
@@ -65,18 +68,39 @@ class Arena:
 
     def clear(self) -> None:
         self._usage["top"], self._usage["squares"] = self._first, 0
-        for _ in self._index_again(_FIRST_SLOTS):
-            pass
+        finish(self._index_again(_FIRST_SLOTS))
 
-    # Making room
+    def intern(self, height: int, squares: NDArray[np.uint32]) -> Numbers:
+        """Number some leaves (height 0) or rows of quarters. It may grow, but never collects."""
+        numbers, done = np.zeros(len(squares), np.uint32), 0
+        contents = np.ascontiguousarray(squares).view(np.uint64)
+        while done < len(squares):
+            stop = done + min(self._spare_squares, self._spare_slots, len(self.store.requests))
+            if stop > done:
+                intern_level(self.store, height, contents[done:stop], numbers[done:stop])
+                done = stop
+            elif self.can_grow(1):
+                finish(self.grow())
+            else:
+                raise self._too_small()
+        return numbers
+
+    # Making room. What may take long is a generator, which pauses now and then.
+
+    @property
+    def _spare_squares(self) -> int:
+        return (len(self.nodes) - int(self._usage["top"])) // leaf_size(self.store)
+
+    @property
+    def _spare_slots(self) -> int:
+        return int(self._usage["most_squares"] - self._usage["squares"])
 
     def can_grow(self, wanted: int) -> bool:
         """Whether a larger table is allowed, and is all that so many more squares need."""
-        spare = (len(self.nodes) - self._usage["top"]) // leaf_size(self.store)
-        return bool(len(self.store.table) < len(self._slots) and spare >= wanted)
+        return len(self.store.table) < len(self._slots) and self._spare_squares >= wanted
 
     def grow(self) -> Iterator[None]:
-        return self._index_again(_GROWTH * len(self.store.table))
+        return self._index_again(2 * len(self.store.table))
 
     def collect(self, in_hand: list[Numbers]) -> Iterator[None]:
         """Free what the squares in hand don't need, and renumber them in place."""
@@ -91,7 +115,7 @@ class Arena:
         if not fits:
             yield from self._sweep(collecting.UNMARK, tally)
             yield from self._index_again(len(self.store.table))
-            raise self.too_small()
+            raise self._too_small()
         tally["nodes"] = self._first
         yield from self._sweep(collecting.NUMBER_KEPT, tally)
         yield from self._sweep(collecting.RELINK, tally)
@@ -102,7 +126,7 @@ class Arena:
         self._usage["top"], self._usage["squares"] = tally["nodes"][0], tally["squares"][0]
         yield from self._index_again(len(self.store.table))
 
-    def too_small(self) -> Exception:
+    def _too_small(self) -> Exception:
         return self._memory.exceeded("HashLife can't hold this pattern and the work in hand")
 
     def _mark(
@@ -118,6 +142,7 @@ class Arena:
             yield
 
     def _index_again(self, slots: int) -> Iterator[None]:
+        """The table is the first so many of the slots, so growing it needs no second copy."""
         table = self._slots[:slots]
         self.store = self.store._replace(table=table)
         load = _TABLE_LOAD if slots < len(self._slots) else _LAST_TABLE_LOAD
@@ -132,50 +157,3 @@ class Arena:
         while number < top:
             number = collecting.sweep(self.store, tally, task, number, min(number + _PIECE, top))
             yield
-
-    # Squares in and out
-
-    def intern(self, height: int, squares: NDArray[np.uint32]) -> Numbers | None:
-        """Number some leaves (height 0) or rows of quarters. None if the arena is full."""
-        numbers, done = np.zeros(len(squares), np.uint32), 0
-        contents = np.ascontiguousarray(squares).view(np.uint64)
-        while True:
-            done += intern_level(self.store, height, contents[done:], numbers[done:])
-            if done == len(squares):
-                return numbers
-            if not self.can_grow(1):
-                return None
-            for _ in self.grow():
-                pass
-
-    def add_tree(self, tree: Quadtree) -> int | None:
-        pieces = []
-        for start in range(0, len(tree.leaves), _BLOCKS_AT_ONCE):
-            blocks = with_planes(tree.leaves[start : start + _BLOCKS_AT_ONCE], self._leaves.planes)
-            numbers = self.intern(0, self._leaves.cut(blocks))
-            for height in range(1, self._leaves.depth + 1):
-                numbers = None if numbers is None else self.intern(height, numbers.reshape(-1, 4))
-            if numbers is None:
-                return None
-            pieces.append(numbers)
-        numbers = np.concatenate(pieces)
-        for height, nodes in enumerate(tree.levels, self._leaves.depth + 1):
-            numbers = None if numbers is None else self.intern(height, numbers[nodes])
-        return None if numbers is None else int(numbers[-1])
-
-    def tree(self, root: int, height: int, x: int, y: int) -> Quadtree:
-        numbers, levels = np.unique([0, root]), []
-        for _ in range(height - self._leaves.depth):
-            numbers, places = np.unique(self.quarters[numbers], return_inverse=True)
-            levels.append(places.reshape(-1, 4).astype(np.int32))
-        starts = range(0, len(numbers), _BLOCKS_AT_ONCE)
-        blocks = [self._blocks(numbers[start : start + _BLOCKS_AT_ONCE]) for start in starts]
-        return Quadtree(np.concatenate(blocks), levels[::-1], x, y, tidy=True)
-
-    def _blocks(self, numbers: Numbers) -> Bits:
-        for _ in range(self._leaves.depth):
-            numbers = self.quarters[numbers].reshape(-1)
-        if not self._leaves.block_words:
-            return self._leaves.joined(self.quarters[numbers])
-        rows = self.nodes.view(np.uint32).reshape(len(self.nodes), -1)
-        return self._leaves.joined(rows[numbers[:, None] + np.arange(1, leaf_size(self.store))])

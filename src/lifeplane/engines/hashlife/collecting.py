@@ -4,7 +4,7 @@ Each kernel does a bounded piece of its phase, so that a huge collection can be 
 marking, the table is the stack of squares to visit; it has to be rebuilt afterwards anyway.
 """
 
-from lifeplane.engines.hashlife.interning import ask, next_slot
+from lifeplane.engines.hashlife.interning import home_slot, next_slot, node_hash
 from lifeplane.engines.hashlife.layout import (
     KEPT,
     REUSED,
@@ -15,7 +15,7 @@ from lifeplane.engines.hashlife.layout import (
     Store,
     leaf_size,
 )
-from lifeplane.jit import I64, U32, Record, Span, inlined, kernel
+from lifeplane.jit import I64, U32, Record, Span, inlined, kernel, prefetch, scratch, shift_right
 
 # What a sweep of the arena is to do.
 UNMARK, GATHER_REUSED, NUMBER_KEPT, RELINK, SLIDE, INDEX = range(6)
@@ -72,19 +72,20 @@ def _renumbered(store: Store, number: int) -> int:
 @inlined
 def _index(store: Store, start: int, stop: int) -> int:
     """Enter the squares from `start` up to `stop` in the table; return where the next one lies."""
-    number = start
+    entries, number = scratch(_INDEXED_AT_ONCE), start
     while number < stop:
-        asked = 0
-        while number < stop and asked < _INDEXED_AT_ONCE:
+        count = 0
+        while number < stop and count < len(entries):
             has = store.nodes[number].quarters
-            asked = ask(store, asked, number, (has[0], has[1], has[2], has[3]))
-            number += _size(store, store.nodes[number])
-        for each in range(asked):
-            request = store.requests[each]
-            slot = request.slot
+            digest = node_hash(has[0], has[1], has[2], has[3])
+            prefetch(store.table, home_slot(store, digest))
+            entries[count] = digest << 32 | number
+            number, count = number + _size(store, store.nodes[number]), count + 1
+        for index in range(count):
+            slot = home_slot(store, shift_right(entries[index], 32))
             while store.table[slot]:
                 slot = next_slot(store, slot)
-            store.table[slot] = request.digest << 32 | request.place
+            store.table[slot] = entries[index]
     return number
 
 

@@ -8,11 +8,12 @@ import numpy as np
 
 from lifeplane import jit
 from lifeplane.engines.base import Job, Pace, objection_to_skipping_space
-from lifeplane.engines.hashlife import stepping
-from lifeplane.engines.hashlife.arena import Arena
+from lifeplane.engines.hashlife import roots, stepping
+from lifeplane.engines.hashlife.arena import Arena, finish
 from lifeplane.engines.hashlife.descent import Descent
 from lifeplane.engines.hashlife.layout import EMPTY, MOST_TAGS
 from lifeplane.engines.hashlife.leaves import CircuitLeaves, Leaves
+from lifeplane.engines.hashlife.roots import Root
 from lifeplane.engines.hashlife.stepping import FINISHED, NEEDS_ROOM
 from lifeplane.engines.hashlife.table_leaves import TableLeaves
 from lifeplane.engines.memory import MemoryLimit
@@ -36,9 +37,9 @@ class HashLifeEngine:
     cell_generations = 0
 
     def __init__(self, job: Job) -> None:
-        self._job, self._leaves = job, _leaves_for(job.rule)
+        self._job, leaves = job, _leaves_for(job.rule)
         jit.prepare(stepping.advance)
-        self._arena = Arena(self._leaves, job.memory)
+        self._arena = Arena(leaves, job.memory)
         self._tags: dict[int, int] = {}
         self._pace = Pace(2**14)
         self._chore: Iterator[None] | None = None  # Growth or a collection, part done.
@@ -57,16 +58,14 @@ class HashLifeEngine:
         """Results that are already known stay, so a pattern seen before is quick."""
         self._finish_chore()
         tree = cells.to_quadtree()
-        if tree.depth < 2:
-            tree = tree.window(tree.x, tree.y, 2)
+        if tree.depth < roots.LEAST_DEPTH:
+            tree = tree.window(tree.x, tree.y, roots.LEAST_DEPTH)
         self._phase, self._descent = generation % self._phases, None
-        root = self._arena.add_tree(tree)
-        if root is None:
+        try:
+            self._root = roots.from_quadtree(self._arena, tree)
+        except ResourceError:
             self._forget()
-            root = self._arena.add_tree(tree)
-        if root is None:
-            raise self._arena.too_small()
-        self._root, self._height = root, tree.depth + self._leaves.depth
+            self._root = roots.from_quadtree(self._arena, tree)
         half = tree.square.width // 2
         self._centre = tree.x + half, tree.y + half
 
@@ -76,8 +75,11 @@ class HashLifeEngine:
 
     def cells(self) -> Quadtree:
         self._finish_chore()
-        half, (x, y) = self._half_side, self._centre
-        return self._arena.tree(self._root, self._height, x - half, y - half)
+        half, (x, y) = self._half_side(self._root), self._centre
+        return roots.to_quadtree(self._arena, self._root, x - half, y - half)
+
+    def _half_side(self, root: Root) -> int:
+        return SIDE << root.height - self._arena.leaves.depth - 1
 
     def _finish_chore(self) -> None:
         while self._chore is not None:
@@ -95,20 +97,20 @@ class HashLifeEngine:
         if self._chore is not None:
             self._do_some_chore(self._chore)
             return 0
-        if self._root == EMPTY:
+        if self._root.number == EMPTY:
             return generations
         if self._descent is None or self._descent.generations != generations:
-            self._descent = None
+            self._descent = None  # Beginning may collect the squares that it holds, and fail.
             self._descent = self._begin(generations)
         descent, started = self._descent, time.perf_counter()
-        status, effort = descent.carry_on(self._arena.store, self._pace.quota)
+        status, effort = descent.carry_on(self._pace.quota)
         self._pace.learn(effort, time.perf_counter() - started)
         if status == NEEDS_ROOM:
             grows = self._arena.can_grow(descent.most_new_squares)
             self._chore = self._arena.grow() if grows else self._collect_in_step(descent)
         if status != FINISHED:
             return 0
-        self._root, self._height, self._descent = descent.root, descent.height - 1, None
+        self._root, self._descent = descent.root, None
         self._phase = (self._phase + generations) % self._phases
         return generations
 
@@ -121,49 +123,21 @@ class HashLifeEngine:
             cells, self._stored_phase = self.cells(), self._phase
             self._forget()
             self.load(cells, self._phase)
-        # The cells must stay in the root's centre half even if they spread at the speed of light.
-        self._trim()
-        for _ in range(2 + max(generations.bit_length() - self._half_side.bit_length() + 1, 0)):
-            self._pad()
+        try:
+            self._fit_root(generations)
+        except ResourceError:
+            number = np.array([self._root.number], np.uint32)
+            finish(self._arena.collect([number]))
+            self._root = self._root._replace(number=int(number[0]))
+            self._fit_root(generations)
         self._collections, self._milestone = 0, 0.0
-        store, root, height = self._arena.store, self._root, self._height
-        return Descent(store, self._leaves, root, height, generations, self._phase, self._tags)
+        return Descent(self._arena, self._root, generations, self._phase, self._tags)
 
-    @property
-    def _half_side(self) -> int:
-        return SIDE << self._height - self._leaves.depth - 1
-
-    def _trim(self) -> None:
-        """Drop the empty margin of the root, for as long as all its cells are in the centre."""
-        while self._height > 2 + self._leaves.depth:
-            quarters = self._arena.quarters
-            sixteenths = quarters[quarters[self._root]]
-            inner = sixteenths[:, ::-1].diagonal()
-            if np.count_nonzero(sixteenths) > np.count_nonzero(inner):
-                return
-            if (root := self._arena.intern(self._height - 1, inner[None].copy())) is None:
-                self._collect_between_steps()
-            else:
-                self._root, self._height = int(root[0]), self._height - 1
-
-    def _pad(self) -> None:
-        """Double the root's side, keeping its centre."""
-        while True:
-            corners = np.diag(self._arena.quarters[self._root])[:, ::-1].copy()
-            quarters = self._arena.intern(self._height, corners)
-            root = (
-                None if quarters is None else self._arena.intern(self._height + 1, quarters[None])
-            )
-            if root is not None:
-                self._root, self._height = int(root[0]), self._height + 1
-                return
-            self._collect_between_steps()
-
-    def _collect_between_steps(self) -> None:
-        roots = np.array([self._root], np.uint32)
-        for _ in self._arena.collect([roots]):
-            pass
-        self._root = int(roots[0])
+    def _fit_root(self, generations: int) -> None:
+        """The cells must stay in its centre half even if they spread at the speed of light."""
+        root = roots.trimmed(self._arena, self._root)
+        doublings = 2 + (generations // self._half_side(root)).bit_length()
+        self._root = roots.padded(self._arena, root, doublings)
 
     def _collect_in_step(self, descent: Descent) -> Iterator[None]:
         yield from self._arena.collect(descent.in_hand())

@@ -12,7 +12,7 @@ from lifeplane.engines.hashlife.layout import (
     Request,
     Store,
     block_start,
-    has_room,
+    fetch,
 )
 from lifeplane.jit import (
     U32,
@@ -28,6 +28,8 @@ from lifeplane.jit import (
     wrapping_multiply,
 )
 
+Quarters = tuple[int, int, int, int]
+
 _MIX_A, _MIX_B = signed(0x9E3779B97F4A7C15), signed(0xD6E8FEB86659FD93)
 _LOW_HALF = 0xFFFFFFFF
 _AHEAD = 24  # Requests between fetching a square and reading it.
@@ -41,7 +43,7 @@ def _stir(state: int, word: int) -> int:
 
 @inlined
 def node_hash(nw: int, ne: int, sw: int, se: int) -> int:
-    return shift_right(wrapping_multiply(_stir(0, ne << 32 | nw) ^ (se << 32 | sw), _MIX_B), 32)
+    return shift_right(wrapping_multiply(_stir(ne << 32, nw) ^ (se << 32 | sw), _MIX_B), 32)
 
 
 @inlined
@@ -55,33 +57,38 @@ def next_slot(store: Store, slot: int) -> int:
 
 
 @inlined
-def ask(store: Store, asked: int, place: int, quarters: tuple[int, int, int, int]) -> int:
-    """Add a request to those `asked`, unless the square is empty; return how many there are."""
+def ask(store: Store, numbers: Span[int], place: int, quarters: Quarters) -> None:
+    """Ask for a square's number to be put at a place. An empty square needs no request."""
     nw, ne, sw, se = quarters
-    request, digest = store.requests[asked], node_hash(nw, ne, sw, se)
-    has, slot = request.quarters, home_slot(store, digest)
+    usage, digest = store.usage[0], node_hash(nw, ne, sw, se)
+    request, slot = store.requests[usage.requests], home_slot(store, digest)
+    usage.requests += nw | ne | sw | se != EMPTY
+    has = request.quarters
     has[0], has[1], has[2], has[3] = nw, ne, sw, se
     request.digest, request.slot, request.place = digest, slot, place
+    numbers[place] = EMPTY
     prefetch(store.table, slot)
-    return asked + (nw | ne | sw | se != EMPTY)
 
 
 @compiled
-def answer(store: Store, height: int, asked: int, numbers: Span[int]) -> None:
-    """Write the number of each square asked for at its place."""
-    for index in range(min(_AHEAD, asked)):
-        prefetch(store.nodes, _candidate(store, store.requests[index]))
-    for index in range(asked):
-        if index + _AHEAD < asked:
-            prefetch(store.nodes, _candidate(store, store.requests[index + _AHEAD]))
-        request = store.requests[index]
-        numbers[request.place] = _find_or_add(store, height, request, store.words[:0])
+def answer(store: Store, height: int, blocks: Span[int], numbers: Span[int]) -> None:
+    """Answer every request. Leaves that have blocks find them in `blocks`, by their places."""
+    requests, length = store.requests[: store.usage[0].requests], 0 if height else store.block_words
+    store.usage[0].requests = 0
+    for index in range(len(requests) + _AHEAD):
+        if index < len(requests):
+            fetch(store, _candidate(store, requests[index]), length)
+        if index >= _AHEAD:
+            request = requests[index - _AHEAD]
+            block = blocks[request.place * length :][:length]
+            numbers[request.place] = _find_or_add(store, height, request, block)
 
 
 @inlined
 def _candidate(store: Store, request: Request) -> int:
     """Search on to a square with the right hash, or else to a free slot, which gives EMPTY."""
     slot = request.slot
+    # One test for both, since which of them ends the search can't be predicted.
     while min(store.table[slot] & _LOW_HALF, shift_right(store.table[slot], 32) ^ request.digest):
         slot = next_slot(store, slot)
     request.slot = slot
@@ -120,46 +127,30 @@ def _find_or_add(store: Store, height: int, request: Request, block: Span[int]) 
     return number
 
 
+@compiled
+def ask_for_contents(store: Store, length: int, contents: Span[int], numbers: Span[int]) -> None:
+    """`contents` has a block of `length` words for each square, or if that is 0 its quarters."""
+    for index in range(len(numbers)):
+        north, south = contents[2 * index], contents[2 * index + 1]
+        if length:
+            north, south = _block_hash(contents[index * length :][:length])
+        nw, sw = north & _LOW_HALF, south & _LOW_HALF
+        ask(store, numbers, index, (nw, shift_right(north, 32), sw, shift_right(south, 32)))
+
+
 @inlined
-def _block_hash(block: Span[int]) -> tuple[int, int, int, int]:
-    """All zero for an empty block, and for no other."""
+def _block_hash(block: Span[int]) -> tuple[int, int]:
+    """Zeros for an empty block, and for no other."""
     a = b = c = d = anything = 0
     for i in range(0, len(block), 4):  # Four chains, so that the multiplications overlap.
         a, b = _stir(a, block[i]), _stir(b, block[i + 1])
         c, d = _stir(c, block[i + 2]), _stir(d, block[i + 3])
         anything |= block[i] | block[i + 1] | block[i + 2] | block[i + 3]
-    return a & _LOW_HALF | (anything != 0), b & _LOW_HALF, c & _LOW_HALF, d & _LOW_HALF
-
-
-@compiled
-def number_squares(store: Store, height: int, contents: Span[int], numbers: Span[int]) -> None:
-    """`contents` has each square's block if it has one, and otherwise two words of quarters."""
-    asked, length = 0, 0 if height else store.block_words
-    for index in range(len(numbers)):
-        if length:
-            quarters = _block_hash(contents[index * length : (index + 1) * length])
-        else:
-            north, south = contents[2 * index], contents[2 * index + 1]
-            nw, sw = north & _LOW_HALF, south & _LOW_HALF
-            quarters = nw, shift_right(north, 32), sw, shift_right(south, 32)
-        numbers[index] = EMPTY
-        asked = ask(store, asked, index, quarters)
-    for index in range(asked):
-        number = _candidate(store, store.requests[index])
-        for word in range(0, WORDS_A_NODE + length, WORDS_A_NODE):
-            prefetch(store.words, number * WORDS_A_NODE + word)
-    for index in range(asked):
-        request = store.requests[index]
-        block = contents[request.place * length : (request.place + 1) * length]
-        numbers[request.place] = _find_or_add(store, height, request, block)
+    return a << 32 ^ b, c << 32 ^ d | (anything != 0)
 
 
 @kernel
-def intern_level(store: Store, height: int, contents: Span[U64], numbers: Span[U32]) -> int:
-    """Number squares as `number_squares` does, for as long as they fit; return how many did."""
-    length, done = len(contents) // max(len(numbers), 1), 0
-    while done < len(numbers) and has_room(store, 1):
-        count = min(len(numbers) - done, _AHEAD if has_room(store, _AHEAD) else 1)
-        number_squares(store, height, contents[done * length :], numbers[done : done + count])
-        done += count
-    return done
+def intern_level(store: Store, height: int, contents: Span[U64], numbers: Span[U32]) -> None:
+    """Number some squares, no more than there can be requests."""
+    ask_for_contents(store, 0 if height else store.block_words, contents, numbers)
+    answer(store, height, contents, numbers)

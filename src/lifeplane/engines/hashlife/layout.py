@@ -13,7 +13,7 @@ A slot of the table holds a square's 32-bit hash above its number, so a miss tou
 
 from typing import Annotated, NamedTuple
 
-from lifeplane.jit import I64, U16, U32, U64, Record, Span, inlined
+from lifeplane.jit import I64, U16, U32, U64, Record, Span, inlined, prefetch
 
 EMPTY = 0
 UNKNOWN = 1  # Never a square.
@@ -21,6 +21,7 @@ UNKNOWN = 1  # Never a square.
 WORDS_A_NODE = 4
 NODE_BYTES = 8 * WORDS_A_NODE
 MOST_TAGS = 2**16 - 1
+WIDEST_BATCH, MOST_PARTS = 256, 9  # Squares worked on together, and the parts of each.
 
 # A square's `mark`. During a collection it then becomes the square's new number.
 UNMARKED, REUSED, KEPT = range(3)
@@ -48,6 +49,7 @@ class Usage(Record):
     top: I64  # The first free node of the arena.
     squares: I64
     most_squares: I64  # Before the table is too full.
+    requests: I64  # Not yet answered.
 
 
 class Store(NamedTuple):
@@ -56,7 +58,7 @@ class Store(NamedTuple):
     table: Span[U64]
     requests: Span[Request]
     usage: Span[Usage]
-    block_words: int
+    block_words: int  # 0 if a leaf has no block.
 
 
 @inlined
@@ -71,8 +73,17 @@ def block_start(leaf: int) -> int:
 
 
 @inlined
+def fetch(store: Store, square: int, block_words: int) -> None:
+    """Start to bring a square into the cache, with all of a block of one plane."""
+    prefetch(store.nodes, square)
+    if block_words:
+        prefetch(store.words, square * WORDS_A_NODE + (block_words >> 1))
+        prefetch(store.words, square * WORDS_A_NODE + block_words)
+
+
+@inlined
 def has_room(store: Store, squares: int) -> bool:
     """Whether this many more squares fit, even if all are leaves."""
     usage = store.usage[0]
-    spare_nodes = len(store.nodes) - usage.top
-    return squares <= min(usage.most_squares - usage.squares, spare_nodes // leaf_size(store))
+    top = usage.top + squares * leaf_size(store)
+    return usage.squares + squares <= usage.most_squares and top <= len(store.nodes)

@@ -1,4 +1,8 @@
-"""Leaves of 32×32 cells for rules with a circuit: four, advanced up to 16 generations, give one."""
+"""The smallest squares, and those of a rule with a circuit.
+
+These are 32×32 blocks of bit planes. Four give their centre up to 16 generations on, in registers,
+for less than looking up two more heights of smaller squares would cost.
+"""
 
 from typing import Protocol
 
@@ -20,7 +24,7 @@ class Leaves(Protocol):
     """The smallest squares that suit a rule, and the routine that advances them."""
 
     planes: int
-    depth: int  # The height of a square as large as a quadtree's blocks.
+    depth: int  # The height of a square as large as a quadtree's block.
     block_words: int
     routine: int  # Takes the arguments of `advance_leaves`.
     context: int

@@ -9,18 +9,18 @@ stages together, and their waits on memory overlap.
 
 from typing import NamedTuple
 
-from lifeplane.engines.hashlife.interning import answer, ask, number_squares
+from lifeplane.engines.hashlife.interning import answer, ask, ask_for_contents
 from lifeplane.engines.hashlife.layout import (
     EMPTY,
     KEPT,
+    MOST_PARTS,
     REUSED,
     UNKNOWN,
     UNMARKED,
-    WORDS_A_NODE,
     Node,
     Store,
+    fetch,
     has_room,
-    leaf_size,
 )
 from lifeplane.jit import (
     I64,
@@ -30,17 +30,12 @@ from lifeplane.jit import (
     Span,
     address_of,
     call,
-    compiled,
     inlined,
     kernel,
-    prefetch,
 )
 
 # Why the kernel returned.
 FINISHED, PAUSED, NEEDS_ROOM = range(3)
-
-MOST_PARTS = 9
-LEAVES_AT_ONCE = 32
 
 _QUEUED = KEPT  # A mark that lasts only while a batch is being chosen.
 
@@ -50,8 +45,8 @@ class Frame(Record):
 
     full: U32  # Whether futures are wanted, or partial futures.
     squares: U32
-    parts_each: U32  # Nine, and then four; 0 before any are made.
-    begun: U32  # Parts before this have been replaced by their results.
+    parts_each: U32  # Nine, then four, then its result; 0 before any are made.
+    settled: U32  # Parts before this have been replaced by their results.
     seen: U32  # So have those before this, but for the ones waiting on the frame below.
     waiting: U32
     # What a partial future means at this height, in the present step:
@@ -102,81 +97,61 @@ def _waiting(step: Step, height: int) -> Span[int]:
 
 
 @inlined
-def _fetch_quarters(store: Store, squares: Span[int], size: int) -> None:
-    for index in range(len(squares)):
-        for quarter in range(4):
-            start = store.nodes[squares[index]].quarters[quarter] * WORDS_A_NODE
-            for word in range(start, start + size * WORDS_A_NODE, 2 * WORDS_A_NODE):
-                prefetch(store.words, word)
-
-
-@compiled
-def _from_leaves(
-    store: Store, base: Base, squares: Span[int], generations: int, results: Span[int]
-) -> None:
-    nodes, cells = address_of(store.nodes, 0), address_of(base.results, 0)
-    for start in range(0, len(squares), LEAVES_AT_ONCE):
-        some = squares[start : start + LEAVES_AT_ONCE]
-        _fetch_quarters(store, some, leaf_size(store))
-        first = address_of(some, 0)
-        call(base.routine, nodes, first, len(some), cells, generations, base.phase, base.context)
-        number_squares(store, 0, base.results, results[start : start + len(some)])
+def _fetch_quarters(store: Store, height: int, squares: Span[int]) -> None:
+    length = 0 if height > 1 else store.block_words
+    for index in range(4 * len(squares)):
+        fetch(store, store.nodes[squares[index >> 2]].quarters[index & 3], length)
 
 
 @inlined
-def _cut_into_nine(store: Store, height: int, squares: Span[int], parts: Span[int]) -> None:
-    _fetch_quarters(store, squares, 1)
-    nodes, asked = store.nodes, 0
+def _cut_into_nine(store: Store, squares: Span[int], parts: Span[int]) -> None:
+    nodes = store.nodes
     for index in range(len(squares)):
         has, at = nodes[squares[index]].quarters, 9 * index
         nw, ne = nodes[has[0]].quarters, nodes[has[1]].quarters
         sw, se = nodes[has[2]].quarters, nodes[has[3]].quarters
-        parts[at], parts[at + 1], parts[at + 2] = has[0], EMPTY, has[1]
-        parts[at + 3], parts[at + 4], parts[at + 5] = EMPTY, EMPTY, EMPTY
-        parts[at + 6], parts[at + 7], parts[at + 8] = has[2], EMPTY, has[3]
-        asked = ask(store, asked, at + 1, (nw[1], ne[0], nw[3], ne[2]))
-        asked = ask(store, asked, at + 3, (nw[2], nw[3], sw[0], sw[1]))
-        asked = ask(store, asked, at + 4, (nw[3], ne[2], sw[1], se[0]))
-        asked = ask(store, asked, at + 5, (ne[2], ne[3], se[0], se[1]))
-        asked = ask(store, asked, at + 7, (sw[1], se[0], sw[3], se[2]))
-    answer(store, height - 1, asked, parts)
+        parts[at], parts[at + 2], parts[at + 6], parts[at + 8] = has[0], has[1], has[2], has[3]
+        ask(store, parts, at + 1, (nw[1], ne[0], nw[3], ne[2]))
+        ask(store, parts, at + 3, (nw[2], nw[3], sw[0], sw[1]))
+        ask(store, parts, at + 4, (nw[3], ne[2], sw[1], se[0]))
+        ask(store, parts, at + 5, (ne[2], ne[3], se[0], se[1]))
+        ask(store, parts, at + 7, (sw[1], se[0], sw[3], se[2]))
 
 
 @inlined
-def _join_into_four(store: Store, height: int, squares: int, parts: Span[int]) -> None:
+def _join_into_four(store: Store, squares: int, parts: Span[int]) -> None:
     """In place: a new part overwrites only what the later ones don't need."""
-    asked = 0
     for index in range(squares):
         for quarter in range(4):
-            at, place = parts[9 * index + quarter + (quarter >> 1) :], 4 * index + quarter
-            asked = ask(store, asked, place, (at[0], at[1], at[3], at[4]))
-            parts[place] = EMPTY
-    answer(store, height - 1, asked, parts)
+            at = parts[9 * index + quarter + (quarter >> 1) :]
+            ask(store, parts, 4 * index + quarter, (at[0], at[1], at[3], at[4]))
 
 
 @inlined
-def _join_into_one(store: Store, height: int, squares: int, parts: Span[int]) -> None:
-    asked = 0
+def _join_into_one(store: Store, squares: int, parts: Span[int]) -> None:
     for index in range(squares):
         at = parts[4 * index :]
-        asked = ask(store, asked, index, (at[0], at[1], at[2], at[3]))
-        parts[index] = EMPTY
-    answer(store, height - 1, asked, parts)
+        ask(store, parts, index, (at[0], at[1], at[2], at[3]))
 
 
 @inlined
-def _take_centres(store: Store, base: Base, height: int, parts: Span[int]) -> None:
-    if height == 2:
-        _from_leaves(store, base, parts, 0, parts)
-        return
-    _fetch_quarters(store, parts, 1)
-    nodes, asked = store.nodes, 0
+def _take_centres(store: Store, parts: Span[int]) -> None:
+    nodes = store.nodes
     for place in range(len(parts)):
         has = nodes[parts[place]].quarters
         nw, ne = nodes[has[0]].quarters[3], nodes[has[1]].quarters[2]
         sw, se = nodes[has[2]].quarters[1], nodes[has[3]].quarters[0]
-        asked, parts[place] = ask(store, asked, place, (nw, ne, sw, se)), EMPTY
-    answer(store, height - 2, asked, parts)
+        ask(store, parts, place, (nw, ne, sw, se))
+
+
+@inlined
+def _from_leaves(
+    store: Store, base: Base, squares: Span[int], generations: int, parts: Span[int]
+) -> None:
+    nodes, first = address_of(store.nodes, 0), address_of(squares, 0)
+    results = address_of(base.results, 0)
+    call(base.routine, nodes, first, len(squares), results, generations, base.phase, base.context)
+    ask_for_contents(store, store.block_words, base.results, parts[: len(squares)])
 
 
 @inlined
@@ -191,22 +166,22 @@ def _recall_or_queue(store: Store, step: Step, height: int, full: int) -> None:
     parts, waiting = _parts(step, height), _waiting(step, height)
     queue, tag = step.squares[(height - 1) * step.width :], below.tag
     place, stop = frame.seen, frame.squares * frame.parts_each
-    store.nodes[EMPTY].tag = tag
+    store.nodes[EMPTY].tag = tag  # Empty space stays empty for any number of generations.
     queued = waits = 0
     while place < stop and queued < step.width:
-        # Whether a result is known can't be predicted, so nothing here branches on it.
-        part = parts[place]
-        node = store.nodes[part]
+        node = store.nodes[parts[place]]
         result = _recalled(node, full, tag)
-        unknown = result == UNKNOWN
-        parts[place], waiting[waits], queue[queued] = part if unknown else result, place, part
-        waits += unknown
-        queued += unknown & (node.mark != _QUEUED)
-        node.mark = _QUEUED if unknown else REUSED
+        if result != UNKNOWN:
+            parts[place], node.mark = result, REUSED
+        else:
+            waiting[waits], queue[queued] = place, parts[place]
+            waits += 1
+            queued += node.mark != _QUEUED
+            node.mark = _QUEUED
         place += 1
     for index in range(queued):
         store.nodes[queue[index]].mark = UNMARKED
-    frame.begun, frame.seen, frame.waiting = frame.seen, place, waits
+    frame.settled, frame.seen, frame.waiting = frame.seen, place, waits
     below.full, below.squares, below.parts_each, below.seen = full, queued, 0, 0
 
 
@@ -227,34 +202,25 @@ def _hand_up(store: Store, step: Step, height: int) -> None:
 
 
 @inlined
-def _take_a_turn(store: Store, step: Step, height: int) -> int:
-    """Do a frame's next stage, and return the height to work at next."""
-    frame, base = step.frames[height], step.base
-    squares, parts = _squares(step, height), _parts(step, height)
-    count = len(squares) * frame.parts_each
-    if height == 1:
-        generations = base.generations if frame.full else base.partial_generations
-        _from_leaves(store, base, squares, generations, parts)
-    elif frame.seen < count:
-        full = frame.full | (frame.leaps & (frame.parts_each == 9))
-        if full or (frame.lingers and frame.parts_each != 9):
-            _recall_or_queue(store, step, height, full)
-            return height - (frame.waiting > 0)
-        _take_centres(store, base, height, parts[:count])
-        frame.seen = count
-        return height
-    elif frame.parts_each == 0:
-        _cut_into_nine(store, height, squares, parts)
+def _next_stage(store: Store, step: Step, height: int) -> None:
+    """Ask for the squares that a frame's parts become next, which are one height below it."""
+    frame, squares, parts = step.frames[height], _squares(step, height), _parts(step, height)
+    if frame.parts_each == 9:
+        _join_into_four(store, len(squares), parts)
+        frame.parts_each = 4
+    elif frame.parts_each == 4:
+        _join_into_one(store, len(squares), parts)
+        frame.parts_each = 1
+    elif height > 1:
+        _fetch_quarters(store, height, squares)
+        _cut_into_nine(store, squares, parts)
         frame.parts_each = 9
-        return height
-    elif frame.parts_each == 9:
-        _join_into_four(store, height, len(squares), parts)
-        frame.parts_each, frame.seen = 4, 0
-        return height
     else:
-        _join_into_one(store, height, len(squares), parts)
-    _hand_up(store, step, height)
-    return height + 1
+        generations = step.base.generations if frame.full else step.base.partial_generations
+        _fetch_quarters(store, height, squares)
+        _from_leaves(store, step.base, squares, generations, parts)
+        frame.parts_each = 1
+    frame.seen = 0
 
 
 @kernel
@@ -266,6 +232,26 @@ def advance(store: Store, step: Step, most_effort: int) -> int:
             return PAUSED
         if not has_room(store, MOST_PARTS * step.width):
             return NEEDS_ROOM
-        progress.effort += step.frames[progress.height].squares
-        progress.height = _take_a_turn(store, step, progress.height)
+        height = progress.height
+        frame = step.frames[height]
+        parts = _parts(step, height)[: frame.squares * frame.parts_each]
+        progress.effort += frame.squares
+        full = frame.full | frame.leaps & (frame.parts_each == 9)
+        if frame.seen == len(parts):
+            _next_stage(store, step, height)
+            answer(store, height - 1, step.base.results, _parts(step, height))
+            if frame.parts_each == 1:
+                _hand_up(store, step, height)
+                progress.height += 1
+        elif full or (frame.lingers and frame.parts_each != 9):
+            _recall_or_queue(store, step, height, full)
+            progress.height -= frame.waiting > 0
+        else:  # The parts stand still, so they only give their centres.
+            _fetch_quarters(store, height - 1, parts)
+            if height > 2:
+                _take_centres(store, parts)
+            else:
+                _from_leaves(store, step.base, parts, 0, parts)
+            answer(store, height - 2, step.base.results, parts)
+            frame.seen = len(parts)
     return FINISHED

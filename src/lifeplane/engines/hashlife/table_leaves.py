@@ -46,6 +46,20 @@ class TableLeaves:
 def advance_table_leaves(code: Code) -> None:
     """For `count` squares of four leaves, write the leaves at their centres to `results`."""
     nodes, squares, count, results, generations, _, context = code.arguments(7)
+    for start in code.range(0, count, MOST_WORDS):
+        some = (count - start).compare("<", MOST_WORDS).choose(count - start, MOST_WORDS)
+        _advance(code, nodes, squares + 4 * start, some, results + 16 * start, generations, context)
+
+
+def _advance(
+    code: Code,
+    nodes: Value,
+    squares: Value,
+    count: Value,
+    results: Value,
+    generations: Value,
+    context: Value,
+) -> None:
     look_up, links, set_bits, corners = (code.load(context + 8 * i, 64) for i in range(4))
     first, second = code.scratch(64 * MOST_WORDS), code.scratch(64 * MOST_WORDS)
     marks = code.scratch(8 * MOST_WORDS)
