@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import python, random_grid
+from support import random_grid
 
 import lifeplane as lp
 from lifeplane.errors import InputError, LimitError
@@ -83,16 +83,11 @@ def test_an_unknown_shape_is_refused():
         lp.step(board[board[:, 0] > 0])
 
 
-def test_query_planning_gives_the_answer_or_names_the_setting():
-    code = """
-import dask.array as da, lifeplane as lp
-try:
-    print(lp.step(da.ones((8, 8), chunks=4, dtype="uint8")).compute().sum(), "corners")
-except lp.LifeError as error:
-    print(error)
-"""
-    said = python(code, DASK_ARRAY__QUERY_PLANNING=True).stdout
-    assert "array.query-planning" in said or said == "4 corners\n"
+def test_an_array_of_query_planning_is_refused_by_the_settings_name(monkeypatch):
+    board = da.ones((8, 8), chunks=4, dtype=np.uint8)
+    monkeypatch.setattr(da.Array, "expr", None, raising=False)  # The setting is read on import.
+    with pytest.raises(InputError, match=r"array\.query-planning"):
+        lp.step(board)
 
 
 def test_a_bad_cell_is_refused_when_it_is_reached():

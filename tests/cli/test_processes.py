@@ -258,6 +258,7 @@ def diagonal(levels):
         ("xp2_" + "1" * 10**6, "", "1,000,000 characters"),
         ("x = 1, y = 1, rule = /2/257\no!", "", "256 states"),
         ("x = 1, y = 1, rule = B3/S23:T2000000001,1\no!", "", "2,000,000,000 cells"),
+        ("o!", "-r B3/S23:T99999 --alpha 0.5", "4,294,967,296 cells"),
         (diagonal(45), "-o b.rle", "8,589,934,592"),
         (diagonal(30), "-o b.rle", "8,388,608 squares"),
         (diagonal(30), "-o b.cells", "1 GiB"),
@@ -293,6 +294,14 @@ def test_a_limit_on_rule_files_is_named_within_the_same_cap(start, tmp_path, con
     path = tmp_path / "a.rule"
     content(path) if callable(content) else path.write_text(content)
     assert limit in refusal(start, "run", "glider", "-r", "a.rule")
+
+
+def test_a_board_too_large_to_hold_whole_is_refused_within_the_same_cap(start):
+    rule = "R2,C0,M1,S5..9,B0..8,NM:T2000000000"
+    process = start("run", "glider", "-r", rule, limits={"DATA": 400 << 20, "CPU": 10})
+    status, _, [message] = finish(process)
+    assert status > 0
+    assert "memory limit" in message
 
 
 def test_a_count_past_its_limit_is_refused_before_it_is_worked_out(start):

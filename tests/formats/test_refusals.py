@@ -21,7 +21,7 @@ MC = "[M2]\n.**$*$\n"
         ("Dear reader,\n...\nthere is nothing here.\n", "no pattern"),
         ("Chapter\n1\nIt was a dark night.\n", "no pattern"),
         ("<html>\n<h1>404</h1>\n<p>101</p><code>1</code></html>", "web page with no pattern"),
-        ("@RULE Mine\n@TABLE\nn_states:2\n0,1,1,0,0,1\n", "rule file"),
+        ("\n@RULE Mine\n@TABLE\nn_states:2\n0,1,1,0,0,1\n", "rule file"),
         (b"PK\x03\x04rest", "zip archive"),
         (b"\x89PNG\r\n", "a picture"),
         (bytes(range(7, 200)) + b"\0o!", "binary"),

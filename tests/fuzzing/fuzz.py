@@ -72,6 +72,7 @@ def main(target, corpus, *rest):
     warnings.simplefilter("ignore", lifeplane.LossWarning)
     warnings.filterwarnings("ignore", "Implicitly cleaning up")
     flags = [f"-dict={corpus}/words", f"-artifact_prefix={corpus}-", "-max_len=800", "-timeout=60"]
+    flags.append("-rss_limit_mb=6000")  # A few bytes of RLE may rightly fill a gigabyte.
     atheris.Setup(
         [sys.argv[0], *flags, corpus, *rest],
         lambda data: check(data, run=zlib.adler32(data) % ONE_RUN_IN == 0),

@@ -11,11 +11,12 @@ from lifeplane.arrays.plan import check_bounded
 from lifeplane.counts import whole_number
 from lifeplane.engines.asynchronous import open_asynchronous, schedule_for
 from lifeplane.engines.choice import check_engine_name
-from lifeplane.errors import InputError
+from lifeplane.errors import InputError, LimitError
 from lifeplane.interrupts import Progress
 from lifeplane.pattern import Pattern, document_of, from_document
 from lifeplane.randomness import Seed
 from lifeplane.storage import Blocks
+from lifeplane.storage.cells import MOST_ARRAY_CELLS
 
 
 def advance_asynchronously(
@@ -42,6 +43,8 @@ def advance_asynchronously(
             "use the engine 'auto' or 'dense'"
         )
     rule, board = pattern.rule, check_bounded(pattern.rule)
+    if board.area > MOST_ARRAY_CELLS:
+        raise LimitError(f"an asynchronous board is limited to {MOST_ARRAY_CELLS:,} cells")
     if not generations:
         return pattern
 

@@ -62,8 +62,11 @@ def _read(source: Source, data: bytes | str) -> Document:
             return npy.read(source, data)
 
     text = decode_text(data, source.name)
-    if text.startswith("@RULE"):
-        raise source.error("this is a rule file, not a pattern")
+    if re.match(r"\s*+@RULE", text):
+        raise source.error(
+            "this is a rule file, not a pattern; "
+            "keep it beside the patterns that name it, or in a folder of LIFEPLANE_RULES"
+        )
     found = locate(text)
     if found is None:
         raise source.error(_why_no_pattern(text))
