@@ -147,8 +147,8 @@ class Arena:
         self.store = self.store._replace(table=table)
         load = _TABLE_LOAD if slots < len(self._slots) else _LAST_TABLE_LOAD
         self._usage["most_squares"] = len(table) * load
-        for start in range(0, len(table), 16 * _PIECE):
-            table[start : start + 16 * _PIECE] = 0
+        for start in range(0, len(table), _PIECE):
+            table[start : start + _PIECE] = 0
             yield
         yield from self._sweep(collecting.INDEX, Tally.zeros(1))
 
