@@ -20,6 +20,7 @@ import lifeplane
 PACKAGE = Path(lifeplane.__file__).parent
 PARSERS = r"formats|rules(?!/synthesis)|counts|rings/r|view/studio/[cefm]|census/(checkp|results)"
 ONE_RUN_IN = 4  # Stepping is far slower than parsing.
+LONG_RUN = re.compile(rb"(?:\d\s*){6}[p-y]?[oA-X]")  # It may rightly fill a gigabyte, slowly.
 
 
 def parser_sources():
@@ -72,10 +73,9 @@ def main(target, corpus, *rest):
     warnings.simplefilter("ignore", lifeplane.LossWarning)
     warnings.filterwarnings("ignore", "Implicitly cleaning up")
     flags = [f"-dict={corpus}/words", f"-artifact_prefix={corpus}-", "-max_len=800", "-timeout=60"]
-    flags.append("-rss_limit_mb=6000")  # A few bytes of RLE may rightly fill a gigabyte.
     atheris.Setup(
         [sys.argv[0], *flags, corpus, *rest],
-        lambda data: check(data, run=zlib.adler32(data) % ONE_RUN_IN == 0),
+        lambda data: LONG_RUN.search(data) or check(data, run=zlib.adler32(data) % ONE_RUN_IN == 0),
         custom_mutator=mutate,
     )
     atheris.Fuzz()
