@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lifeplane.counts import whole_number
-from lifeplane.engines.groups import new_array
+from lifeplane.engines.memory import new_array
 from lifeplane.errors import InputError, LimitError
 from lifeplane.randomness import Seed, chance_of, flip_coins, key_for
 

@@ -6,6 +6,7 @@ from support import python
 from lifeplane.engines import plain_rows
 from lifeplane.engines.asynchronous.one_cell import next_state_code
 from lifeplane.engines.batch import counting, packing, stepping
+from lifeplane.engines.cellwise import range_counts
 from lifeplane.jit import target
 from lifeplane.rules import LIFE, parse_rule
 
@@ -41,6 +42,9 @@ def test_the_routines_compile_for_aarch64():
         packing.pack(1, 64),
         packing.unpack(1, 64),
         plain_rows.step_row(circuit, False),
+        range_counts.overlay(),
+        range_counts.add_up(3),
+        range_counts.step_window(32),
         plain_rows.pack_row(1, 1),
         plain_rows.unpack_row(8, 1),
         next_state_code(parse_rule("R2,C3,M0,S4..9,B5..8,NM"))[0],

@@ -41,10 +41,10 @@ def rewrite_in_bands(boards: NDArray[Any], generations: int, rule: Rule) -> Iter
 
 def _step_band(band: NDArray[np.uint8], rule: Rule) -> NDArray[np.uint8]:
     """The next generation of all but a band's border, which is as deep as the rule sees."""
-    from lifeplane.engines.dense import step_array
+    from lifeplane.engines.dense import next_generation
 
     alone = rule.with_topology(Topology("P", band.shape[1], band.shape[0]))
-    return step_array(band, 1, alone, 1)[rule.reach : -rule.reach, rule.reach : -rule.reach]
+    return next_generation(band, alone)[rule.reach : -rule.reach, rule.reach : -rule.reach]
 
 
 def _rewrite_board(board: NDArray[Any], rule: Rule) -> None:

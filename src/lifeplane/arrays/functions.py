@@ -13,8 +13,9 @@ from lifeplane.arrays import arguments
 from lifeplane.arrays.plan import Plan
 from lifeplane.counts import whole_number
 from lifeplane.engines.asynchronous import Schedule, schedule_for
-from lifeplane.engines.groups import Group, new_array
+from lifeplane.engines.groups import Group
 from lifeplane.engines.in_place import can_rewrite, rewrite
+from lifeplane.engines.memory import new_array
 from lifeplane.errors import InputError, LimitError
 from lifeplane.randomness import Seed
 from lifeplane.rules import Rule, parse_rule

@@ -12,7 +12,8 @@ from lifeplane.engines import Runner
 from lifeplane.engines.cycles import CycleSkipper
 from lifeplane.engines.dense import open_array
 from lifeplane.engines.dense.board import bytes_needed
-from lifeplane.engines.groups import Curves, check_room
+from lifeplane.engines.groups import Curves
+from lifeplane.engines.memory import check_room
 from lifeplane.geometry import Box
 from lifeplane.rules import Rule
 from lifeplane.storage import Blocks

@@ -2,11 +2,16 @@
 
 import contextlib
 import ctypes
+import math
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
 
 from lifeplane.counts import parse_memory
 from lifeplane.errors import ResourceError
@@ -15,6 +20,7 @@ from lifeplane.errors import ResourceError
 _DEFAULT_SHARE = 0.5
 _ALWAYS_THERE = 2**24
 _WHEN_UNKNOWN = 2**31
+_ALWAYS_FITS = 2**26  # An array smaller than this is not worth asking the system about.
 
 _GROUP_FILES = {
     "": ("memory.max", "memory.current", "inactive_file"),
@@ -46,6 +52,19 @@ class MemoryLimit:
             f"out of memory: {cause}, and the limit is {megabytes(self.bytes)}; "
             "allow more memory, or ask for fewer generations"
         )
+
+
+def check_room(size: int, what: str) -> None:
+    """The system may promise memory that it lacks, and end the process when it is used."""
+    if size >= _ALWAYS_FITS and size > (free := available_memory()):
+        raise ResourceError(
+            f"out of memory: {what} needs {megabytes(size)}, and {megabytes(free)} is free"
+        )
+
+
+def new_array(shape: Sequence[int], dtype: DTypeLike, what: str) -> NDArray[Any]:
+    check_room(math.prod(shape) * np.dtype(dtype).itemsize, what)
+    return np.empty(shape, dtype)
 
 
 def megabytes(size: int) -> str:

@@ -42,6 +42,15 @@ def seams_of(board: Topology) -> NDArray[Any]:
     return np.array(runs, Seam.dtype())
 
 
+def ghosts_of(board: Topology) -> NDArray[Any]:
+    """Each cell just outside the board that shows one on it: rows of x, y, source x, source y."""
+    runs = [np.zeros((0, 4), np.int64)]
+    for x, y, dx, dy, source_x, source_y, source_dx, source_dy, length in seams_of(board).tolist():
+        steps = np.outer(np.arange(length), (dx, dy, source_dx, source_dy))
+        runs.append(steps + np.array([x, y, source_x, source_y]))
+    return np.concatenate(runs)
+
+
 def _straight_runs(
     board: Topology, x: int, y: int, dx: int, dy: int, length: int
 ) -> Iterator[tuple[int, ...]]:

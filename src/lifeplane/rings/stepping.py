@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from lifeplane.engines.groups import new_array
+from lifeplane.engines.memory import new_array
 from lifeplane.jit import U64, Span, inlined, kernel, shift_right
 
 _WORDS_A_CALL = 1 << 22

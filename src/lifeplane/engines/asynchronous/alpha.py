@@ -15,9 +15,10 @@ from numpy.typing import NDArray
 
 from lifeplane.engines.asynchronous.schedule import Schedule, stream_of
 from lifeplane.engines.base import Pace
-from lifeplane.engines.dense import step_array
-from lifeplane.engines.groups import Curves, States, ghosts_of, paced
+from lifeplane.engines.dense import next_generation
+from lifeplane.engines.groups import Curves, States, paced
 from lifeplane.engines.plain_rows import SLACK, step_row
+from lifeplane.engines.seams import ghosts_of
 from lifeplane.jit import I64, U64, Span, address_of, call, compiled, kernel, popcount
 from lifeplane.randomness import coins, flip_coins
 from lifeplane.rules import Rule
@@ -145,7 +146,7 @@ class AlphaByteBoards:
             _, chance, key, first_board, generation = self._schedule
             flip_coins(heads, key, chance, first_board, generation)
             for board, taken in zip(self._states, heads, strict=True):
-                board ^= (board ^ step_array(board, 1, self._rule, 1)) * taken
+                board ^= (board ^ next_generation(board, self._rule)) * taken
                 yield done
             self._schedule = self._schedule.later(1)
             if curves is not None:

@@ -15,7 +15,9 @@ from numpy.typing import NDArray
 from lifeplane.engines.asynchronous.one_cell import OVERREACH, next_state_code
 from lifeplane.engines.asynchronous.schedule import RANDOM, SHUFFLE, Schedule, stream_of
 from lifeplane.engines.base import Pace
-from lifeplane.engines.groups import Curves, States, check_room, ghosts_of, paced
+from lifeplane.engines.groups import Curves, States, paced
+from lifeplane.engines.memory import check_room
+from lifeplane.engines.seams import ghosts_of
 from lifeplane.errors import LimitError
 from lifeplane.jit import I32, I64, U8, Span, address_of, call, compiled, kernel, shift_right
 from lifeplane.randomness import CERTAIN, below, draw

@@ -16,7 +16,8 @@ from lifeplane.engines.batch.counting import differences
 from lifeplane.engines.batch.layout import Layout
 from lifeplane.engines.batch.stepping import evolve
 from lifeplane.engines.cycles import STRIDE, WORTH_WATCHING
-from lifeplane.engines.groups import Curves, States, ghosts_of, paced
+from lifeplane.engines.groups import Curves, States, paced
+from lifeplane.engines.seams import ghosts_of
 from lifeplane.rules import Rule, Topology
 
 _COUNTS_AT_ONCE = 2**17

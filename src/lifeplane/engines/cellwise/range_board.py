@@ -109,7 +109,8 @@ class RangeBoard:
     def _load(self, corners: NDArray[np.int64], width: int, height: int) -> NDArray[np.uint8]:
         """Start with a pane of this size at each corner. Returns their cells, to be filled in."""
         count, area = len(corners), width * height
-        self._enlarge(self._parity, count, count * area)
+        if count > _LEAST_LINKS or count * area > _LEAST_CELLS:
+            self._enlarge(self._parity, count, count * area)
         self._tally["panes"], self._tally["cells"] = count, count * area
         panes, (x, y) = self._panes, corners.T
         panes["left"], panes["top"], panes["right"], panes["bottom"] = x, y, x + width, y + height

@@ -14,10 +14,9 @@ from numpy.typing import NDArray
 from lifeplane import jit
 from lifeplane.engines.base import SLICE_SECONDS
 from lifeplane.engines.cellwise.lookup import MOST_WORDS, Lookup, lookup_for, step_marked
-from lifeplane.engines.seams import seams_of
+from lifeplane.engines.seams import ghosts_of
 from lifeplane.geometry import Box
 from lifeplane.jit import I64, U8, Span, address_of, inlined, kernel, shift_right
-from lifeplane.rules import Topology
 from lifeplane.rules.tables import TableRule
 from lifeplane.storage import Blocks
 
@@ -50,7 +49,8 @@ class TableBoard:
         self._cells = np.zeros((2, height + 2, 64 * words), np.uint8)
         self._changed = np.zeros((2, (height + 2) * words + 2), np.int64)
         self._tallies = np.zeros(threads, np.int64)
-        self._ghosts, self._sources = _ghost_places(rule.topology, 64 * words)
+        x, y, source_x, source_y = ghosts_of(rule.topology).T + 1
+        self._ghosts, self._sources = 64 * words * y + x, 64 * words * source_y + source_x
         on_board, joined_sides = np.zeros((2, 64 * words), np.bool_)
         on_board[1 : width + 1] = True
         joined_sides[[1, width]] = len(self._ghosts) > 0
@@ -140,21 +140,6 @@ class TableBoard:
 
 def _packed(cells: NDArray[np.bool_ | np.uint8]) -> NDArray[np.int64]:
     return np.packbits(cells, bitorder="little").view(np.int64)
-
-
-def _ghost_places(topology: Topology, stride: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Where the ghosts of joined edges lie in one copy, and the cells that they show."""
-
-    def places(end: str) -> NDArray[np.int64]:
-        runs = [
-            (seam[f"{end}_y"] + 1) * stride
-            + (seam[f"{end}_x"] + 1)
-            + (seam[f"{end}_dy"] * stride + seam[f"{end}_dx"]) * np.arange(seam["length"])
-            for seam in seams_of(topology)
-        ]
-        return np.concatenate([np.zeros(0, np.int64), *runs])
-
-    return places("ghost"), places("source")
 
 
 @kernel
