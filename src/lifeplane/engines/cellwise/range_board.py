@@ -1,5 +1,6 @@
 """Larger than Life on a board or on the plane. `range_panes` explains the layout."""
 
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -8,6 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from lifeplane import jit
+from lifeplane.engines.base import SLICE_SECONDS
 from lifeplane.engines.cellwise.range_counts import counting_for
 from lifeplane.engines.cellwise.range_panes import (
     NEEDS_LINKS,
@@ -51,22 +53,31 @@ class RangeBoard:
 
     def run(self, generations: int) -> int:
         worth_sharing = 2 * _WORK_FOR_A_THREAD if self._threads > 1 else 2**62
-        done = 0
-        while not done:
+        done, deadline = 0, time.perf_counter() + SLICE_SECONDS
+        while not done or (done < generations and time.perf_counter() < deadline):
             self._hire(1)
-            done = self._kernels[0](self._parity, min(generations, WORK_IN_A_CALL), worth_sharing)
-            self._parity = (self._parity + done) % 2
+            most = min(generations - done, WORK_IN_A_CALL)
+            alone = self._kernels[0](self._parity, most, worth_sharing)
+            self._parity, done = (self._parity + alone) % 2, done + alone
             panes, _, cells, status = jit.only_record(self._sheets[1 - self._parity].tally).item()
             if status == PLANNED:
-                work = work_for(self._counting, panes, cells)
-                threads = self._hire(max(min(panes, work // _WORK_FOR_A_THREAD), 1))
-                jit.run_parallel(lambda thread: self._kernels[thread](self._parity, 0, 0), threads)
-                self._parity, done = 1 - self._parity, done + 1
-            elif not done:
+                self._share(
+                    min(panes, work_for(self._counting, panes, cells) // _WORK_FOR_A_THREAD)
+                )
+                done += 1
+            elif done:
+                break  # Making room may fail, and then no generations must be left uncounted.
+            else:
                 links = max(len(self._sheets[1 - self._parity].links), len(self._panes))
                 links *= 2 if status == NEEDS_LINKS else 1
                 self._enlarge(1 - self._parity, links, cells + cells // 4)
         return done
+
+    def _share(self, threads: int) -> None:
+        """Step the panes that are planned."""
+        threads = self._hire(max(threads, 1))
+        jit.run_parallel(lambda thread: self._kernels[thread](self._parity, 0, 0), threads)
+        self._parity = 1 - self._parity
 
     @property
     def _bytes(self) -> int:

@@ -67,15 +67,15 @@ class DenseEngine:
         if rule.reach > 1 and not rule.fills_empty_space:
             if max(width, height) > MOST_SPAN:
                 return f"with a range above 1, cells are limited to {MOST_SPAN:,} apart"
-            return None  # Its board sees to the memory limit.
-        if max(width, height) > MAX_SIDE:
+            # To start with; the board keeps to the limit as it grows.
+            held, size = "the occupied area", SIDE * SIDE * cells.block_count
+        elif max(width, height) > MAX_SIDE:
             return "the cells are too far apart to hold everything between them"
-        if not memory.allows(size := bytes_needed(rule, width, height)):
-            return (
-                f"a board of {width:,}×{height:,} needs {megabytes(size)}, "
-                f"and the memory limit is {megabytes(memory.bytes)}"
-            )
-        return None
+        else:
+            held, size = f"a board of {width:,}×{height:,}", bytes_needed(rule, width, height)
+        if memory.allows(size):
+            return None
+        return f"{held} needs {megabytes(size)}, and the memory limit is {megabytes(memory.bytes)}"
 
     def load(self, cells: Cells, generation: int) -> None:
         rule, threads, memory = self._job
