@@ -1,5 +1,7 @@
 """Empty space costs nothing: cells far apart, huge boards, and spaceships that fly for ever."""
 
+import weakref
+
 import numpy as np
 import pytest
 from rules import definitions
@@ -156,3 +158,12 @@ def test_a_ship_flies_for_ever_along_a_strip_but_not_across_it():
     assert ship[4 * 10**18] == ship.translate(-2 * 10**18, 0)
     glider = lp.parse("bo$2bo$3o!", "Life:P0,3000")
     assert glider[10**18].to_array().tolist() == [[1, 1], [1, 1]]
+
+
+@pytest.mark.parametrize("rule", ["Bosco", "Life:T50,50"])
+def test_an_engine_is_freed_without_waiting_for_the_collector(rule):
+    simulation = lp.Simulation(lp.parse("bo$2bo$3o!", rule), engine="dense")
+    simulation.step(10**6)
+    engine = weakref.ref(simulation._runner._engine)
+    del simulation
+    assert engine() is None

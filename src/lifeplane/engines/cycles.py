@@ -63,6 +63,9 @@ class CycleSkipper(Generic[State]):
             done += more
         return done
 
+    def _repeats(self, now: State, before: State) -> bool:
+        return self._equal(now, before)
+
     def _skip(self, cycles: int) -> int:
         return cycles * self._cycle
 
@@ -79,7 +82,7 @@ class CycleSkipper(Generic[State]):
 
     def _look(self, landmark: State, strides_left: int) -> None:
         started = time.perf_counter()
-        repeats = self._equal(self._state(), landmark)
+        repeats = self._repeats(self._state(), landmark)
         seconds, share = time.perf_counter() - started, _LOOKING_SHARE * self._run_seconds + 1e-9
         self._looking_seconds += seconds
         self._run_seconds = 0.0
@@ -96,21 +99,16 @@ class CycleSkipper(Generic[State]):
 class ShipSkipper(CycleSkipper[Cells]):
     """Cells also repeat if they have only moved, along an axis on which the board is all alike.
 
-    After skipping such cycles it calls `restart` with the cells and the generations skipped.
+    The engine knows nothing of such a skip, so its owner must then start again from `arrived`.
     """
 
-    def __init__(
-        self,
-        run: Callable[[int], int],
-        cells: Callable[[], Cells],
-        rule: Rule,
-        restart: Callable[[Cells, int], None],
-    ) -> None:
-        super().__init__(run, cells, self._has_only_moved)
-        self._rule, self._restart = rule, restart
+    def __init__(self, run: Callable[[int], int], cells: Callable[[], Cells], rule: Rule) -> None:
+        super().__init__(run, cells, same_cells)
+        self.arrived: Cells | None = None
+        self._rule = rule
         self._dx = self._dy = 0  # In a cycle.
 
-    def _has_only_moved(self, now: Cells, before: Cells) -> bool:
+    def _repeats(self, now: Cells, before: Cells) -> bool:
         board, new, old = self._rule.topology, now.bounding_box, before.bounding_box
         if new is None or old is None or new[2:] != old[2:] or now.population != before.population:
             self._dx = self._dy = 0
@@ -118,10 +116,10 @@ class ShipSkipper(CycleSkipper[Cells]):
         is_torus = board.kind == "T" and not board.is_twisted
         self._dx = new.x - old.x if is_torus or not board.width else 0
         self._dy = new.y - old.y if is_torus or not board.height else 0
-        return same_cells(now, before.translate(self._dx, self._dy))
+        return super()._repeats(now, before.translate(self._dx, self._dy))
 
     def _skip(self, cycles: int) -> int:
         if self._dx or self._dy:
-            moved = translated(self._state(), self._rule, cycles * self._dx, cycles * self._dy)
-            self._restart(moved, cycles * self._cycle)
+            dx, dy = cycles * self._dx, cycles * self._dy
+            self.arrived = translated(self._state(), self._rule, dx, dy)
         return super()._skip(cycles)

@@ -1,7 +1,7 @@
 """Advancing cells to a generation: slices of work, progress, Ctrl-C and cycles."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -87,7 +87,10 @@ class Runner:
                 if isinstance(engine, AutoEngine):
                     engine.review(generations)
             with uninterrupted(), self._falling_back(but=(ResourceError,)):
-                self.generation += self._run(generations)
+                self.generation += (self._skipper or engine).run(generations)
+                if self._skipper and self._skipper.arrived is not None:
+                    self._seen, self._seen_generation = self._skipper.arrived, self.generation
+                    self._loaded = False
         return engine
 
     def _load_engine(self) -> Engine | AutoEngine:
@@ -97,14 +100,10 @@ class Runner:
             with jit.as_compiling():
                 engine = kind(self._job)
         engine.load(self._seen, self.generation)
-        self._run: Callable[[int], int] = engine.run
-        if not rule.topology.is_plane or rule.reach > 1:
-            self._run = ShipSkipper(engine.run, engine.cells, rule, self._restart).run
+        has_hashlife = rule.topology.is_plane and rule.reach == 1
+        self._skipper = None if has_hashlife else ShipSkipper(engine.run, engine.cells, rule)
         self._engine, self._loaded = engine, True
         return engine
-
-    def _restart(self, cells: Cells, skipped: int) -> None:
-        self._seen, self._seen_generation, self._loaded = cells, self.generation + skipped, False
 
     @contextmanager
     def _falling_back(self, but: tuple[type[BaseException], ...]) -> Iterator[None]:
