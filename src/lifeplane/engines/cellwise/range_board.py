@@ -30,8 +30,9 @@ from lifeplane.geometry import Box
 from lifeplane.rules.larger import LargerRule
 from lifeplane.storage import SIDE, Blocks, bits
 
-# A square is at least this wide, and two ranges, so that a window is not many times a pane.
-_LEAST_SQUARE = 256
+_LEAST_LOT = 256
+# A pane is counted from two ranges to its left, but rows beyond it only join the running sums.
+_RANGES_ACROSS_A_LOT, _RANGES_DOWN_A_LOT = 8, 2
 _WORK_FOR_A_THREAD = 2**22
 _LEAST_LINKS, _LEAST_CELLS = 32, 2**14
 _BLOCKS_AT_ONCE = 1024  # Conversions go in pieces, to need little memory of their own.
@@ -39,8 +40,12 @@ _BLOCKS_AT_ONCE = 1024  # Conversions go in pieces, to need little memory of the
 
 class RangeBoard:
     def __init__(self, rule: LargerRule, threads: int, memory: MemoryLimit) -> None:
-        board, square_log = rule.topology, (max(_LEAST_SQUARE, 2 * rule.radius) - 1).bit_length()
-        self._field = Field(board.width, board.height, board.kind == "T", square_log)
+        board = rule.topology
+        lot_logs = (
+            (max(_LEAST_LOT, ranges * rule.radius) - 1).bit_length()
+            for ranges in (_RANGES_ACROSS_A_LOT, _RANGES_DOWN_A_LOT)
+        )
+        self._field = Field(board.width, board.height, board.kind == "T", *lot_logs)
         self._counting = counting_for(rule)
         self._planes, self._threads, self._memory = rule.planes, threads, memory
         self._sheets = [new_sheet(_LEAST_LINKS, _LEAST_CELLS) for _ in range(2)]
@@ -138,8 +143,9 @@ class RangeBoard:
             return
         blocks = blocks.aligned(blocks.x % SIDE, blocks.y % SIDE)
         if not field.width:
-            # A small pattern is quickest in the middle of one square.
-            self._x, self._y = (start - 2**field.square_log // 2 for start in (blocks.x, blocks.y))
+            # A small pattern is quickest in the middle of one lot.
+            self._x = blocks.x - 2**field.lot_width_log // 2
+            self._y = blocks.y - 2**field.lot_height_log // 2
         corners = SIDE * blocks.keys + np.array([blocks.x - self._x, blocks.y - self._y])
         cells = self._load(corners, SIDE, SIDE)
         for start in range(0, len(cells), _BLOCKS_AT_ONCE):

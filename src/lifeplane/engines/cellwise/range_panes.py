@@ -1,9 +1,9 @@
 """How Larger than Life holds its cells: in panes, which are laid out afresh each generation.
 
 A pane is a rectangle with a byte a cell, and a sheet is one generation's panes. The board is ruled
-into squares. Each square that the cells can reach gets a pane of the next sheet, just large enough
-for what they reach there, with a link to each pane that does. To step a pane, the linked cells are
-copied into a window around it; afterwards it shrinks to the cells that it holds.
+into lots of one size. Each lot that the cells can reach gets a pane of the next sheet, just large
+enough for what they reach there, with a link to each pane that does. To step a pane, the linked
+cells are copied into a window around it; afterwards it shrinks to the cells that it holds.
 
 So empty space costs nothing, and a seam is only a link that shifts its cells by the board's side.
 """
@@ -44,7 +44,7 @@ class Pane(Record):
     start: I64
     stride: I64
     last_link: I64
-    first_reached: I64  # The leftmost column that its links reach, in its square or not.
+    first_reached: I64  # The leftmost column that its links reach, in its lot or not.
     slot: I64  # In the directory.
 
 
@@ -71,16 +71,17 @@ class Sheet(NamedTuple):
     panes: Span[Pane]
     cells: Span[U8]
     links: Span[Link]
-    directory: Span[I64]  # While planning, a hash table from squares to one more than their panes.
+    directory: Span[I64]  # While planning, a hash table from lots to one more than their panes.
 
 
 class Field(NamedTuple):
-    """The board, whose sides are 0 on the plane, and the size of its squares."""
+    """The board, whose sides are 0 on the plane, and the size of its lots."""
 
     width: int
     height: int
     wraps: int
-    square_log: int
+    lot_width_log: int
+    lot_height_log: int
 
 
 def new_sheet(links: int, cells: int) -> Sheet:
@@ -122,15 +123,15 @@ def plan(field: Field, radius: int, lanes: int, old: Sheet, new: Sheet) -> int:
 
 @inlined
 def _spread(field: Field, radius: int, source: Pane, number: int, new: Sheet) -> None:
-    """Link a pane to every square that it reaches, until the links run out."""
+    """Link a pane to every lot that it reaches, until the links run out."""
     tally = new.tally[0]
     first_x, stop_x = _clipped(field, source.left - radius, source.right + radius, field.width)
     y, stop_y = _clipped(field, source.top - radius, source.bottom + radius, field.height)
     while y < stop_y:
-        top, bottom = _in_one_square(field, y, stop_y, field.height)
+        top, bottom = _in_one_lot(y, stop_y, field.height, field.lot_height_log)
         x = first_x
         while x < stop_x and tally.links < len(new.links):
-            left, right = _in_one_square(field, x, stop_x, field.width)
+            left, right = _in_one_lot(x, stop_x, field.width, field.lot_width_log)
             pane, link = _pane_at(field, new, left, top), new.links[tally.links]
             pane.left, pane.right = min(pane.left, left), max(pane.right, right)
             pane.top, pane.bottom = min(pane.top, top), max(pane.bottom, bottom)
@@ -148,23 +149,29 @@ def _clipped(field: Field, start: int, stop: int, side: int) -> tuple[int, int]:
 
 
 @compiled
-def _in_one_square(field: Field, start: int, stop: int, side: int) -> tuple[int, int]:
-    """Along one axis, where on the board a stretch lies until it leaves its first square."""
+def _in_one_lot(start: int, stop: int, side: int, lot_log: int) -> tuple[int, int]:
+    """Along one axis, where on the board a stretch lies until it leaves its first lot."""
     first = start % side if side and not 0 <= start < side else start
-    end = min(first + stop - start, (first >> field.square_log) + 1 << field.square_log)
+    end = min(first + stop - start, (first >> lot_log) + 1 << lot_log)
     return first, min(end, side) if side else end
+
+
+@compiled
+def _lot_of(field: Field, x: int, y: int) -> tuple[int, int]:
+    return x >> field.lot_width_log, y >> field.lot_height_log
 
 
 @inlined
 def _pane_at(field: Field, sheet: Sheet, x: int, y: int) -> Pane:
-    """The pane of this cell's square, which is made if there is none yet."""
-    column, row, mask = x >> field.square_log, y >> field.square_log, len(sheet.directory) - 1
+    """The pane of this cell's lot, which is made if there is none yet."""
+    column, row = _lot_of(field, x, y)
+    mask = len(sheet.directory) - 1
     mixed = wrapping_add(wrapping_multiply(column, _MIXER), row)
     mixed = wrapping_multiply(mixed ^ shift_right(mixed, 32), _MIXER)
     slot = shift_right(mixed, 32) & mask
     while sheet.directory[slot]:
         pane = sheet.panes[sheet.directory[slot] - 1]
-        if pane.left >> field.square_log == column and pane.top >> field.square_log == row:
+        if _lot_of(field, pane.left, pane.top) == (column, row):
             return pane
         slot = slot + 1 & mask
     tally = sheet.tally[0]

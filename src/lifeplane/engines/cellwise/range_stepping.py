@@ -55,8 +55,8 @@ class Workspace(NamedTuple):
 
 
 def new_workspace(field: Field, counting: Counting) -> Workspace:
-    square, radius = 1 << field.square_log, counting.radius
-    columns, rows = min(field.width or square, square), min(field.height or square, square)
+    radius, columns, rows = counting.radius, 2**field.lot_width_log, 2**field.lot_height_log
+    columns, rows = min(field.width or columns, columns), min(field.height or rows, rows)
     stride, height = columns + 4 * radius + 2 * (OVERHANG + counting.lanes), rows + 2 * radius
     return Workspace(
         aligned_zeros(height * stride + SLACK, np.uint8),
