@@ -10,7 +10,7 @@ import lifeplane as lp
 from lifeplane import textbook
 from lifeplane.engines.dense import bit_board
 from lifeplane.engines.tiles import engine as tile_engine
-from lifeplane.engines.tiles import rounds
+from lifeplane.engines.tiles import staffing
 
 RULES = [
     "B3/S23",
@@ -31,7 +31,7 @@ def threads_on_small_jobs(monkeypatch):
     monkeypatch.setattr(bit_board, "_ARRAY_PIECE", 1)
     monkeypatch.setattr(bit_board, "_BLOCKS_PIECE", 1)
     monkeypatch.setattr(tile_engine, "_VISITS_TO_WAKE_THREADS", 0)
-    monkeypatch.setattr(rounds, "VISITS_FOR_A_THREAD", 1)
+    monkeypatch.setattr(staffing.Staffing, "visits_for_a_thread", 1)
 
 
 def rolled(grid, rule, boundary, generations):

@@ -1,8 +1,8 @@
 """The engine that measures the others as it goes, and runs whichever is fastest.
 
 Between dense and tiles, cost is the area computed times a measured rate, so the other engine's
-can be foretold. HashLife's can't: it starts slowly and may then leap. So it is lent a share of the
-time that stepping would still take, and stays for as long as it keeps within the loan.
+can be foretold (`forecast`). HashLife's can't, so it runs on a `Loan`: a large one for machines,
+whose activity is steady or grows, and a small one for soups, which are random or dying down.
 """
 
 import math
@@ -12,28 +12,25 @@ from lifeplane.engines import forecast
 from lifeplane.engines.base import Engine, Job
 from lifeplane.engines.choice import engine_class
 from lifeplane.engines.forecast import VAST
+from lifeplane.engines.loan import Loan, first_leap
+from lifeplane.engines.stint import STEADY, Stint
 from lifeplane.errors import InputError, ResourceError
 from lifeplane.jit import working_clock
 from lifeplane.storage import Cells, combine
 
-_WORTH_A_CHANGE = 0.02  # Seconds still to go.
-_SLICES_TO_JUDGE = 3
+_WORTH_A_CHANGE = 0.006  # Seconds still to go.
 _HOPELESS = 1e5  # Seconds; rather than step for longer than this, say that memory ran out.
 _PROBE = 8  # Generations; what is the same after these would sleep on tiles.
 _WORK_BETWEEN_LOOKS = 16  # As a multiple of what a look costs.
 
-# HashLife's loan. It does best on machines, whose activity is steady; soups are busy or dying down.
-_LOAN_IF_STEADY, _LOAN_OTHERWISE = 0.3, 0.02
-# Stepping before the next loan, as a multiple of the last one's loss. With a table, HashLife
-# takes longer to warm up.
-_WAIT, _WAIT_WITH_A_TABLE = 4, 16
+# Shares of the time that stepping would still take. Golly itself runs every table on HashLife.
+_LOAN_TO_A_MACHINE, _LOAN_TO_A_TABLE, _SMALL_LOAN = 0.3, 0.6, 0.02
+_GROWN, _MOST_RENEWAL = 1.3, 4  # Growth that earns a larger loan, and how much larger.
+_WAIT = 4  # Stepping before the next loan, as a multiple of the last one's loss.
 _SHORT_TRIALS = 0.5  # Seconds in all; HashLife can't have filled much memory in these.
 _AMPLE_LOAN = 2.0  # Seconds; enough not to need the earnings of a shorter leap first.
-_STEADY = 0.93  # The share of its activity that a pattern keeps while its age doubles.
 _LEAST_LEAP_SECONDS = 0.002  # What even the shortest leap may cost.
-_FIRST_LEAP, _LEAP_GROWTH = 256, 8
-_LEAST_SECONDS = 3e-8  # For a generation of anything.
-_FADING = 0.99  # Of the stepping cost with each leap, so that it is measured again some day.
+_LEAST_PRICE = 3e-8  # For a generation of anything.
 
 
 class AutoEngine:
@@ -45,8 +42,10 @@ class AutoEngine:
         self._parked: Engine | None = None  # HashLife between trials, with what it has learned.
         self.name = ""
         self._age = 0  # Generations run, which also hints at how many more will be asked for.
-        self._stepping_cost = 0.0  # Seconds a generation, on dense or tiles.
-        self._stepped_seconds = self._leaped_seconds = self._next_look = self._next_loan = 0.0
+        self._stint = Stint(0, 0)
+        self._loan: Loan | None = None  # While HashLife runs.
+        self._leaped_seconds = 0.0
+        self._next_loan = 0.0  # Like `_next_look`, in the seconds of a stint.
         self._failure: ResourceError | None = None
         self._exhausted: set[str] = set()  # Engines that ran out of memory.
 
@@ -62,35 +61,48 @@ class AutoEngine:
 
     @property
     def unfinished(self) -> float:
-        if self._engine is None or self.name != "hashlife":
+        if self._engine is None or self._loan is None:
             return 0.0
-        return self._engine.unfinished * (self._leap / max(self._asked, self._leap, 1))
+        return self._engine.unfinished * (self._loan.leap / max(self._asked, self._loan.leap, 1))
+
+    @property
+    def _price(self) -> float:
+        """Seconds a generation, on dense or tiles."""
+        return self._loan.price if self._loan else self._stint.price
 
     def run(self, generations: int) -> int:
         assert self._engine is not None
-        leaping, started = self.name == "hashlife", working_clock()
-        self._asked, before = generations, self._engine.cell_generations
-        if leaping:
-            if 0 < 2 * self._leap_limit < generations:
-                generations = self._leap_limit
-            self._leap = generations
-        elif self._probe and self._generation < self._probe[1]:
-            generations = min(generations, self._probe[1] - self._generation)
+        self._asked, before, started = generations, self._engine.cell_generations, working_clock()
         try:
-            done = self._engine.run(generations)
+            done = self._engine.run(self._slice(generations))
         except ResourceError as error:
             self._failure = error
             return 0
-        seconds = working_clock() - started
+        seconds, work = working_clock() - started, self._engine.cell_generations - before
         if done:
             self._generation += done
             self._age += done
             self._cells = None
-        if leaping:
-            self._account_for_leap(done, seconds)
+        if self._loan:
+            self._loan.settle(done, seconds)
+            self._leaped_seconds += seconds
         elif done:
-            self._account_for_steps(done, seconds, self._engine.cell_generations - before)
+            self._stint.record(done, seconds, work)
+            self._rates.record(self.name, work, seconds)
         return done
+
+    def _slice(self, generations: int) -> int:
+        if self._loan:
+            return self._loan.choose_leap(generations)
+        if self._probe and self._generation < self._probe[1]:
+            return min(generations, self._probe[1] - self._generation)
+        if self._may_leap and (self.name == "tiles" or forecast.is_table(self._job)):
+            return self._stint.choose_slice(generations)
+        return generations
+
+    @property
+    def _may_leap(self) -> bool:
+        return self._job.rule.topology.is_plane and "hashlife" not in self._exhausted
 
     def review(self, generations: int) -> None:
         """Change engine if another would do these generations faster."""
@@ -103,18 +115,19 @@ class AutoEngine:
         horizon = min(max(generations, self._age), VAST)
         if self._stale:
             self._start(generations)
-        elif self.name == "hashlife":
-            # Until HashLife has proved itself, it is paid only for work that can be seen.
-            share = self._engine.unfinished if self._engine and self._leap_limit else 1
-            if self._credit + self._stepping_cost * min(self._leap, horizon) * share < 0:
-                self._stop_leaping()
-        elif self._slices >= _SLICES_TO_JUDGE and horizon * self._stepping_cost > _WORTH_A_CHANGE:
-            if loan := self._loan_on_offer(generations, horizon):
-                # Each leap repeats the work on the largest squares, so there are few of them.
-                first = 1 << (generations // (2 * _LEAP_GROWTH)).bit_length()
-                ample = self._steady and loan > _AMPLE_LOAN
-                self._start_leaping(loan, generations if ample else max(first, _FIRST_LEAP))
-            elif self._stepped_seconds >= self._next_look and self._job.rule.reach == 1:
+        elif self._loan and self._engine:
+            if self._loan.is_overdrawn(self._engine.unfinished, horizon):
+                self._renew_or_recall(self._loan)
+        elif (
+            self._job.rule.reach == 1
+            and self._stint.is_telling
+            and horizon * self._price > _WORTH_A_CHANGE
+        ):
+            if seconds := self._loan_on_offer(generations, horizon):
+                self._leap(
+                    seconds, generations if seconds > _AMPLE_LOAN else first_leap(generations)
+                )
+            elif self._stint.seconds >= self._next_look:
                 self._compare_steppers(horizon)
 
     def _use(self, name: str) -> None:
@@ -130,11 +143,11 @@ class AutoEngine:
         except ResourceError as error:
             self._failure = error
             return
-        self._engine, self._stale, self._slices = engine, False, 0
+        self._next_loan -= self._stint.seconds
+        self._engine, self._stale, self._loan = engine, False, None
+        self._stint = Stint(0 if name == "hashlife" else cells.population, self._age)
         self._switching = forecast.switching_seconds(cells, name)
-        self._next_look = self._stepped_seconds + _WORK_BETWEEN_LOOKS * self._switching
-        self._activity: list[tuple[int, float]] = []  # By age, each at least twice the last.
-        self._steady = False
+        self._next_look = _WORK_BETWEEN_LOOKS * self._switching
         self._first_cells: Cells | None = cells if name == "tiles" else None
         self._probe: tuple[Cells, int] | None = None  # Cells, and when to compare with them.
 
@@ -143,11 +156,7 @@ class AutoEngine:
         stepper = forecast.first_stepper(self._job, cells)
         leap = forecast.suits_hashlife(cells, generations) or self.name == "hashlife"
         if (leap or stepper is None) and forecast.can_run("hashlife", self._job, cells):
-            guess = max(self._rates.tiles_seconds(cells.block_count), _LEAST_SECONDS)
-            self._stepping_cost = self._stepping_cost or guess
-            self._start_leaping(
-                _WORK_BETWEEN_LOOKS * forecast.switching_seconds(cells, "hashlife"), limit=0
-            )
+            self._leap(_WORK_BETWEEN_LOOKS * forecast.switching_seconds(cells, "hashlife"))
         elif stepper is not None:
             self._use(stepper)
         else:
@@ -161,11 +170,11 @@ class AutoEngine:
         assert failure is not None
         self._exhausted.add(self.name)
         self._parked = None
-        too_slow = min(generations, VAST) * self._stepping_cost > _HOPELESS
+        too_slow = min(generations, VAST) * self._price > _HOPELESS
         for name in ("hashlife",) if too_slow else ("tiles", "hashlife", "dense"):
             if self._is_open(name, cells):
                 if name == "hashlife":
-                    self._start_leaping(math.inf, limit=0)
+                    self._leap(math.inf)
                 else:
                     self._use(name)
                 return
@@ -177,26 +186,8 @@ class AutoEngine:
 
     # Dense or tiles
 
-    def _account_for_steps(self, done: int, seconds: float, cell_generations: int) -> None:
-        self._stepped_seconds += seconds
-        self._slices += 1
-        cost, usual = seconds / min(done, VAST), self._stepping_cost
-        # A slow slice may be only the system pausing us, so the cost rises by degrees.
-        self._stepping_cost = cost if self._slices == 1 else min(cost, 2 * usual)
-        self._rates.record(self.name, cell_generations, seconds)
-        self._area = cell_generations / done
-        if not self._activity or self._age >= 2 * self._activity[-1][0]:
-            self._activity.append((self._age, self._area))
-            # The first measure includes the rounds in which every tile is woken.
-            recent = [area for _, area in self._activity[1:][-2:]]
-            if len(recent) == 2 and self.name == "tiles":
-                self._steady = recent[1] >= _STEADY * recent[0]
-            elif len(recent) == 2:
-                # Dense suits a table's machines too, and there they show by keeping their frame.
-                self._steady = forecast.is_table(self._job) and recent[1] == recent[0]
-
     def _compare_steppers(self, horizon: int) -> None:
-        other, tiles_cost = "dense", self._rates.of("tiles") * self._area
+        other, tiles_cost = "dense", self._rates.of("tiles") * self._stint.area
         if self._first_cells is not None:
             # A frame seldom shrinks, so the cells that were loaded may save the first look.
             first, self._first_cells = self._first_cells, None
@@ -218,66 +209,59 @@ class AutoEngine:
                 self._use(other)
                 return
         look = max(working_clock() - started, self._switching)
-        self._next_look = self._stepped_seconds + _WORK_BETWEEN_LOOKS * look
+        self._next_look = self._stint.seconds + _WORK_BETWEEN_LOOKS * look
 
     # HashLife
 
     def _loan_on_offer(self, generations: int, horizon: int) -> float:
-        rule = self._job.rule
         if (
-            min(generations, VAST) * self._stepping_cost < _LEAST_LEAP_SECONDS
-            or self._stepped_seconds < self._next_loan
-            or not rule.topology.is_plane
-            or rule.reach > 1
-            or "hashlife" in self._exhausted
+            min(generations, VAST) * self._price < _LEAST_LEAP_SECONDS
+            or self._stint.seconds < self._next_loan
+            or not self._may_leap
         ):
             return 0.0
         # With less than these it could hardly get started, and a mere chance must be a long one.
-        left = horizon * self._stepping_cost
-        if self._steady and left * _LOAN_IF_STEADY > 10 * self._switching:
-            self._steady = not forecast.is_crowded(self.cells())
-            if self._steady:
-                return left * _LOAN_IF_STEADY
-        return left * _LOAN_OTHERWISE if left * _LOAN_OTHERWISE > 50 * self._switching else 0.0
+        left = horizon * self._price
+        if left > 5 * self._switching and (share := self._share_earned()):
+            return left * share
+        return left * _SMALL_LOAN if left * _SMALL_LOAN > 50 * self._switching else 0.0
 
-    def _start_leaping(self, loan: float, limit: int) -> None:
-        """`limit` is the length of the first leap, or 0 for no limit."""
-        self._blocks_when_timed = min(self.cells().block_count, VAST)
-        self._use("hashlife")
-        self._loan = self._credit = loan
-        self._leap_limit, self._leap, self._leap_seconds = limit, 0, 0.0
-
-    def _account_for_leap(self, done: int, seconds: float) -> None:
-        self._credit -= seconds
-        self._leaped_seconds += seconds
-        self._leap_seconds += seconds
-        if done:
-            earned = self._stepping_cost * min(done, VAST)
-            # Past triumphs don't pay for ever: steps may get short, or the pattern chaotic.
-            self._credit = min(self._credit + earned, self._loan)
-            self._stepping_cost *= _FADING
-            proven = earned > 2 * self._leap_seconds
-            self._leap_limit = 0 if proven else min(self._leap_limit, done) * _LEAP_GROWTH
-            self._leap, self._leap_seconds = 0, 0.0
-
-    def _stop_leaping(self) -> None:
+    def _share_earned(self) -> float:
+        """Whether the pattern looks like a machine, judged once each time that its age doubles."""
+        stint = self._stint
+        if forecast.is_table(self._job):
+            return _LOAN_TO_A_TABLE if self.name == "tiles" else _LOAN_TO_A_MACHINE
+        if self.name == "dense" or not stint.is_newly_steady:
+            return 0.0
         cells = self.cells()
-        # The pattern may have grown since stepping was timed, and may be slow to unfold.
-        blocks = min(cells.block_count, VAST)
-        self._stepping_cost *= max(blocks / max(self._blocks_when_timed, 1), 1)
-        unfolding = forecast.switching_seconds(cells, "tiles")
-        if blocks > 2 * self._blocks_when_timed or self._loan - self._credit < unfolding:
-            self._blocks_when_timed = blocks
-            self._credit = self._loan = max(self._loan, unfolding)
+        growth = stint.growth_to(cells.population)
+        explodes = growth * STEADY > 1 and forecast.is_seething(cells, stint.area)
+        return 0.0 if explodes or growth < STEADY else _LOAN_TO_A_MACHINE
+
+    def _leap(self, seconds: float, limit: int = 0) -> None:
+        blocks = self.cells().block_count
+        price = self._price or max(self._rates.tiles_seconds(blocks), _LEAST_PRICE)
+        loan = Loan(seconds, limit, price, self._stint.rise, blocks)
+        self._use("hashlife")
+        self._loan = loan
+
+    def _renew_or_recall(self, loan: Loan) -> None:
+        cells = self.cells()
+        # A pattern that has grown is dearer to step, and may be slow to unfold.
+        growth, unfolding = (
+            loan.reprice(cells.block_count),
+            forecast.switching_seconds(cells, "tiles"),
+        )
+        if growth > _GROWN or loan.loss < unfolding:
+            loan.enlarge(min(growth, _MOST_RENEWAL), least=loan.loss + unfolding)
             return
         stepper = forecast.first_stepper(self._job, cells)
         if stepper is None or stepper in self._exhausted:
-            self._credit = self._loan = math.inf
+            loan.enlarge(math.inf)
             return
-        wait = _WAIT_WITH_A_TABLE if forecast.is_table(self._job) else _WAIT
-        self._next_loan = self._stepped_seconds + wait * (self._loan - self._credit)
         if self._job.memory.asked is None and self._leaped_seconds < _SHORT_TRIALS:
             self._parked = self._engine
         else:
             self._leaped_seconds = 0.0
+        self._next_loan = _WAIT * loan.loss
         self._use(stepper)

@@ -60,6 +60,11 @@ def is_crowded(cells: Cells) -> bool:
     return cells.population > _SOUP_POPULATION * cells.block_count
 
 
+def is_seething(cells: Cells, active_area: float) -> bool:
+    """Crowded and changing all over, unlike a machine's wiring or an agar."""
+    return is_crowded(cells) and 2 * active_area > _tiles_work(cells.block_count)
+
+
 def suits_hashlife(cells: Cells, generations: int) -> bool:
     """Whether stepping is not even worth timing: a large, repetitive tree or a very long run."""
     if isinstance(cells, Quadtree) and cells.block_count > max(_LARGE_TREE, 2 * len(cells.leaves)):
@@ -76,6 +81,7 @@ def first_stepper(job: Job, cells: Cells) -> str | None:
     dense_first = (board is not None and board.area <= _SMALL_BOARD) or (
         cells.block_count >= _SOUP_BLOCKS
         and is_crowded(cells)
+        and not job.rule.only_grows
         and MARGIN * rates.dense_seconds(cells, tiles_seconds) < tiles_seconds
     )
     order = ("dense", "tiles") if dense_first else ("tiles", "dense")

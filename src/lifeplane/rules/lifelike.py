@@ -29,6 +29,12 @@ class LifelikeRule(Rule):
     def symmetries(self) -> frozenset[str]:
         return _symmetries(self.table)
 
+    @property
+    def only_grows(self) -> bool:
+        return (
+            self.states == 2 and not self.table & 1 and not truth.ALIVE[truth.CENTRE] & ~self.table
+        )
+
     def background(self, generation: int) -> int:
         if not self.table & 1:
             return 0

@@ -60,6 +60,11 @@ class Rule(ABC):
         """
         return False
 
+    @property
+    def only_grows(self) -> bool:
+        """Whether it is known that no cell ever dies, so that a crowd soon stands still."""
+        return False
+
     def with_topology(self, topology: Topology) -> Self:
         return replace(self, topology=PLANE if topology.is_plane else topology)
 

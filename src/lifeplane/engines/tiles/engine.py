@@ -21,6 +21,7 @@ from lifeplane.engines.tiles.layout import (
     Share,
     Tile,
 )
+from lifeplane.engines.tiles.staffing import Staffing
 from lifeplane.engines.tiles.visit import survey, visit
 from lifeplane.engines.waiting import new_waiting
 from lifeplane.engines.windows import WindowRule
@@ -65,6 +66,7 @@ class TileEngine:
         left, right = (0, board.width) if board.width else (-ENDLESS, ENDLESS)
         top, bottom = (0, board.height) if board.height else (-ENDLESS, ENDLESS)
         self._edges = Edges(left, top, right, bottom, seams_of(board))
+        self._staffing = Staffing()
         self._pace = Pace(2**14 if self._window.recipe.circuits else 2**9)
 
     @staticmethod
@@ -155,9 +157,9 @@ class TileEngine:
             control["generations"], control["restless_rounds"] = stride, 2
         control["rounds_done"] = control["visits_done"] = 0
         count = min(generations // stride, _MOST_ROUNDS)
-        threads = max(1, min(self._threads, self._visits_a_round // rounds.VISITS_FOR_A_THREAD))
-        if count * self._visits_a_round < _VISITS_TO_WAKE_THREADS:
-            threads = 1
+        threads = self._threads_for(count)
+        # A little less, so that a round which is barely worth sharing doesn't end every slice.
+        control["least_share"] = self._staffing.visits_for_a_thread * 3 // 4
         work, quota = rounds.work.bind(self._field, self._crew, routines), self._pace.quota
         signals, started = self._crew.signals, time.perf_counter()
 
@@ -171,10 +173,21 @@ class TileEngine:
         signals[rounds.OPEN] = 1
         self._status, *_ = jit.run_parallel(take_part, threads)
         done, visits = int(control["rounds_done"]), int(control["visits_done"])
-        self._pace.learn(visits, time.perf_counter() - started)
-        self._visits_a_round = visits // max(done, 1)
+        seconds = time.perf_counter() - started
+        self._pace.learn(visits, seconds)
+        self._staffing.learn(threads, done, visits, seconds)
+        self._visits_a_round = int(np.asarray(self._crew.shares)["visits"][:threads].sum())
         self.cell_generations += visits * stride * TILE * TILE
         return done * stride
+
+    def _threads_for(self, count: int) -> int:
+        """For so many rounds. One thread is timed first, unless the rounds are vast."""
+        visits, staffing = self._visits_a_round, self._staffing
+        if count * visits < _VISITS_TO_WAKE_THREADS:
+            return 1
+        if not staffing.has_timed_one_thread and visits < _VISITS_TO_WAKE_THREADS:
+            return 1
+        return max(1, min(self._threads, visits // staffing.visits_for_a_thread))
 
     def _reload(self, capacity: int) -> None:
         self.load(self.cells(), int(self._control["phase"]), capacity)

@@ -67,6 +67,7 @@ class Control(Record):
     phase: I64
     writers: I64  # How many shares set flags in the last round.
     restless_rounds: I64  # Rounds in which nothing may sleep, the other buffer being stale.
+    least_share: I64  # Visits in a round that make a thread worth having.
     used: I64
     added: I64  # Since empty tiles were last freed.
     rounds_done: I64

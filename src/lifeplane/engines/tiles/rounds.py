@@ -51,7 +51,6 @@ _FLAGS_A_VISIT = 2048  # Reading this many takes about as long as one visit.
 
 MOST_THREADS = 16  # Each reads the flags of all the others.
 _MOST_CUTS = MOST_THREADS + 1
-VISITS_FOR_A_THREAD = 48
 _ROUNDS_BETWEEN_BALANCING = 8
 
 
@@ -233,7 +232,7 @@ def _round(field: Field, crew: Crew, routines: Routines, count: int) -> int:
 def _lead(
     field: Field, crew: Crew, routines: Routines, threads: int, rounds: int, most_visits: int
 ) -> int:
-    control = field.control[0]
+    control, visits = field.control[0], 0
     while control.rounds_done < rounds and control.visits_done < most_visits:
         if routines.join_edges:
             control.restless_rounds = 2
@@ -248,8 +247,11 @@ def _lead(
         if 8 * control.used > 7 * len(field.tiles):
             return NEEDS_ROOM
         if control.rounds_done < 2 or control.rounds_done % _ROUNDS_BETWEEN_BALANCING == 0:
+            if control.rounds_done > 2 and threads > 1 and visits < threads * control.least_share:
+                return FINISHED  # Fewer threads would be faster now.
             _balance(field, crew, threads)
-        if not _round(field, crew, routines, threads) and not routines.join_edges:
+        visits = _round(field, crew, routines, threads)
+        if not visits and not routines.join_edges:
             # All asleep: the two buffers alternate for ever.
             control.rounds_done += (rounds - control.rounds_done) & ~1
         for number in range(threads):
