@@ -74,7 +74,8 @@ def test_a_gun_leaps_and_then_steps_again(used):
     assert simulation.engine == "tiles"
 
 
-def test_chaos_takes_back_the_loan(used):
+def test_chaos_takes_back_the_loan(used, monkeypatch):
+    monkeypatch.setitem(globals(), "SECONDS_A_HASHLIFE_SLICE", 0.05)
     start = lp.Pattern.from_array(random_grid(1, 300, 300), "B34/S34")
     simulation = lp.Simulation(start)
 
@@ -108,3 +109,11 @@ def test_an_engine_with_no_room_to_load_is_passed_over():
     cells = [(x + dx, y + dy) for x, y in corners for dx in (0, 1) for dy in (0, 1)]
     blocks = lp.Pattern.from_cells(cells)
     assert blocks.advance(10, memory="10MB") == blocks
+
+
+@pytest.mark.parametrize("engine", ["auto", "dense", "tiles"])
+def test_a_job_that_only_lacks_memory_is_not_bad_input(engine):
+    soup = lp.Pattern.from_array(random_grid(1, 2000, 2000), boundary="torus")
+    with pytest.raises(lp.LifeError, match="memory") as refusal:
+        soup.advance(1, engine, memory="500kB")
+    assert not isinstance(refusal.value, ValueError)

@@ -10,11 +10,11 @@ import math
 from lifeplane import jit
 from lifeplane.engines import forecast
 from lifeplane.engines.base import Engine, Job
-from lifeplane.engines.choice import engine_class
+from lifeplane.engines.choice import can_run, check_can_run, engine_class
 from lifeplane.engines.forecast import VAST
 from lifeplane.engines.loan import Loan, first_leap
 from lifeplane.engines.stint import STEADY, Stint
-from lifeplane.errors import InputError, ResourceError
+from lifeplane.errors import ResourceError
 from lifeplane.jit import working_clock
 from lifeplane.storage import Cells, combine
 
@@ -155,14 +155,12 @@ class AutoEngine:
         cells = self.cells()
         stepper = forecast.first_stepper(self._job, cells)
         leap = forecast.suits_hashlife(cells, generations) or self.name == "hashlife"
-        if (leap or stepper is None) and forecast.can_run("hashlife", self._job, cells):
+        if (leap or stepper is None) and can_run("hashlife", self._job, cells):
             self._leap(_WORK_BETWEEN_LOOKS * forecast.switching_seconds(cells, "hashlife"))
-        elif stepper is not None:
-            self._use(stepper)
-        else:
-            rule, _, memory = self._job
-            why = engine_class("dense").objection(rule, cells, memory)
-            raise InputError(f"no engine can run this: {why}")
+            return
+        if stepper is None:
+            check_can_run("dense", self._job, cells, "no engine can run this")
+        self._use(stepper or "dense")
 
     def _recover(self, generations: int) -> None:
         """After an engine ran out of memory, try one of another kind, once."""
@@ -182,7 +180,7 @@ class AutoEngine:
         raise failure
 
     def _is_open(self, name: str, cells: Cells) -> bool:
-        return name not in self._exhausted and forecast.can_run(name, self._job, cells)
+        return name not in self._exhausted and can_run(name, self._job, cells)
 
     # Dense or tiles
 

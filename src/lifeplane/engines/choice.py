@@ -4,8 +4,10 @@ from functools import cache
 from importlib import import_module
 
 from lifeplane import jit
-from lifeplane.engines.base import Engine
-from lifeplane.errors import InputError
+from lifeplane.engines.base import Engine, Job
+from lifeplane.engines.memory import NoLimit
+from lifeplane.errors import InputError, ResourceError
+from lifeplane.storage import Cells
 
 _CLASSES = {"dense": "DenseEngine", "tiles": "TileEngine", "hashlife": "HashLifeEngine"}
 
@@ -22,3 +24,15 @@ def engine_class(name: str) -> type[Engine]:
         module = import_module(f"lifeplane.engines.{name}")
     found: type[Engine] = getattr(module, _CLASSES[name])
     return found
+
+
+def can_run(name: str, job: Job, cells: Cells) -> bool:
+    return engine_class(name).objection(job.rule, cells, job.memory) is None
+
+
+def check_can_run(name: str, job: Job, cells: Cells, refusal: str) -> None:
+    """It is the machine's failure, and not the caller's, if only memory is lacking."""
+    objection = engine_class(name).objection
+    if why := objection(job.rule, cells, job.memory):
+        kind = InputError if objection(job.rule, cells, NoLimit()) else ResourceError
+        raise kind(f"{refusal}: {why}")

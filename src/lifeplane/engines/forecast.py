@@ -3,7 +3,7 @@
 import math
 
 from lifeplane.engines.base import Job
-from lifeplane.engines.choice import engine_class
+from lifeplane.engines.choice import can_run
 from lifeplane.storage import SIDE, Cells, Quadtree
 
 VAST = 2**200  # As good as endless, and still fits a float.
@@ -25,10 +25,6 @@ _LARGE_TREE = 2**13  # Blocks.
 _SMALL_BOARD = 2**16
 _SOUP_BLOCKS = 64
 _SOUP_POPULATION = 80  # In a block; ash has about 30.
-
-
-def can_run(name: str, job: Job, cells: Cells) -> bool:
-    return engine_class(name).objection(job.rule, cells, job.memory) is None
 
 
 def switching_seconds(cells: Cells, name: str) -> float:

@@ -54,6 +54,11 @@ class MemoryLimit:
         )
 
 
+class NoLimit(MemoryLimit):
+    def allows(self, size: int) -> bool:
+        return True
+
+
 def check_room(size: int, what: str) -> None:
     """The system may promise memory that it lacks, and end the process when it is used."""
     if size >= _ALWAYS_FITS and size > (free := available_memory()):

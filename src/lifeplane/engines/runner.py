@@ -10,7 +10,7 @@ from lifeplane import jit
 from lifeplane.counts import whole_number
 from lifeplane.engines.auto import AutoEngine
 from lifeplane.engines.base import Engine, Job
-from lifeplane.engines.choice import check_engine_name, engine_class
+from lifeplane.engines.choice import check_can_run, check_engine_name, engine_class
 from lifeplane.engines.cycles import ShipSkipper
 from lifeplane.engines.forecast import first_stepper
 from lifeplane.engines.memory import MemoryLimit
@@ -43,10 +43,8 @@ class Runner:
 
     def load(self, cells: Cells, generation: int) -> None:
         """Start again from other cells, keeping what the engine has learned."""
-        rule, _, memory = self._job
-        why = self._choice != "auto" and engine_class(self._choice).objection(rule, cells, memory)
-        if why:
-            raise InputError(f"the {self._choice} engine can't run this: {why}")
+        if (name := self._choice) != "auto":
+            check_can_run(name, self._job, cells, f"the {name} engine can't run this")
         self._seen, self._seen_generation = cells, generation
         self.generation, self._loaded = generation, False
 

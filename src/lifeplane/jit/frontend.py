@@ -8,6 +8,8 @@ from typing import Any
 
 import numba
 from numba import types
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import cpu_target
 from numba.extending import intrinsic, register_jitable
 
 from lifeplane.jit.lowering import WORD, SpanType, make_span
@@ -34,7 +36,7 @@ def translate(
     helpers: Sequence[tuple[Callable[..., Any], bool]],
 ) -> tuple[str, str]:
     """The IR of `int64 entry(int64 *slots)`, and that function's name."""
-    with _jit_enabled():
+    with _our_settings():
         for helper, inline in (*helpers, (function, True)):
             if helper not in _registered:
                 register_jitable(forceinline=inline, no_cfunc_wrapper=True, **_OPTIONS)(helper)
@@ -49,13 +51,21 @@ def translate(
 
 
 @contextmanager
-def _jit_enabled() -> Iterator[None]:
-    """`NUMBA_DISABLE_JIT` is for debugging the user's own code; ours can't run uncompiled."""
-    before, numba.config.DISABLE_JIT = numba.config.DISABLE_JIT, False
-    try:
-        yield
-    finally:
-        numba.config.DISABLE_JIT = before
+def _our_settings() -> Iterator[None]:
+    """Numba's settings are global, so change them only while no other thread can compile.
+
+    `NUMBA_DISABLE_JIT` is for debugging the user's own code; ours can't run uncompiled. And we
+    optimise the IR ourselves, so Numba's doing it first would only make the wait half as long again.
+    """
+    config = numba.config
+    with global_compiler_lock:
+        cpu_target.target_context.codegen()  # It keeps the level at which it is first made.
+        before = config.DISABLE_JIT, config.OPT
+        config.DISABLE_JIT, config.OPT = False, type(config.OPT)(0)
+        try:
+            yield
+        finally:
+            config.DISABLE_JIT, config.OPT = before
 
 
 def _numba_type(layout: Any) -> Any:
