@@ -104,9 +104,9 @@ class Survey:
         growth = first.cells.population - self._start.cells.population
         watch_parts = self._can_grow and growth <= _MOST_WATCHED_GROWTH
         parts = PartWatcher(self._home, box, epoch.stride) if watch_parts else None
-        # HashLife may have taken over the strides, and it is slow at single steps.
-        unfolded = first.unfolded()
-        close_up = timeline if unfolded is first else Timeline(unfolded, self._tick)
+        # Single steps get an engine of their own: HashLife is slow at them, and their overheads
+        # would make it look better than it is at the strides.
+        close_up = Timeline(first.unfolded(), self._tick)
         populations: list[int] = []  # A stride apart.
         for generation in epoch.generations():
             early = epoch.in_first_stride(generation)
