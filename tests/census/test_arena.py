@@ -136,7 +136,7 @@ def test_a_gun_is_not_settled_though_it_repeats_once_its_gliders_are_lifted():
     assert run_one(rle)[0] == running.OUTGROWN
 
 
-@pytest.mark.parametrize("routine", [stencil.step_tile, stencil.trace_tile])
+@pytest.mark.parametrize("routine", [stencil.step_tiles, stencil.trace_tiles])
 def test_the_routines_are_vector_code_on_arm(routine):
     target.llvm().initialize_all_targets()
     target.llvm().initialize_all_asmprinters()

@@ -97,9 +97,9 @@ def _lives_alone(board: Board, ash: Ash, area: Area) -> bool:
     take(ash.trace, board.trace, area)
     return (
         piece.height > 0
-        and run_alone(board, board.trace_tile, piece, alone)
+        and run_alone(board, board.trace_tiles, piece, alone)
         and _coincide(alone, ash.trace)
-        and run_alone(board, board.step_tile, piece, alone)
+        and run_alone(board, board.step_tiles, piece, alone)
         and _coincide(alone, piece)
     )
 

@@ -12,7 +12,7 @@ from __future__ import annotations
 from typing import Annotated
 
 from lifeplane.census.arena import bands
-from lifeplane.census.arena.bands import Bands, Place, without_lowest
+from lifeplane.census.arena.bands import Bands
 from lifeplane.census.arena.planes import (
     BAND,
     PLANE_WORDS,
@@ -23,6 +23,7 @@ from lifeplane.census.arena.planes import (
     TILE,
     TILE_BANDS,
     Area,
+    Place,
     band_index,
     clear_tile,
     grown,
@@ -40,7 +41,6 @@ from lifeplane.jit import (
     inlined,
     shift_right,
     signed,
-    trailing_zeros,
     wrapping_multiply,
 )
 
@@ -57,10 +57,11 @@ class Board(Record):
     occupied: Bands
     touched: Bands  # all that this soup has woken
     places: Annotated[Span[Place], SECTIONS * STRIPS * SECTION_BANDS]  # room to list any set
+    spare: Annotated[Span[Place], 1]  # for running something alone
     steps: I64
     tiles_stepped: I64
-    step_tile: I64  # the addresses of the rule's routines
-    trace_tile: I64
+    step_tiles: I64  # the addresses of the rule's routines
+    trace_tiles: I64
 
 
 @inlined
@@ -86,41 +87,41 @@ def awake_strips(board: Board) -> int:
 @compiled
 def step(board: Board) -> None:
     """No outermost strip may be among the `awake_strips`."""
-    awake = awake_at(board, board.steps)
-    for section in range(1, SECTIONS - 1):
-        strips, awake.strips[section] = awake.strips[section], 0
-        while strips:
-            _step_panel(board, section, trailing_zeros(strips))
-            strips = without_lowest(strips)
+    count = bands.move_and_cover(awake_at(board, board.steps), board.touched, board.places)
+    source, target = cells_at(board, board.steps), cells_at(board, board.steps + 1)
+    visit(board.step_tiles, source, target, board.places[0:count])
     board.steps += 1
+    board.tiles_stepped += count
+    waking = awake_at(board, board.steps)
+    for number in range(count):
+        _spread_news(board.places[number], board.occupied, waking)
 
 
 @inlined
-def _step_panel(board: Board, section: int, strip: int) -> None:
-    source, target = cells_at(board, board.steps), cells_at(board, board.steps + 1)
-    awake, panel = awake_at(board, board.steps), section * STRIPS + strip
-    due, awake.panels[panel] = awake.panels[panel], 0
-    bands.add(board.touched, section, strip, due)
-    board.occupied.panels[panel] &= ~due
-    left = middle = right = occupied = 0
-    while due:
-        top = min(trailing_zeros(due), SECTION_BANDS - TILE_BANDS)
-        due &= ~(_WHOLE_TILE << top)
-        index = band_index(strip, section * SECTION_BANDS + top)
-        news = call(board.step_tile, address_of(source, index), address_of(target, index))
-        left |= (news >> LEFT_CHANGED & _WHOLE_TILE) << top
-        middle |= (news >> CHANGED & _WHOLE_TILE) << top
-        right |= (news >> RIGHT_CHANGED & _WHOLE_TILE) << top
-        occupied |= (news >> OCCUPIED) << top
-        board.tiles_stepped += 1
-    bands.add(board.occupied, section, strip, occupied)
+def visit(routine: int, source: Span[U32], target: Span[U32], tiles: Span[Place]) -> None:
+    """Run one of the rule's routines on some tiles."""
+    call(routine, address_of(source, 0), address_of(target, 0), address_of(tiles, 0), len(tiles))
 
-    waking = awake_at(board, board.steps + 1)
-    for side, changes in ((-1, left), (0, middle), (1, right)):
-        bands.add(waking, section, strip + side, changes | changes << 1 | shift_right(changes, 1))
-        if middle & OUTERMOST:
-            bands.add(waking, section - 1, strip + side, changes << SECTION_BANDS - 1)
-            bands.add(waking, section + 1, strip + side, shift_right(changes, SECTION_BANDS - 1))
+
+@inlined
+def _spread_news(tile: Place, occupied: Bands, waking: Bands) -> None:
+    """Note which bands of a stepped tile are occupied, and wake those near its changes."""
+    strip, section, top = tile.strip, tile.band // SECTION_BANDS, tile.band % SECTION_BANDS
+    occupied.panels[section * STRIPS + strip] &= ~(_WHOLE_TILE << top)
+    bands.add(occupied, section, strip, (tile.news >> OCCUPIED & _WHOLE_TILE) << top)
+    left = (tile.news >> LEFT_CHANGED & _WHOLE_TILE) << top
+    middle = (tile.news >> CHANGED & _WHOLE_TILE) << top
+    right = (tile.news >> RIGHT_CHANGED & _WHOLE_TILE) << top
+    bands.add_abreast(waking, section, strip, _near(left), _near(middle), _near(right))
+    if middle & OUTERMOST:  # The first and last bands also wake one in the next section.
+        last = SECTION_BANDS - 1
+        bands.add_abreast(waking, section - 1, strip, left << last, middle << last, right << last)
+        bands.add_abreast(waking, section + 1, strip, left < 0, middle < 0, right < 0)
+
+
+@inlined
+def _near(changes: int) -> int:
+    return changes | changes << 1 | shift_right(changes, 1)
 
 
 @compiled
@@ -162,10 +163,8 @@ def survey(board: Board) -> tuple[int, int]:
 @compiled
 def extend_trace(board: Board, where: Bands) -> None:
     """Add to the trace what these bands will hold during the next step."""
-    cells = cells_at(board, board.steps)
-    for number in range(bands.cover(where, TILE_BANDS, board.places)):
-        index = band_index(board.places[number].strip, board.places[number].band)
-        call(board.trace_tile, address_of(cells, index), address_of(board.trace, index))
+    tiles = board.places[0 : bands.cover(where, TILE_BANDS, board.places)]
+    visit(board.trace_tiles, cells_at(board, board.steps), board.trace, tiles)
 
 
 @compiled

@@ -10,11 +10,22 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from lifeplane.jit import U32, Span, compiled, inlined, leading_zeros, popcount, trailing_zeros
+from lifeplane.jit import (
+    I64,
+    U32,
+    Record,
+    Span,
+    compiled,
+    inlined,
+    leading_zeros,
+    popcount,
+    trailing_zeros,
+)
 
 TILE = 24
 ROW_MASK = (1 << TILE) - 1
-BAND = 4
+_BAND_BITS = 2
+BAND = 1 << _BAND_BITS
 TILE_BANDS = TILE // BAND
 
 # A word has a bit for each strip, or for each band of a section.
@@ -26,6 +37,14 @@ RUN_WORDS = SECTIONS * SECTION_BANDS + 20  # The padding spreads the runs over t
 STRIP_WORDS = BAND * RUN_WORDS
 SPARE_STRIP = STRIPS + 2  # beyond the arena's reach, for running something alone
 PLANE_WORDS = (SPARE_STRIP + 3) * STRIP_WORDS
+
+
+class Place(Record):
+    """A band, or the tile that starts there."""
+
+    strip: U32
+    band: U32
+    news: I64  # what became of the tile in a step
 
 
 class Area(NamedTuple):
@@ -65,7 +84,8 @@ def band_index(strip: int, band: int) -> int:
 
 @inlined
 def word_index(strip: int, y: int) -> int:
-    return band_index(strip, y // BAND) + y % BAND * RUN_WORDS
+    # Dividing a number that might be negative would cost several times as much as these.
+    return band_index(strip, y >> _BAND_BITS) + (y & BAND - 1) * RUN_WORDS
 
 
 @inlined
@@ -106,13 +126,14 @@ def shrunk_to_cells(plane: Span[U32], area: Area) -> Area:
     """The bounding box of the cells in an area."""
     left, top, right, bottom = area.right, area.bottom, area.left, area.top
     for x in range(area.left, area.right, TILE):
-        columns = 0
+        columns, first, last = 0, area.top, 0
         for y in range(area.top, area.bottom):
             cells = read_row(plane, x, area.right, y)
             columns |= cells
-            top = min(top, y if cells else top)
-            bottom = max(bottom, y + 1 if cells else bottom)
+            first += columns == 0
+            last = y if cells else last
         if columns:
+            top, bottom = min(top, first), max(bottom, last + 1)
             left = min(left, x + trailing_zeros(columns))
             right = x + 64 - leading_zeros(columns)
     return Area(left, top, right, bottom)

@@ -176,7 +176,7 @@ def _find_motion(board: Board, ship: Ship, fleet: Fleet, longest_period: int) ->
     start, trial = ship.start, fleet.trial
     copy_sprite(start, trial)
     for period in range(1, longest_period + 1):
-        if not run_alone(board, board.step_tile, trial, trial):
+        if not run_alone(board, board.step_tiles, trial, trial):
             return False
         if same_shape(trial, start):
             ship.period, ship.dx, ship.dy = period, trial.x - start.x, trial.y - start.y
@@ -190,12 +190,12 @@ def _find_cover(board: Board, ship: Ship, fleet: Fleet) -> bool:
     copy_sprite(ship.start, trial)
     ship.left, ship.top, ship.right, ship.bottom = area_of(trial)
     for _ in range(ship.period):
-        if not run_alone(board, board.trace_tile, trial, trace):
+        if not run_alone(board, board.trace_tiles, trial, trace):
             return False
         area = area_of(trace)
         ship.left, ship.top = min(ship.left, area.left), min(ship.top, area.top)
         ship.right, ship.bottom = max(ship.right, area.right), max(ship.bottom, area.bottom)
-        run_alone(board, board.step_tile, trial, trial)
+        run_alone(board, board.step_tiles, trial, trial)
     return True
 
 
@@ -236,7 +236,7 @@ def _lead(a: _Course, b: _Course) -> int:
 def _put_back(board: Board, ship: Ship) -> bool:
     sprite, age = ship.start, board.steps - ship.since
     for _ in range(age % ship.period):
-        run_alone(board, board.step_tile, sprite, sprite)
+        run_alone(board, board.step_tiles, sprite, sprite)
     area = moved(area_of(sprite), age // ship.period * ship.dx, age // ship.period * ship.dy)
     if min(area.left, area.top, WIDTH - area.right, HEIGHT - area.bottom) < 2 * TILE:
         return False

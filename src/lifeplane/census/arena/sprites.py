@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from typing import Annotated
 
-from lifeplane.census.arena.board import Board, cells_at
+from lifeplane.census.arena.board import Board, cells_at, visit
 from lifeplane.census.arena.planes import (
     BAND,
     SPARE_STRIP,
     TILE,
     Area,
-    band_index,
     clear_tile,
     flip_row,
     grown,
@@ -19,7 +18,7 @@ from lifeplane.census.arena.planes import (
     shrunk_to_cells,
 )
 from lifeplane.census.arena.stencil import STRIDE
-from lifeplane.jit import I64, U32, Record, Span, address_of, call, compiled, inlined
+from lifeplane.jit import I64, U32, Record, Span, compiled, inlined
 
 SPRITE_SIDE = TILE - 2 * STRIDE  # What fits in this can't leave a tile in one step.
 
@@ -79,8 +78,8 @@ def run_alone(board: Board, routine: int, sprite: Sprite, result: Sprite) -> boo
     clear_tile(source, SPARE_STRIP, _SPARE_BAND)
     clear_tile(target, SPARE_STRIP, _SPARE_BAND)
     flip(sprite, source, _SPARE_X, _SPARE_Y)
-    index = band_index(SPARE_STRIP, _SPARE_BAND)
-    call(routine, address_of(source, index), address_of(target, index))
+    board.spare[0].strip, board.spare[0].band = SPARE_STRIP, _SPARE_BAND
+    visit(routine, source, target, board.spare)
     start = Area(_SPARE_X, _SPARE_Y, _SPARE_X + sprite.width, _SPARE_Y + sprite.height)
     area = shrunk_to_cells(target, grown(start, STRIDE))
     if not 0 < longer_side(area) <= SPRITE_SIDE:

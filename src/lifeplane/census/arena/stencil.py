@@ -1,43 +1,132 @@
-"""Vector code that takes one tile through four generations, in registers.
+"""Vector code that takes a list of tiles through four generations, in registers.
 
-The tile and a margin of four cells are 32 rows of 32 bits: four vectors of eight lanes. Each
-generation spoils one more ring of the margin, and the tile itself stays exact.
+A tile and a margin of four cells are a window of 32 rows of 32 bits: four vectors of eight lanes.
+Each generation spoils one more ring of the margin, and the tile itself stays exact. A vector of
+512 bits holds two windows end to end, where each spoils only the margin of the other.
 """
 
 from __future__ import annotations
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import reduce
+from typing import NamedTuple
 
-from lifeplane.census.arena.planes import BAND, ROW_MASK, RUN_WORDS, STRIP_WORDS, TILE, TILE_BANDS
+from lifeplane.census.arena.planes import (
+    BAND,
+    ROW_MASK,
+    RUN_WORDS,
+    STRIP_WORDS,
+    TILE,
+    TILE_BANDS,
+    Place,
+)
 from lifeplane.engines.windows import next_generation
 from lifeplane.jit import Code, Value, routine
 from lifeplane.rules import Circuit
 
 STRIDE = 4  # generations in a step, and so the width of the margin
 
-# What `step_tile` returns: a byte each for the bands that changed near the left edge, anywhere,
-# and near the right edge; and one for those that are occupied. Bit 0 of a byte is the top band.
-LEFT_CHANGED, CHANGED, RIGHT_CHANGED, OCCUPIED = 0, 8, 16, 24
+# A place's `news` has a bit for each band of its tile, from each of these bits up: for those that
+# changed near the left edge, anywhere, and near the right edge; and for those that are occupied.
+LEFT_CHANGED, CHANGED, RIGHT_CHANGED, OCCUPIED = 0, 16, 32, 48
 
 _LANES = TILE_BANDS + 2
 _WORD_BYTES = 4
+# A tile's lanes are stored as two overlapping fours. Blending them into a whole vector would need
+# a load, which has to wait for the store of the tile above.
+_STORED_LANES = 4
+_STORES = (0, TILE_BANDS - _STORED_LANES)
 
 
-def _generations(
-    code: Code, tile: Value, circuits: Sequence[Circuit], count: int
-) -> list[list[Value]]:
-    """The window around the tile at an address: now, and in each of the next generations."""
-
-    def load(strip: int, run: int) -> Value:
-        return code.load(
-            tile + (strip * STRIP_WORDS + run * RUN_WORDS - 1) * _WORD_BYTES, 32, _LANES
+@routine
+def step_tiles(code: Code, circuits: tuple[Circuit, ...]) -> None:
+    """Write each tile's cells of one step later in another plane, and leave its `news`."""
+    for batch in _batches(code):
+        before, *_, after = _generations(batch, circuits, STRIDE)
+        batch.store(after)
+        changes = reduce(operator.or_, map(operator.xor, before, after))
+        edge = (1 << STRIDE) - 1
+        news = (
+            _lanes_with(changes, edge) << LEFT_CHANGED
+            | _lanes_with(changes, ROW_MASK) << CHANGED
+            | _lanes_with(changes, edge << TILE - STRIDE) << RIGHT_CHANGED
+            | _lanes_with(reduce(operator.or_, after), ROW_MASK) << OCCUPIED
         )
+        for number, place in enumerate(batch.places):
+            code.store(_field(place, "news"), news >> number * _LANES + 1)
 
-    history: list[list[Value]] = [
+
+@routine
+def trace_tiles(code: Code, circuits: tuple[Circuit, ...]) -> None:
+    """Add to another plane each cell of the tiles that is alive at some time in the next step."""
+    for batch in _batches(code):
+        history = _generations(batch, circuits, STRIDE - 1)
+        history.append([_load(batch.targets, 0, run) << STRIDE for run in range(BAND)])
+        batch.store([reduce(operator.or_, phases) for phases in zip(*history, strict=True)])
+
+
+class _Batch(NamedTuple):
+    """The tiles that share a vector: the addresses of their places, and of their cells."""
+
+    places: list[Value]
+    sources: list[Value]
+    targets: list[Value]
+
+    def store(self, window: list[Value]) -> None:
+        picks = [
+            number * _LANES + 1 + band + lane
+            for number in range(len(self.targets))
+            for band in _STORES
+            for lane in range(_STORED_LANES)
+        ]
+        for run, rows in enumerate(window):
+            cells = (rows >> STRIDE & ROW_MASK).shuffle(picks)
+            addresses = (
+                tile + (run * RUN_WORDS + band) * _WORD_BYTES
+                for tile in self.targets
+                for band in _STORES
+            )
+            for first, address in zip(range(0, len(picks), _STORED_LANES), addresses, strict=True):
+                cells.code.store(address, cells.shuffle(range(first, first + _STORED_LANES)))
+
+
+def _batches(code: Code) -> Iterator[_Batch]:
+    """The loop of both routines, whose arguments are two planes, some places and their count."""
+    source, target, places, count = code.arguments(4)
+    at_once = 2 * code.lanes // _LANES
+    for first in code.range(0, count, at_once):
+        # A short batch is filled up with its first tile, which comes to no harm.
+        others = (first + number for number in range(1, at_once))
+        numbers = [first, *(other.compare("<", count).choose(other, first) for other in others)]
+        chosen = [places + number * Place.dtype().itemsize for number in numbers]
+        offsets = [_index_of(place) * _WORD_BYTES for place in chosen]
+        yield _Batch(chosen, [source + at for at in offsets], [target + at for at in offsets])
+
+
+def _field(place: Value, name: str) -> Value:
+    return place + int((Place.dtype().fields or {})[name][1])
+
+
+def _index_of(place: Value) -> Value:
+    strip, band = (place.code.load(_field(place, name), 32) for name in ("strip", "band"))
+    return (strip * STRIP_WORDS + band).resized(64)
+
+
+def _load(tiles: list[Value], strip: int, run: int) -> Value:
+    """One run beside each tile, with the bands above and below it, end to end."""
+    offset = (strip * STRIP_WORDS + run * RUN_WORDS - 1) * _WORD_BYTES
+    runs = [tile.code.load(tile + offset, 32, _LANES) for tile in tiles]
+    return runs[0].shuffle(range(2 * _LANES), runs[1]) if len(runs) == 2 else runs[0]
+
+
+def _generations(batch: _Batch, circuits: Sequence[Circuit], count: int) -> list[list[Value]]:
+    """The windows around the tiles: now, and in each of the next generations."""
+    history = [
         [
-            load(-1, run) >> TILE - STRIDE | load(0, run) << STRIDE | load(1, run) << TILE + STRIDE
+            _load(batch.sources, -1, run) >> TILE - STRIDE
+            | _load(batch.sources, 0, run) << STRIDE
+            | _load(batch.sources, 1, run) << TILE + STRIDE
             for run in range(BAND)
         ]
     ]
@@ -46,41 +135,6 @@ def _generations(
     return history
 
 
-def _store(code: Code, tile: Value, run: int, cells: Value, *, adding: bool = False) -> None:
-    """Write one run of a window, less its margin. One whole vector is the cheapest store."""
-    address = tile + (run * RUN_WORDS - 1) * _WORD_BYTES
-    old, new = code.load(address, 32, _LANES), cells >> STRIDE & ROW_MASK
-    inner_lanes = range(_LANES + 1, 2 * _LANES - 1)
-    code.store(address, old.shuffle([0, *inner_lanes, _LANES - 1], old | new if adding else new))
-
-
-def _bands_with(cells: Value, columns: int) -> Value:
-    """A bit for each band of the tile that has cells in these of its columns."""
-    empty_lanes = (cells & columns << STRIDE).compare("==", 0).joined().resized(64)
-    return ~empty_lanes >> 1 & (1 << TILE_BANDS) - 1
-
-
-@routine
-def step_tile(code: Code, circuits: tuple[Circuit, ...]) -> None:
-    """Write a tile's cells of one step later at another address, and say what changed."""
-    source, target = code.arguments(2)
-    before, *_, after = _generations(code, source, circuits, STRIDE)
-    for run, cells in enumerate(after):
-        _store(code, target, run, cells)
-    changes = reduce(operator.or_, map(operator.xor, before, after))
-    edge = (1 << STRIDE) - 1
-    code.returns(
-        _bands_with(changes, edge) << LEFT_CHANGED
-        | _bands_with(changes, ROW_MASK) << CHANGED
-        | _bands_with(changes, edge << TILE - STRIDE) << RIGHT_CHANGED
-        | _bands_with(reduce(operator.or_, after), ROW_MASK) << OCCUPIED
-    )
-
-
-@routine
-def trace_tile(code: Code, circuits: tuple[Circuit, ...]) -> None:
-    """Add, at another address, each cell of a tile that is alive at some time in the next step."""
-    source, target = code.arguments(2)
-    history = _generations(code, source, circuits, STRIDE - 1)
-    for run, phases in enumerate(zip(*history, strict=True)):
-        _store(code, target, run, reduce(operator.or_, phases), adding=True)
+def _lanes_with(rows: Value, columns: int) -> Value:
+    """A bit for each lane that has cells in these of its tile's columns."""
+    return (rows & columns << STRIDE).compare("!=", 0).joined().resized(64)
