@@ -164,3 +164,8 @@ def test_bad_arguments_are_refused(arguments, message):
     with pytest.raises(ValueError, match=message) as caught:
         lp.census(**{"soups": 1, **arguments})
     assert isinstance(caught.value, lp.LifeError)
+
+
+def test_progress_must_be_a_function():
+    with pytest.raises(lp.LifeError, match="progress must be a function"):
+        lp.census(1, progress=True)

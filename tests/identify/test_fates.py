@@ -285,3 +285,8 @@ def test_the_record_survives_json_and_pickling():
     found = lp.identify(lp.named("glider"))
     assert pickle.loads(pickle.dumps(found)) == found
     assert json.loads(json.dumps(found.to_json())) == found.to_json()
+
+
+def test_progress_must_be_a_function():
+    with pytest.raises(lp.LifeError, match="progress must be a function"):
+        lp.identify(lp.named("block"), progress=True)

@@ -2,6 +2,7 @@ import pytest
 from support import golly_file, needs_golly
 
 import lifeplane as lp
+from lifeplane.analysis import growth
 
 GUN = "Gosper glider gun"
 
@@ -40,6 +41,14 @@ def test_a_gun_is_not_called_one_while_a_glider_heads_for_it():
     doom = lp.named("glider").translate(-(10**7), 3 - 10**7)
     assert (lp.named(GUN) | doom)[10**8].population < 10**7  # The gun alone would have 16 million.
     assert lp.identify(lp.named(GUN) | doom, max_generations=3000).kind == "unknown"
+
+
+@pytest.mark.parametrize("rule", ["B3/S23", "B3/S23:T0,100"], ids=["HashLife", "tiles"])
+def test_a_law_that_takes_too_much_work_to_test_is_not_accepted(rule, monkeypatch):
+    puffer = lp.named("blinker puffer").with_rule(rule)
+    assert lp.identify(puffer, max_generations=600).kind == "grows"
+    monkeypatch.setattr(growth, "_MOST_WORK", 1000)
+    assert lp.identify(puffer, max_generations=600).kind == "unknown"
 
 
 def test_growth_is_told_linear_or_quadratic():

@@ -2,17 +2,16 @@ import numpy as np
 import pytest
 
 import lifeplane as lp
-from lifeplane.analysis.objects import separate, separate_points
+from lifeplane.analysis.objects import separate_points
 from lifeplane.formats.apgcode import encode_body
 from lifeplane.geometry import TRANSFORMS
-from lifeplane.pattern import document_of
 from lifeplane.rules import LIFE, parse_rule
 
 BLOCK, BLINKER, GLIDER, LWSS = "xs4_33", "xp2_7", "xq4_153", "xq4_6frc"
 
 
 def objects_in(pattern, **options):
-    return separate(document_of(pattern).cells, pattern.rule, **options)
+    return separate_points(pattern.cells(), pattern.rule, **options)
 
 
 # The answers are those of apgsearch's classifier.

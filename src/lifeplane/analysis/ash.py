@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 
 from lifeplane.analysis.groups import find_groups, gathered
 from lifeplane.motion.cycles import Cycle, least_period, shift_between
-from lifeplane.motion.history import Tick
 from lifeplane.motion.moments import Moment, Timeline, first_moment
 from lifeplane.motion.orbits import Orbit, find_orbit
 from lifeplane.motion.points import MAX_EXTENT, Integers, from_shape
+from lifeplane.motion.ticks import Tick
 from lifeplane.rules import Rule
 from lifeplane.storage import same_cells
 

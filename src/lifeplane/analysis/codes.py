@@ -8,9 +8,10 @@ import numpy as np
 
 from lifeplane.formats import apgcode
 from lifeplane.geometry import TRANSFORMS
-from lifeplane.motion.history import History, Tick, beat, no_tick, tables
+from lifeplane.motion.history import History, beat, tables
 from lifeplane.motion.orbits import Orbit
 from lifeplane.motion.points import SQUARE, SQUARE_BITS, Integers, pack, unpack
+from lifeplane.motion.ticks import Tick, no_tick
 from lifeplane.rules import Rule
 
 _MAX_SIDE = 1 << 21

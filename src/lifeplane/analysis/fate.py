@@ -16,9 +16,9 @@ from lifeplane.analysis.growth import Law, always_expands, check_law, fit_law
 from lifeplane.analysis.parts import PartWatcher
 from lifeplane.geometry import Box
 from lifeplane.motion.cycles import Cycle, RepeatFinder, cycle_entry, cycle_from
-from lifeplane.motion.history import Tick
 from lifeplane.motion.moments import Epoch, Moment, Timeline, epochs, first_moment
 from lifeplane.motion.orbits import MAX_CELLS
+from lifeplane.motion.ticks import Tick
 
 _SHORT_WINDOW = 32  # Enough for the oscillators of nearly all ash, and for pairs of them.
 _LONG_WINDOW_SHARE = 128

@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Sequence
+from contextlib import suppress
 from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 
-from lifeplane.errors import InputError, ResourceError
-from lifeplane.motion.history import Tick, tables
-from lifeplane.motion.moments import Moment, Timeline
+from lifeplane.errors import ResourceError
+from lifeplane.motion.history import tables
+from lifeplane.motion.moments import Moment
 from lifeplane.motion.points import SQUARE_BITS
+from lifeplane.motion.rationing import RationedLeaps, RationedSteps, suits_hashlife
+from lifeplane.motion.ticks import Tick
 from lifeplane.rules import Rule
 
-FEWEST_LAPS = 2**30
-"""With HashLife, a law is tested for at least this many of its periods."""
-
+_FEWEST_LAPS = 2**30  # With HashLife, a law is tested for at least this many of its periods.
 _FEWEST_CONFIRMATIONS = 5
-_PATIENCE_SECONDS = 30
+_MOST_WORK = 10**11  # Cells stepped in one leap of that test: tens of seconds.
 
 
 class Law(NamedTuple):
@@ -36,10 +36,6 @@ class Law(NamedTuple):
     def rate(self) -> Fraction:
         """The cells gained in a generation."""
         return Fraction(self.gain, self.period)
-
-
-class _TooSlowError(Exception):
-    pass
 
 
 def always_expands(rule: Rule) -> bool:
@@ -75,27 +71,18 @@ def check_law(now: Moment, law: Law, tick: Tick) -> tuple[bool, Moment]:
     box = now.cells.bounding_box
     assert box is not None
     width = box.width + box.height
-    deadline = 0.0
-
-    def impatient_tick() -> None:
-        tick()
-        if time.monotonic() > deadline:
-            raise _TooSlowError
-
-    try:
-        timeline, horizon = Timeline(now, impatient_tick, "hashlife"), max(width**2, FEWEST_LAPS)
-    except InputError:
-        timeline, horizon = Timeline(now, impatient_tick), 2 * width
+    leaps = suits_hashlife(now)
+    horizon = max(width**2, _FEWEST_LAPS) if leaps else 2 * width
     laps, confirmed = 0, now
-    while laps < horizon:
-        # Odd and even laps take turns, so that a slower rhythm shows.
-        laps += 1 + 3 * laps if laps % 2 == 0 else 3 * laps
-        deadline = time.monotonic() + _PATIENCE_SECONDS
-        try:
-            moment = timeline.at(now.generation + laps * law.period)
-        except (_TooSlowError, ResourceError):
-            return False, confirmed  # Whatever happens out there is not as regular as the law.
-        if moment.cells.population != now.cells.population + law.gained(laps):
-            return False, confirmed
-        confirmed = moment
-    return True, confirmed
+    # What takes too much work or memory to reach is not as regular as the law.
+    with suppress(ResourceError):
+        timeline = RationedLeaps(now, tick) if leaps else RationedSteps(now, tick)
+        while laps < horizon:
+            # Odd and even laps take turns, so that a slower rhythm shows.
+            laps += 1 + 3 * laps if laps % 2 == 0 else 3 * laps
+            moment = timeline.at(now.generation + laps * law.period, _MOST_WORK)
+            if moment is None or moment.cells.population != now.cells.population + law.gained(laps):
+                return False, confirmed
+            confirmed = moment
+        return True, confirmed
+    return False, confirmed

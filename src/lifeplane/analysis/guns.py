@@ -10,8 +10,9 @@ from lifeplane.analysis.growth import Law
 from lifeplane.analysis.objects import objects_in_ash
 from lifeplane.geometry import Box
 from lifeplane.motion.cycles import Cycle, cycle_within, least_period
-from lifeplane.motion.history import Tick, beat
+from lifeplane.motion.history import beat
 from lifeplane.motion.moments import Moment
+from lifeplane.motion.ticks import Tick
 from lifeplane.storage import Cells, combine, same_cells
 
 # A population can repeat before its cells do, and a stray ship can land where another was.

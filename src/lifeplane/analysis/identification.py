@@ -19,16 +19,16 @@ from lifeplane.counts import whole_number
 from lifeplane.errors import InputError
 from lifeplane.geometry import Box
 from lifeplane.interrupts import Progress
-from lifeplane.motion.history import Tick
 from lifeplane.motion.moments import Moment
 from lifeplane.motion.orbits import MAX_CELLS, Orbit, find_orbit
 from lifeplane.motion.points import points_of
+from lifeplane.motion.ticks import Tick, checked_progress
 from lifeplane.pattern import Pattern, document_of
 from lifeplane.rules import Rule
 from lifeplane.rules.topology import PLANE
 
 MAX_GENERATIONS = 1_000_000
-MAX_GROWTH = 1_000_000
+_MAX_GROWTH = 1_000_000
 MAX_POPULATION = 100_000_000
 
 _SECONDS_BETWEEN_REPORTS = 0.05
@@ -56,9 +56,10 @@ def identify(
     start = Moment(document.cells, document.rule, document.generation)
     limit = whole_number(max_generations, "max_generations", least=1)
     if max_population is None:
-        room = MAX_POPULATION if start.rule.topology.is_finite else MAX_GROWTH
+        room = MAX_POPULATION if start.rule.topology.is_finite else _MAX_GROWTH
         max_population = min(start.cells.population + room, MAX_POPULATION)
     max_population = whole_number(max_population, "max_population", least=1)
+    report = checked_progress(progress)
     if not start.cells.population:
         return Identity(kind="empty", summary="It has no cells.")
 
@@ -66,8 +67,8 @@ def identify(
 
     def tick() -> None:
         nonlocal next_report
-        if progress and time.monotonic() >= next_report:
-            progress((survey.reached - start.generation) / limit)
+        if time.monotonic() >= next_report:
+            report((survey.reached - start.generation) / limit)
             next_report = time.monotonic() + _SECONDS_BETWEEN_REPORTS
 
     survey = fate.Survey(start, limit, max_population, tick)

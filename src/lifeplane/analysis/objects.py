@@ -12,10 +12,11 @@ from lifeplane.analysis.ash import Ash, find_ash
 from lifeplane.analysis.codes import canonical_code
 from lifeplane.analysis.separation import object_labels
 from lifeplane.errors import InputError
-from lifeplane.motion.history import Tick, beat, no_tick
+from lifeplane.motion.history import beat
 from lifeplane.motion.moments import Moment
 from lifeplane.motion.orbits import Orbit, find_orbit
 from lifeplane.motion.points import MAX_EXTENT, from_shape, pack, shapes
+from lifeplane.motion.ticks import Tick, no_tick
 from lifeplane.rules import Rule
 from lifeplane.rules.topology import PLANE
 from lifeplane.storage import Blocks, Cells
@@ -24,19 +25,13 @@ _SMALL_SHAPE = 8 * 200  # In bytes.
 _SHORT_PERIOD = 64
 
 
-def separate(
-    cells: Cells, rule: Rule, max_period: int = 4096, generation: int = 0
-) -> list[str] | None:
-    """The sorted apgcodes of the objects in settled ash; None if the cells are anything else."""
-    box = cells.bounding_box
-    xy, _ = (cells.translate(-box.x, -box.y) if box else cells).coordinates()
-    return separate_points(xy, rule, max_period, generation)
-
-
 def separate_points(
     xy: ArrayLike, rule: Rule, max_period: int = 4096, generation: int = 0
 ) -> list[str] | None:
-    """As `separate`, for an (n, 2) array of distinct cells in any order."""
+    """The sorted apgcodes of the objects in settled ash; None if the cells are anything else.
+
+    `xy` is an (n, 2) array of distinct cells in any order.
+    """
     if rule.states > 2:
         raise InputError(f"apgcodes are for rules with two states, and {rule} has {rule.states}")
     rule = rule if rule.topology.is_plane else rule.with_topology(PLANE)

@@ -15,11 +15,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lifeplane.motion.history import Tick, look_up, tables
+from lifeplane.motion.history import look_up, tables
 from lifeplane.motion.kernels import mixed_surroundings
 from lifeplane.motion.lineage import Labels, islands
 from lifeplane.motion.orbits import Orbit
 from lifeplane.motion.points import SQUARE_BITS
+from lifeplane.motion.ticks import Tick
 from lifeplane.rules import Rule
 
 _CENTRE = 16

@@ -16,10 +16,11 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-from lifeplane.census.counting import Tick, prepare
+from lifeplane.census.counting import prepare
 from lifeplane.census.scheduling import POLL_SECONDS, Done, timed_count
 from lifeplane.census.search import Search
 from lifeplane.errors import InputError, LifeError, ResourceError, missing_extra
+from lifeplane.motion.ticks import Tick
 
 _CONNECT_SECONDS = 10
 _RECOUNT_SECONDS = 2.0  # Workers come and go.

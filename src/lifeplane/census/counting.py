@@ -6,7 +6,6 @@ separated into objects only once. The rest are followed one by one.
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
@@ -19,9 +18,8 @@ from lifeplane.census.limits import MAX_GENERATIONS
 from lifeplane.census.search import Search
 from lifeplane.census.tally import Tally
 from lifeplane.geometry import TRANSFORMS
+from lifeplane.motion.ticks import Tick, no_tick
 from lifeplane.rules import Rule
-
-Tick = Callable[[], object]
 
 _SOUPS_MADE_AT_ONCE = 2048
 _AGE_WITH_NO_ARENA = 2000
@@ -35,7 +33,7 @@ def prepare(search: Search) -> None:
     separate_points([(0, 0), (1, 0), (2, 0)], search.rule, max_period=2)
 
 
-def count_soups(search: Search, numbers: range, tick: Tick = lambda: None) -> Tally:
+def count_soups(search: Search, numbers: range, tick: Tick = no_tick) -> Tally:
     """`tick` is called several times a second, and raises to give up."""
     counter = _Counter(search, tick)
     if circuits := search.rule.circuits():

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 from lifeplane.analysis import identify
 from lifeplane.census.limits import MAX_GENERATIONS, MAX_POPULATION
+from lifeplane.motion.ticks import Tick
 from lifeplane.pattern import Pattern
 from lifeplane.simulation import Simulation
 
@@ -17,7 +16,7 @@ _COMMON_PERIODS = 120
 _PERCENTAGES_OF_THE_WAY = (50, 57, 69, 78, 91, 100)
 
 
-def ash_of(soup: Pattern, age: int, tick: Callable[[], object]) -> dict[str, int] | None:
+def ash_of(soup: Pattern, age: int, tick: Tick) -> dict[str, int] | None:
     """The objects that a soup leaves, or None if it is unsettled."""
     horizon = min(_PATIENCE * age, MAX_GENERATIONS)
     if _is_restless(soup, horizon, tick):
@@ -27,7 +26,7 @@ def ash_of(soup: Pattern, age: int, tick: Callable[[], object]) -> dict[str, int
     ).ash
 
 
-def _is_restless(soup: Pattern, horizon: int, tick: Callable[[], object]) -> bool:
+def _is_restless(soup: Pattern, horizon: int, tick: Tick) -> bool:
     """Whether the population passes its limit, or still swings widely in the run's second half.
 
     Nearly all that leaves the arena is a puffer or a replicator, and this tells so in a small part

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
+from lifeplane.analysis.identity import counted
 from lifeplane.analysis.names import name_of
 from lifeplane.census.search import Search
 from lifeplane.census.tally import Tally
@@ -53,8 +54,8 @@ class Census:
 
     def _heading(self) -> str:
         return (
-            f"{_counted(sum(self.counts.values()), 'object')} of "
-            f"{_counted(len(self.counts), 'kind')} from {_counted(self.soups, 'soup')} "
+            f"{counted(sum(self.counts.values()), 'object')} of "
+            f"{counted(len(self.counts), 'kind')} from {counted(self.soups, 'soup')} "
             f"({self.rule}, {self.symmetry}, seed {self.seed!r})"
         )
 
@@ -87,7 +88,7 @@ class Census:
             return ""
         shown = ", ".join(map(str, self.unsettled_soups[:_UNSETTLED_SHOWN]))
         more = ", ..." if self.unsettled > _UNSETTLED_SHOWN else ""
-        return f"{_counted(self.unsettled, 'soup')} did not settle: {shown}{more}"
+        return f"{counted(self.unsettled, 'soup')} did not settle: {shown}{more}"
 
 
 def census_from(search: Search, tally: Tally, seconds: float) -> Census:
@@ -104,7 +105,3 @@ def census_from(search: Search, tally: Tally, seconds: float) -> Census:
         seconds=seconds,
         _search=search,
     )
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -12,9 +12,10 @@ from collections.abc import Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from typing import Protocol
 
-from lifeplane.census.counting import Tick, count_soups, prepare
+from lifeplane.census.counting import count_soups, prepare
 from lifeplane.census.search import Search
 from lifeplane.census.tally import Tally
+from lifeplane.motion.ticks import Tick, no_tick
 
 POLL_SECONDS = 0.05
 # Enough that workers stay busy while the oldest task is held up by a slow soup.
@@ -48,7 +49,7 @@ class Workers(Protocol):
         """Abandon the tasks that remain."""
 
 
-def timed_count(search: Search, numbers: range, tick: Tick = lambda: None) -> Done:
+def timed_count(search: Search, numbers: range, tick: Tick = no_tick) -> Done:
     started = time.perf_counter()
     return count_soups(search, numbers, tick), time.perf_counter() - started
 

@@ -17,6 +17,7 @@ from lifeplane.counts import whole_number
 from lifeplane.errors import InputError, LimitError
 from lifeplane.formats.atomic import as_path
 from lifeplane.interrupts import Progress
+from lifeplane.motion.ticks import checked_progress
 from lifeplane.pattern import Pattern
 from lifeplane.randomness import fresh_seed
 from lifeplane.rules import Rule
@@ -47,6 +48,7 @@ def census(
     if soups > MAX_SOUPS:
         raise LimitError("a census is limited to 10^18 soups")
     search = checked_search(fresh_seed() if seed is None else seed, rule, symmetry)
+    progress = checked_progress(progress)
     if workers is not None:
         workers = whole_number(workers, "workers", least=1)
         if client is not None:
@@ -71,7 +73,7 @@ def census(
                 else Threads(search, jit.thread_count(workers))
             )
             stack.enter_context(closing(pool))
-            seconds = _extend(tally, seconds, soups, pool, checkpoint, progress or (lambda _: None))
+            seconds = _extend(tally, seconds, soups, pool, checkpoint, progress)
     return census_from(search, tally, seconds)
 
 

@@ -18,7 +18,7 @@ class Job(NamedTuple):
 class Engine(Protocol):
     """A container for cells that can advance them. Creating one compiles all that it needs."""
 
-    cell_generations: int  # The work done so far by an engine that steps.
+    cell_generations: int  # The work done so far; HashLife's is a rough equivalent.
 
     def __init__(self, job: Job) -> None: ...
 

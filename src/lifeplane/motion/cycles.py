@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 
 from lifeplane.geometry import Box
-from lifeplane.motion.history import Tick
 from lifeplane.motion.moments import Moment, first_moment
+from lifeplane.motion.ticks import Tick
 from lifeplane.storage import same_cells
 from lifeplane.storage.cells import MOST_SPAN
 from lifeplane.storage.quadtree import depth_for

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -13,15 +13,8 @@ from lifeplane.motion.kernels import TABLE_SIZE, run_generations
 from lifeplane.motion.points import ROW, SQUARE, SQUARE_BITS, Integers, Points, pack, unpack
 from lifeplane.rules import Rule
 
-Tick = Callable[[], None]
-"""Called often during long work, so that a caller can show progress or cancel by raising."""
-
 _FIRST_STRETCH = 4
 _CELLS_IN_A_STRETCH = 1 << 19
-
-
-def no_tick() -> None:
-    """The `Tick` of a caller who wants none."""
 
 
 class History(NamedTuple):

@@ -5,10 +5,11 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from lifeplane.motion.history import History, Tick, evolve
+from lifeplane.motion.history import History, evolve
 from lifeplane.motion.kernels import NO_LABEL, merge_pairs, spread_labels
 from lifeplane.motion.orbits import MAX_CELLS, Orbit
 from lifeplane.motion.points import Points
+from lifeplane.motion.ticks import Tick
 from lifeplane.rules import Rule
 
 Labels = NDArray[np.int32]

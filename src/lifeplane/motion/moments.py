@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from lifeplane.engines import Runner
-from lifeplane.motion.history import Tick
+from lifeplane.motion.ticks import Tick
 from lifeplane.rules import Rule
 from lifeplane.storage import SIDE, Blocks, Cells
 from lifeplane.storage.cells import MOST_SPAN
@@ -36,8 +36,8 @@ class Moment(NamedTuple):
 class Timeline:
     """The future of a moment, to be visited in order."""
 
-    def __init__(self, start: Moment, tick: Tick, engine: str = "auto") -> None:
-        self._runner = Runner(start.cells, start.rule, start.generation, engine=engine)
+    def __init__(self, start: Moment, tick: Tick) -> None:
+        self._runner = Runner(start.cells, start.rule, start.generation)
         self._rule, self._tick = start.rule, tick
 
     def at(self, generation: int) -> Moment:

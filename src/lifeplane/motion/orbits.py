@@ -8,8 +8,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from lifeplane.motion.history import History, Tick, beat, evolve, joined, no_tick
+from lifeplane.motion.history import History, beat, evolve, joined
 from lifeplane.motion.points import Integers, Points, unpack
+from lifeplane.motion.ticks import Tick, no_tick
 from lifeplane.rules import Rule
 
 MAX_CELLS = 30_000_000

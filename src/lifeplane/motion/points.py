@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from lifeplane.storage import Cells
 
-ROW_BITS = 32
-ROW = 1 << ROW_BITS
+_ROW_BITS = 32
+ROW = 1 << _ROW_BITS
 MAX_EXTENT = 1 << 29
 
 Points: TypeAlias = NDArray[np.int64]
@@ -33,7 +33,7 @@ def pack(xy: Integers) -> Points:
 def unpack(points: Points) -> Integers:
     """The (n, 2) array of x and y."""
     xy = np.empty((len(points), 2), np.int64)
-    xy[:, 1] = (points + ROW // 2) >> ROW_BITS
+    xy[:, 1] = (points + ROW // 2) >> _ROW_BITS
     xy[:, 0] = points - xy[:, 1] * ROW
     return xy
 

@@ -16,10 +16,10 @@ from numpy.typing import NDArray
 from lifeplane.errors import InputError, LimitError
 from lifeplane.geometry import TRANSFORMS, Box
 from lifeplane.motion.cycles import RepeatFinder, cycle_from, shift_between
-from lifeplane.motion.history import no_tick
 from lifeplane.motion.matching import Haystack, Signed
 from lifeplane.motion.moments import Epoch, Moment, Timeline
 from lifeplane.motion.points import ROW, Integers, pack, unpack
+from lifeplane.motion.ticks import no_tick
 from lifeplane.rules import Rule, Topology
 from lifeplane.rules.topology import PLANE
 from lifeplane.storage import SIDE, Cells, Quadtree, bits, combine

@@ -31,9 +31,9 @@ from lifeplane.rules import Circuit
 # What became of a soup. One that outgrows the arena may yet settle somewhere larger.
 SETTLED, EXPLODED, OUTGROWN = 0, 1, 2
 
-SOUP_SIDE = 32
+_SOUP_SIDE = 32
 # The soup's centre is that of a strip and of a section.
-_LEFT, _TOP = (WIDTH + TILE - SOUP_SIDE) // 2, (HEIGHT - SOUP_SIDE) // 2
+_LEFT, _TOP = (WIDTH + TILE - _SOUP_SIDE) // 2, (HEIGHT - _SOUP_SIDE) // 2
 
 _SURVEY_STEPS = 3 * LIFT_STEPS
 # These keep a call to a fraction of a second, whatever the rule.
@@ -44,10 +44,10 @@ _MOST_TILE_STEPS_A_CALL = 1_000_000
 @compiled
 def _place(board: Board, rows: Span[U32]) -> None:
     cells = cells_at(board, 0)
-    for row in range(SOUP_SIDE):
+    for row in range(_SOUP_SIDE):
         flip_row(cells, _LEFT, _TOP + row, rows[row] & 0xFFFF)
         flip_row(cells, _LEFT + 16, _TOP + row, rows[row] >> 16)
-    square = Area(_LEFT, _TOP, _LEFT + SOUP_SIDE, _TOP + SOUP_SIDE)
+    square = Area(_LEFT, _TOP, _LEFT + _SOUP_SIDE, _TOP + _SOUP_SIDE)
     note_edit(board, shrunk_to_cells(cells, square))
 
 
@@ -134,7 +134,7 @@ def _run_soups(soups: Span[U32], outcomes: Span[Outcome], memories: Span[_Memory
         and tiles_stepped < _MOST_TILE_STEPS_A_CALL
         and has_room_for_a_soup(shapes)
     ):
-        _place(board, soups[done * SOUP_SIDE : (done + 1) * SOUP_SIDE])
+        _place(board, soups[done * _SOUP_SIDE : (done + 1) * _SOUP_SIDE])
         fate = _settle(board, fleet)
         if fate == SETTLED:
             if cut_up(board, fleet, ash):
@@ -179,10 +179,10 @@ class Arena:
 def pack_soups(soups: NDArray[np.uint8]) -> NDArray[np.uint32]:
     """Centre each soup in 32 rows of 32 bits."""
     count, height, width = soups.shape
-    top, left = (SOUP_SIDE - height) // 2, (SOUP_SIDE - width) // 2
-    squares = np.zeros((count, SOUP_SIDE, SOUP_SIDE), np.uint8)
+    top, left = (_SOUP_SIDE - height) // 2, (_SOUP_SIDE - width) // 2
+    squares = np.zeros((count, _SOUP_SIDE, _SOUP_SIDE), np.uint8)
     squares[:, top : top + height, left : left + width] = soups
-    return np.packbits(squares, bitorder="little").view("<u4").reshape(count, SOUP_SIDE)
+    return np.packbits(squares, bitorder="little").view("<u4").reshape(count, _SOUP_SIDE)
 
 
 def picture_of(shape: bytes) -> NDArray[np.uint8]:

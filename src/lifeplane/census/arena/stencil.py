@@ -105,7 +105,10 @@ def _batches(code: Code) -> Iterator[_Batch]:
 
 
 def _field(place: Value, name: str) -> Value:
-    return place + int((Place.dtype().fields or {})[name][1])
+    fields = Place.dtype().fields
+    assert fields is not None
+    offset: int = fields[name][1]
+    return place + offset
 
 
 def _index_of(place: Value) -> Value:

@@ -104,6 +104,7 @@ class HashLifeEngine:
             self._descent = self._begin(generations)
         descent, started = self._descent, time.perf_counter()
         status, effort = descent.carry_on(self._pace.quota)
+        self.cell_generations += effort * SIDE**2
         self._pace.learn(effort, time.perf_counter() - started)
         if status == NEEDS_ROOM:
             grows = self._arena.can_grow(descent.most_new_squares)
