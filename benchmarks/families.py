@@ -61,6 +61,7 @@ ROWS: dict[str, Callable[[], Result]] = {
     "b0": partial(from_soup, "B013568/S01", 2048, 200, "QuickLife"),
     "wolfram": partial(from_soup, "W30", 2048, 200, "QuickLife"),
     "wolfram-long": partial(from_soup, "W30", 2048, 2000, "QuickLife"),
+    "wolfram-4k": partial(from_soup, "W30", 4096, 1000, "QuickLife"),
     "generations": partial(from_soup, "345/2/4", 1024, 64, "Generations"),
     "life-history": partial(from_soup, "LifeHistory", 512, 64, "RuleLoader"),
     "wireworld": partial(from_all_states, "WireWorld", 4, 512, 64),

@@ -55,7 +55,7 @@ def _our_settings() -> Iterator[None]:
     """Numba's settings are global, so change them only while no other thread can compile.
 
     `NUMBA_DISABLE_JIT` is for debugging the user's own code; ours can't run uncompiled. And we
-    optimise the IR ourselves, so Numba's doing it first would only make the wait half as long again.
+    optimise the IR ourselves, so Numba's doing it first would only lengthen the wait.
     """
     config = numba.config
     with global_compiler_lock:

@@ -23,10 +23,17 @@ if TYPE_CHECKING:
 Keys = NDArray[np.int64]
 
 
+def reading_order(keys: Keys) -> NDArray[np.intp]:
+    """One number a key sorts several times as fast as two, where one can hold it."""
+    if len(keys) and max(-int(keys.min()), int(keys.max())) < 2**31:
+        return np.argsort((keys[:, 1] << 32) + keys[:, 0])
+    return np.lexsort(keys.T)
+
+
 def group_keys(keys: Keys) -> tuple[Keys, NDArray[np.intp]]:
     """The distinct keys in reading order, and where each given key went."""
-    order = np.lexsort(keys.T)
-    ordered = keys[order]
+    order = reading_order(keys)
+    ordered = keys.take(order, 0)
     is_new = np.ones(len(keys), bool)
     is_new[1:] = (ordered[1:, 0] != ordered[:-1, 0]) | (ordered[1:, 1] != ordered[:-1, 1])
     places = np.empty(len(keys), np.intp)

@@ -28,6 +28,7 @@ from lifeplane.engines.windows import WindowRule
 from lifeplane.geometry import Box
 from lifeplane.rules import Rule
 from lifeplane.storage import SIDE, Blocks, Cells
+from lifeplane.storage.blocks import reading_order
 from lifeplane.storage.cells import MOST_BLOCKS
 
 _MOST_ROUNDS = 2**60
@@ -198,8 +199,8 @@ class TileEngine:
         index = np.zeros(1 << (room + room // 4).bit_length(), np.uint32)
         count = transfer.save_blocks(self._field, index, places, stack)
         keys = np.stack([places["x"][1 : count + 1], places["y"][1 : count + 1]], axis=1)
-        order = np.lexsort(keys.T)
-        blocks = Blocks(keys[order], stack[order + 1], *self._origin)
+        order = reading_order(keys)
+        blocks = Blocks(keys.take(order, 0), stack.take(order + 1, 0), *self._origin)
         if self._job.rule.topology.is_plane:
             return blocks
         left, top, right, bottom, _ = self._edges

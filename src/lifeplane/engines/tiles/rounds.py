@@ -144,7 +144,7 @@ def _do_share(field: Field, crew: Crew, routines: Routines, number: int) -> None
     share.visits = count
 
 
-@compiled
+@inlined
 def _wake_around(field: Field, tile: int, report: int) -> bool:
     """Wake the neighbours that see what is reported, adding any missing. False if out of room."""
     flags = field.awake[flags_start(field, field.control[0].current, 0) :]

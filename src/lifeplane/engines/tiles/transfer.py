@@ -13,8 +13,11 @@ from lifeplane.engines.tiles.layout import (
     cells_start,
     word_of_row,
 )
-from lifeplane.jit import I64, U32, Span, compiled, inlined, kernel
+from lifeplane.jit import I64, U32, Span, inlined, kernel, scratch
 from lifeplane.storage import SIDE
+
+# Rows are copied between runs of blank ones, so that every loop is of one length and has no branch.
+_PADDED = 3 * SIDE
 
 
 @inlined
@@ -23,54 +26,70 @@ def _moved(word: int, places: int) -> int:
     return word << max(places, 0) >> max(-places, 0)
 
 
-@compiled
-def _block_to_tile(field: Field, block: Span[U32], x: int, y: int, dx: int, dy: int) -> bool:
-    """Add what tile (x, y) sees of a block whose corner is (dx, dy) from its own."""
-    number = 0
-    for plane in range(field.planes):
-        for row in range(max(dy, 0), min(dy + SIDE, TILE)):
-            word = _moved(block[plane * SIDE + row - dy], dx + BORDER) & INTERIOR
-            if word and not number:
-                # Tiles go in at half density, so that later ones find room near their neighbours.
-                near = min(2 * field.control[0].used, len(field.tiles) - 1)
-                number = tile_at(field, x, y, near)
-                if not number:
-                    return False
-            field.cells[cells_start(field, 0, number) + plane * WINDOW + word_of_row(row)] |= word
-    return True
+@inlined
+def _clear(words: Span[int]) -> None:
+    for index in range(len(words)):
+        words[index] = 0
+
+
+@inlined
+def _columns(rows: Span[int]) -> int:
+    merged = 0
+    for row in range(len(rows)):
+        merged |= rows[row]
+    return merged
 
 
 @kernel
 def load_blocks(field: Field, keys: Span[I64], bits: Span[U32]) -> int:
-    for block in range(len(keys) // 2):
+    padded = scratch(_PADDED)
+    _clear(padded)
+    for index in range(len(bits) // SIDE):
+        block, plane = divmod(index, field.planes)
         left, top = keys[2 * block] * SIDE, keys[2 * block + 1] * SIDE
-        rows = bits[block * field.planes * SIDE :]
+        for row in range(SIDE):
+            padded[SIDE + row] = bits[index * SIDE + row]
         for y in range(top // TILE, (top + SIDE - 1) // TILE + 1):
+            rows = padded[SIDE + y * TILE - top :]
+            columns = _columns(rows[:TILE])
             for x in range(left // TILE, (left + SIDE - 1) // TILE + 1):
-                if not _block_to_tile(field, rows, x, y, left - x * TILE, top - y * TILE):
+                shift = left - x * TILE + BORDER
+                if not _moved(columns, shift) & INTERIOR:
+                    continue
+                # Tiles go in at half density, so that later ones find room near their neighbours.
+                number = tile_at(field, x, y, min(2 * field.control[0].used, len(field.tiles) - 1))
+                if not number:
                     return NEEDS_ROOM
+                cells = field.cells[cells_start(field, 0, number) + plane * WINDOW :]
+                for row in range(TILE):
+                    cells[word_of_row(row)] |= _moved(rows[row], shift) & INTERIOR
     return FINISHED
 
 
 @kernel
 def save_blocks(field: Field, index: Span[U32], places: Span[Tile], bits: Span[U32]) -> int:
     """Fill `places` and `bits` from entry 1 on, and return the last entry used."""
-    count, number = 0, next_used(field, 0)
+    padded, count, number = scratch(_PADDED), 0, next_used(field, 0)
+    _clear(padded)
     while number:
         left, top = field.tiles[number].x * TILE, field.tiles[number].y * TILE
-        rows = field.cells[cells_start(field, field.control[0].current, number) :]
-        for corner in range(4):
-            x, y = left // SIDE + (corner & 1), top // SIDE + (corner >> 1)
-            dx, dy, block = left - x * SIDE, top - y * SIDE, 0
-            for plane in range(field.planes if dx > -TILE else 0):
-                for row in range(max(-dy, 0), min(SIDE - dy, TILE)):
-                    word = _moved(rows[plane * WINDOW + word_of_row(row)], dx - BORDER) & 0xFFFFFFFF
-                    if word and not block:
-                        slot = slot_for(index, places, x, y)
-                        if not index[slot]:
-                            count += 1
-                            index[slot], places[count].x, places[count].y = count, x, y
-                        block = index[slot]
-                    bits[(block * field.planes + plane) * SIDE + row + dy] |= word
+        cells = field.cells[cells_start(field, field.control[0].current, number) :]
+        for plane in range(field.planes):
+            for row in range(TILE):
+                padded[SIDE + row] = cells[plane * WINDOW + word_of_row(row)]
+            for y in range(top // SIDE, (top + TILE - 1) // SIDE + 1):
+                rows = padded[SIDE + y * SIDE - top :]
+                columns = _columns(rows[:SIDE])
+                for x in range(left // SIDE, (left + TILE - 1) // SIDE + 1):
+                    shift = left - x * SIDE - BORDER
+                    if not _moved(columns, shift) & 0xFFFFFFFF:
+                        continue
+                    slot = slot_for(index, places, x, y)
+                    if not index[slot]:
+                        count += 1
+                        index[slot], places[count].x, places[count].y = count, x, y
+                    block = bits[(index[slot] * field.planes + plane) * SIDE :]
+                    for row in range(SIDE):
+                        block[row] |= _moved(rows[row], shift)
         number = next_used(field, number)
     return count
