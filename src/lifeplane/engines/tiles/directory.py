@@ -26,10 +26,11 @@ def _scatter(x: int, y: int) -> int:
     return shift_right(wrapping_multiply(mixed ^ shift_right(mixed, 32), _SCATTER_X), 32)
 
 
-@compiled
-def slot_for(index: Span[U32], tiles: Span[Tile], x: int, y: int) -> int:
+@inlined
+def _slot_for(index: Span[U32], tiles: Span[Tile], x: int, y: int) -> int:
     """The slot that names the tile at (x, y), or the free one where it would be."""
-    slot = _scatter(x, y) & len(index) - 1
+    # Tiles side by side share a cache line, with gaps between them for any that collide.
+    slot = _scatter(x >> 3, y) + 2 * (x & 7) & len(index) - 1
     while index[slot] and (tiles[index[slot]].x != x or tiles[index[slot]].y != y):
         slot = slot + 1 & len(index) - 1
     return slot
@@ -39,7 +40,7 @@ def slot_for(index: Span[U32], tiles: Span[Tile], x: int, y: int) -> int:
 def tile_at(field: Field, x: int, y: int, near: int) -> int:
     """The tile at (x, y). A new one goes beside `near` if it can; 0 means there is no room."""
     tiles, index, control = field.tiles, field.slots, field.control[0]
-    slot = slot_for(index, tiles, x, y)
+    slot = _slot_for(index, tiles, x, y)
     if index[slot] or control.used == len(tiles) - 1:
         return index[slot]
     group = near // GROUP
@@ -56,7 +57,7 @@ def tile_at(field: Field, x: int, y: int, near: int) -> int:
     tile = tiles[number]
     tile.x, tile.y = x, y
     for direction in range(8):
-        other = index[slot_for(index, tiles, x + DX[direction], y + DY[direction])]
+        other = index[_slot_for(index, tiles, x + DX[direction], y + DY[direction])]
         tile.neighbours[direction] = other
         if other:
             tiles[other].neighbours[7 - direction] = number
@@ -93,7 +94,7 @@ def free_empty_tiles(field: Field, survey: int) -> None:
         for share in range(control.writers):
             needed |= field.awake[flags_start(field, control.current, share) + number]
         if needed or contents(field, survey, 0, number) or contents(field, survey, 1, number):
-            index[slot_for(index, tiles, tile.x, tile.y)] = number
+            index[_slot_for(index, tiles, tile.x, tile.y)] = number
         else:
             for direction in range(8):
                 tiles[tile.neighbours[direction]].neighbours[7 - direction] = 0

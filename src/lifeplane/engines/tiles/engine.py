@@ -60,6 +60,8 @@ class TileEngine:
             0,
             0,
         )
+        self._splitter = transfer.split(job.rule.planes).address
+        self._joiner = transfer.join(job.rule.planes).address
         jit.prepare(transfer.load_blocks, transfer.save_blocks, rounds.work)
         board = job.rule.topology
         if not board.is_plane:
@@ -91,7 +93,7 @@ class TileEngine:
         capacity = max(capacity, _first_capacity(blocks))
         while True:
             field = self._new_field(capacity)
-            status = transfer.load_blocks(field, blocks.keys, blocks.bits)
+            status = transfer.load_blocks(field, blocks.keys, blocks.bits, self._splitter)
             if status != NEEDS_ROOM and 8 * jit.only_record(field.control)["used"] < 5 * capacity:
                 break
             capacity *= 2
@@ -195,12 +197,9 @@ class TileEngine:
 
     def cells(self) -> Blocks:
         room, planes = 4 * int(self._control["used"]) + 1, self._job.rule.planes
-        places, stack = np.zeros(room, Tile.dtype()), np.zeros((room, planes, SIDE), np.uint32)
-        index = np.zeros(1 << (room + room // 4).bit_length(), np.uint32)
-        count = transfer.save_blocks(self._field, index, places, stack)
-        keys = np.stack([places["x"][1 : count + 1], places["y"][1 : count + 1]], axis=1)
-        order = reading_order(keys)
-        blocks = Blocks(keys.take(order, 0), stack.take(order + 1, 0), *self._origin)
+        keys, stack = np.empty((room, 2), np.int64), np.empty((room, planes, SIDE), np.uint32)
+        order = reading_order(keys[: transfer.save_blocks(self._field, keys, stack, self._joiner)])
+        blocks = Blocks(keys.take(order, 0), stack.take(order, 0), *self._origin)
         if self._job.rule.topology.is_plane:
             return blocks
         left, top, right, bottom, _ = self._edges

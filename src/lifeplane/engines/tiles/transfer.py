@@ -1,6 +1,12 @@
-"""Between the 32×32 blocks of storage and the 24×24 tiles. Both grids share an origin."""
+"""Between the 32×32 blocks of storage and the 24×24 tiles.
 
-from lifeplane.engines.tiles.directory import next_used, slot_for, tile_at
+Both grids share an origin, so a block lies in just four tiles, and starts 0, 8 or 16 cells into
+the first. The routines take those four in reading order.
+"""
+
+from collections.abc import Callable
+
+from lifeplane.engines.tiles.directory import next_used, tile_at
 from lifeplane.engines.tiles.layout import (
     BORDER,
     FINISHED,
@@ -9,87 +15,133 @@ from lifeplane.engines.tiles.layout import (
     TILE,
     WINDOW,
     Field,
-    Tile,
     cells_start,
     word_of_row,
 )
-from lifeplane.jit import I64, U32, Span, inlined, kernel, scratch
+from lifeplane.jit import (
+    I64,
+    U32,
+    Code,
+    Span,
+    Value,
+    address_of,
+    call,
+    inlined,
+    kernel,
+    routine,
+    scratch,
+)
 from lifeplane.storage import SIDE
 
-# Rows are copied between runs of blank ones, so that every loop is of one length and has no branch.
-_PADDED = 3 * SIDE
+_OFFSETS = range(0, TILE, SIDE - TILE)
+_PLANE_BYTES = 4 * SIDE
+
+
+def _by_offset(offset: Value, vector_for: Callable[[int], Value]) -> Value:
+    chosen = vector_for(0)
+    for each in _OFFSETS[1:]:
+        chosen = offset.compare("==", each).choose(vector_for(each), chosen)
+    return chosen
+
+
+@routine
+def split(code: Code, planes: int) -> None:
+    """Add a block to its tiles, and return a bit for each of them that gets any cells."""
+    block, dx, dy, *tiles = code.arguments(7)
+    row_of_word, gaining = {word_of_row(row): row for row in range(TILE)}, code.constant(0)
+
+    def rows_in_tile(rows: Value, top: int) -> Value:
+        wanted = [row_of_word[word] + top if word in row_of_word else -1 for word in range(WINDOW)]
+        return rows.shuffle([row if 0 <= row < SIDE else SIDE for row in wanted])
+
+    for plane in range(planes):
+        rows = code.load(block + plane * _PLANE_BYTES, 32, SIDE)
+        for south in (0, 1):
+            half = _by_offset(dy, lambda at: rows_in_tile(rows, south * TILE - at))  # noqa: B023
+            parts = half << dx + BORDER, half >> code.constant(TILE - BORDER) - dx
+            for corner, part in enumerate(parts, 2 * south):
+                address, cells = tiles[corner] + plane * _PLANE_BYTES, part & INTERIOR
+                code.store(address, code.load(address, 32, WINDOW) | cells)
+                gaining |= _any(cells) << corner
+    code.returns(gaining)
+
+
+@routine
+def join(code: Code, planes: int) -> None:
+    """Write a block from its tiles, and return whether it has any cells."""
+    block, dx, dy, *tiles = code.arguments(7)
+    occupied = code.constant(0)
+
+    def rows_in_block(north: Value, south: Value, top: int) -> Value:
+        rows = (divmod(row, TILE) for row in range(top, top + SIDE))
+        return north.shuffle([tile * WINDOW + word_of_row(row) for tile, row in rows], south)
+
+    for plane in range(planes):
+        nw, ne, sw, se = (code.load(tile + plane * _PLANE_BYTES, 32, WINDOW) for tile in tiles)
+        north, south = (
+            west >> dx + BORDER | east << code.constant(TILE - BORDER) - dx
+            for west, east in ((nw, ne), (sw, se))
+        )
+        rows = _by_offset(dy, lambda at: rows_in_block(north, south, at))  # noqa: B023
+        code.store(block + plane * _PLANE_BYTES, rows)
+        occupied |= _any(rows)
+    code.returns(occupied)
+
+
+def _any(rows: Value) -> Value:
+    return rows.reduce("or").compare("!=", 0).resized(64)
 
 
 @inlined
-def _moved(word: int, places: int) -> int:
-    """Shifted left, or right if `places` is negative."""
-    return word << max(places, 0) >> max(-places, 0)
-
-
-@inlined
-def _clear(words: Span[int]) -> None:
-    for index in range(len(words)):
-        words[index] = 0
-
-
-@inlined
-def _columns(rows: Span[int]) -> int:
-    merged = 0
-    for row in range(len(rows)):
-        merged |= rows[row]
-    return merged
+def _convert(field: Field, code: int, block: int, x: int, y: int, four: Span[int]) -> int:
+    """Run `split` or `join` on the block at an address, whose key is (x, y)."""
+    buffer, size = field.control[0].current, 4 * WINDOW * field.planes
+    start = address_of(field.cells, cells_start(field, buffer, 0))
+    north = start + four[0] * size, start + four[1] * size
+    south = start + four[2] * size, start + four[3] * size
+    return call(code, block, x * SIDE % TILE, y * SIDE % TILE, *north, *south)
 
 
 @kernel
-def load_blocks(field: Field, keys: Span[I64], bits: Span[U32]) -> int:
-    padded = scratch(_PADDED)
-    _clear(padded)
-    for index in range(len(bits) // SIDE):
-        block, plane = divmod(index, field.planes)
-        left, top = keys[2 * block] * SIDE, keys[2 * block + 1] * SIDE
-        for row in range(SIDE):
-            padded[SIDE + row] = bits[index * SIDE + row]
-        for y in range(top // TILE, (top + SIDE - 1) // TILE + 1):
-            rows = padded[SIDE + y * TILE - top :]
-            columns = _columns(rows[:TILE])
-            for x in range(left // TILE, (left + SIDE - 1) // TILE + 1):
-                shift = left - x * TILE + BORDER
-                if not _moved(columns, shift) & INTERIOR:
-                    continue
+def load_blocks(field: Field, keys: Span[I64], bits: Span[U32], splitter: int) -> int:
+    four = scratch(4)
+    for block in range(len(keys) // 2):
+        x, y = keys[2 * block], keys[2 * block + 1]
+        rows = address_of(bits, block * field.planes * SIDE)
+        # A trial into tile 0 shows which tiles are needed.
+        four[0] = four[1] = four[2] = four[3] = 0
+        gaining = _convert(field, splitter, rows, x, y, four)
+        for corner in range(4):
+            if gaining >> corner & 1:
+                left, top = x * SIDE // TILE + (corner & 1), y * SIDE // TILE + (corner >> 1)
                 # Tiles go in at half density, so that later ones find room near their neighbours.
-                number = tile_at(field, x, y, min(2 * field.control[0].used, len(field.tiles) - 1))
-                if not number:
+                near = min(2 * field.control[0].used, len(field.tiles) - 1)
+                four[corner] = tile_at(field, left, top, near)
+                if not four[corner]:
                     return NEEDS_ROOM
-                cells = field.cells[cells_start(field, 0, number) + plane * WINDOW :]
-                for row in range(TILE):
-                    cells[word_of_row(row)] |= _moved(rows[row], shift) & INTERIOR
+        _convert(field, splitter, rows, x, y, four)
+    for word in range(field.planes * WINDOW):
+        field.cells[word] = 0
+    field.control[0].added = 0  # None of these is empty.
     return FINISHED
 
 
 @kernel
-def save_blocks(field: Field, index: Span[U32], places: Span[Tile], bits: Span[U32]) -> int:
-    """Fill `places` and `bits` from entry 1 on, and return the last entry used."""
-    padded, count, number = scratch(_PADDED), 0, next_used(field, 0)
-    _clear(padded)
+def save_blocks(field: Field, keys: Span[I64], bits: Span[U32], joiner: int) -> int:
+    """Write the blocks that have cells, in no order, and return how many there are."""
+    four, count, number = scratch(4), 0, next_used(field, 0)
     while number:
-        left, top = field.tiles[number].x * TILE, field.tiles[number].y * TILE
-        cells = field.cells[cells_start(field, field.control[0].current, number) :]
-        for plane in range(field.planes):
-            for row in range(TILE):
-                padded[SIDE + row] = cells[plane * WINDOW + word_of_row(row)]
-            for y in range(top // SIDE, (top + TILE - 1) // SIDE + 1):
-                rows = padded[SIDE + y * SIDE - top :]
-                columns = _columns(rows[:SIDE])
-                for x in range(left // SIDE, (left + TILE - 1) // SIDE + 1):
-                    shift = left - x * SIDE - BORDER
-                    if not _moved(columns, shift) & 0xFFFFFFFF:
-                        continue
-                    slot = slot_for(index, places, x, y)
-                    if not index[slot]:
-                        count += 1
-                        index[slot], places[count].x, places[count].y = count, x, y
-                    block = bits[(index[slot] * field.planes + plane) * SIDE :]
-                    for row in range(SIDE):
-                        block[row] |= _moved(rows[row], shift)
+        tile = field.tiles[number]
+        for y in range(tile.y * TILE // SIDE, (tile.y * TILE + TILE - 1) // SIDE + 1):
+            for x in range(tile.x * TILE // SIDE, (tile.x * TILE + TILE - 1) // SIDE + 1):
+                dx, dy, first = x * SIDE // TILE - tile.x, y * SIDE // TILE - tile.y, 0
+                for corner in range(3, -1, -1):
+                    place = 3 * (dy + (corner >> 1)) + dx + (corner & 1) + 4  # In a 3×3 square.
+                    four[corner] = number if place == 4 else tile.neighbours[place - (place > 4)]
+                    first = four[corner] or first
+                if first == number:  # Only one of its tiles sees to a block.
+                    keys[2 * count], keys[2 * count + 1] = x, y
+                    block = address_of(bits, count * field.planes * SIDE)
+                    count += _convert(field, joiner, block, x, y, four)
         number = next_used(field, number)
     return count
