@@ -39,6 +39,11 @@ def from_soup(rule: str, side: int, generations: int, algorithm: str) -> Result:
     return _race(pattern, saved(pattern, "soup.rle"), generations, algorithm, "auto")
 
 
+def from_row(rule: str, width: int, generations: int) -> Result:
+    pattern = lp.Pattern.from_array(soup(width)[:1], rule=rule)
+    return _race(pattern, saved(pattern, "row.rle"), generations, "QuickLife", "auto")
+
+
 def from_all_states(rule: str, states: int, side: int, generations: int) -> Result:
     cells = np.random.default_rng(SEED).integers(0, states, (side, side), np.uint8)
     pattern = lp.Pattern.from_array(cells, rule=rule)
@@ -59,9 +64,9 @@ ROWS: dict[str, Callable[[], Result]] = {
     "von-neumann": partial(from_soup, "B13/S012V", 2048, 200, "QuickLife"),
     "hexagonal": partial(from_soup, "B245/S3H", 2048, 200, "QuickLife"),
     "b0": partial(from_soup, "B013568/S01", 2048, 200, "QuickLife"),
-    "wolfram": partial(from_soup, "W30", 2048, 200, "QuickLife"),
+    "wolfram": partial(from_soup, "W30", 4096, 1000, "QuickLife"),
     "wolfram-long": partial(from_soup, "W30", 2048, 2000, "QuickLife"),
-    "wolfram-4k": partial(from_soup, "W30", 4096, 1000, "QuickLife"),
+    "wolfram-row": partial(from_row, "W30", 4096, 4096),
     "generations": partial(from_soup, "345/2/4", 1024, 64, "Generations"),
     "life-history": partial(from_soup, "LifeHistory", 512, 64, "RuleLoader"),
     "wireworld": partial(from_all_states, "WireWorld", 4, 512, 64),

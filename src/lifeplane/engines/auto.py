@@ -154,9 +154,11 @@ class AutoEngine:
     def _start(self, generations: int) -> None:
         cells = self.cells()
         stepper = forecast.first_stepper(self._job, cells)
-        leap = forecast.suits_hashlife(cells, generations) or self.name == "hashlife"
+        trail = forecast.leaves_a_trail(self._job, cells, generations)
+        leap = trail or forecast.suits_hashlife(cells, generations) or self.name == "hashlife"
         if (leap or stepper is None) and can_run("hashlife", self._job, cells):
-            self._leap(_WORK_BETWEEN_LOOKS * forecast.switching_seconds(cells, "hashlife"))
+            trial = _WORK_BETWEEN_LOOKS * forecast.switching_seconds(cells, "hashlife")
+            self._leap(max(trial, _AMPLE_LOAN) if trail else trial)
             return
         if stepper is None:
             check_can_run("dense", self._job, cells, "no engine can run this")

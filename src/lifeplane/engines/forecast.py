@@ -21,6 +21,7 @@ _SECONDS_A_SWITCH = 5e-4
 _LEAST_MEASURE = 2**24  # Cell generations.
 
 _VERY_LONG = 2**25  # Generations that no stepping engine does in under a second.
+_LEAST_TRAIL = 2**10
 _LARGE_TREE = 2**13  # Blocks.
 _SMALL_BOARD = 2**16
 _SOUP_BLOCKS = 64
@@ -68,6 +69,15 @@ def suits_hashlife(cells: Cells, generations: int) -> bool:
     return generations >= _VERY_LONG and not (
         cells.block_count >= _SOUP_BLOCKS and is_crowded(cells)
     )
+
+
+def leaves_a_trail(job: Job, cells: Cells, generations: int) -> bool:
+    """Whether most of the result will be new ground that a front crossed once, as in a W rule.
+
+    Tiles pay more to add a tile than to visit it, and such a front keeps them adding.
+    """
+    box = cells.bounding_box if job.rule.only_grows else None
+    return box is not None and 2 * generations > max(min(box.width, box.height), _LEAST_TRAIL)
 
 
 def first_stepper(job: Job, cells: Cells) -> str | None:

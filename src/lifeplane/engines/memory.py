@@ -5,8 +5,9 @@ import ctypes
 import math
 import os
 import sys
+import time
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from lifeplane.errors import ResourceError
 
 # The rest is for results, conversions and other programs.
 _DEFAULT_SHARE = 0.5
+_FRESH_SECONDS = 0.25
 _ALWAYS_THERE = 2**24
 _WHEN_UNKNOWN = 2**31
 _ALWAYS_FITS = 2**26  # An array smaller than this is not worth asking the system about.
@@ -37,7 +39,7 @@ class MemoryLimit:
     @cached_property
     def bytes(self) -> int:
         if self.asked is None:
-            return int(available_memory() * _DEFAULT_SHARE)
+            return int(_lately_available(int(time.monotonic() / _FRESH_SECONDS)) * _DEFAULT_SHARE)
         return self.asked if self.asked <= _ALWAYS_THERE else min(self.asked, available_memory())
 
     def allows(self, size: int) -> bool:
@@ -79,6 +81,12 @@ def megabytes(size: int) -> str:
 def available_memory() -> int:
     """The least that the system, a container and the process's own limits leave free."""
     return max(min(_system_room(), *_container_room(), *_address_room(), sys.maxsize), 0)
+
+
+@lru_cache(maxsize=1)
+def _lately_available(_moment: int) -> int:
+    """Asking takes a millisecond or two, which is longer than many jobs."""
+    return available_memory()
 
 
 def _figures(path: Path) -> dict[str, int]:

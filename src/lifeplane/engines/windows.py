@@ -13,6 +13,7 @@ import numpy as np
 
 from lifeplane.jit import Code, Value
 from lifeplane.rules import Circuit, Rule
+from lifeplane.rules.circuit import Input, apply
 
 Window = list[list[Value]]
 
@@ -81,15 +82,31 @@ def next_generation(circuit: Circuit, window: Window) -> Window:
     circuit = circuit.fitted(window[0][0].code.target.has_ternary)
 
     @cache
-    def read(dx: int, row: int, plane: int) -> Value:
-        if dx:
-            return read(0, row, plane) >> 1 if dx > 0 else read(0, row, plane) << 1
-        turn, index = divmod(row, count)
-        rows = window[plane][index]
-        return rows.shuffle([(lane + turn) % lanes for lane in range(lanes)]) if turn else rows
+    def turned(vector: Value, turn: int) -> Value:
+        return vector.shuffle([(lane + turn) % lanes for lane in range(lanes)]) if turn else vector
+
+    @cache
+    def term(step: int, row: int) -> Value:
+        """A step's value for the cells of one vector; `row` may be one past either end."""
+        node, own_row = circuit.steps[step], rows_read[step]
+        if own_row is not None and not 0 <= row + own_row < count:
+            # What depends on one row is known already for that row, a lane along.
+            turn = (row + own_row) // count
+            return turned(term(step, row - turn * count), turn)
+        if isinstance(node, Input):
+            rows = window[node.plane][row + node.dy]
+            return {-1: rows << 1, 0: rows, 1: rows >> 1}[node.dx]
+        value: Value = apply(node.function, *(term(each, row) for each in node.inputs))
+        return value
+
+    rows_read: list[int | None] = []  # The one row that each step reads, if there is only one.
+    for node in circuit.steps:
+        found = {node.dy} if isinstance(node, Input) else {rows_read[i] for i in node.inputs}
+        rows_read.append(found.pop() if len(found) == 1 else None)
 
     def next_rows(row: int) -> list[Value]:
-        return circuit.evaluate(lambda dx, dy, plane: read(dx, row + dy, plane))
+        terms = [term(step, row) for step in range(len(circuit.steps))]
+        return [terms[output] for output in circuit.outputs]
 
     return [list(plane) for plane in zip(*map(next_rows, range(count)), strict=True)]
 

@@ -84,21 +84,29 @@ def contents(field: Field, survey: int, buffer: int, tile: int) -> int:
 
 @compiled
 def free_empty_tiles(field: Field, survey: int) -> None:
-    """Drop the tiles that are asleep and empty in both buffers, and index the rest anew."""
-    tiles, index, control = field.tiles, field.slots, field.control[0]
-    for slot in range(len(index)):
-        index[slot] = 0
-    number = next_used(field, 0)
+    """Drop the tiles that are asleep and empty in both buffers."""
+    tiles, number = field.tiles, next_used(field, 0)
+    control = field.control[0]
     while number:
         tile, needed = tiles[number], 0
         for share in range(control.writers):
             needed |= field.awake[flags_start(field, control.current, share) + number]
-        if needed or contents(field, survey, 0, number) or contents(field, survey, 1, number):
-            index[_slot_for(index, tiles, tile.x, tile.y)] = number
-        else:
+        if not (needed or contents(field, survey, 0, number) or contents(field, survey, 1, number)):
             for direction in range(8):
                 tiles[tile.neighbours[direction]].neighbours[7 - direction] = 0
+            _remove_from_index(field.slots, tiles, _slot_for(field.slots, tiles, tile.x, tile.y))
             field.vacant[number // GROUP] |= 1 << number % GROUP
             control.used -= 1
         number = next_used(field, number)
     control.added = 0
+
+
+@inlined
+def _remove_from_index(index: Span[U32], tiles: Span[Tile], slot: int) -> None:
+    """Those just after it may have been pushed past it, so they are put in again."""
+    index[slot] = 0
+    slot = slot + 1 & len(index) - 1
+    while index[slot]:
+        number, index[slot] = index[slot], 0
+        index[_slot_for(index, tiles, tiles[number].x, tiles[number].y)] = number
+        slot = slot + 1 & len(index) - 1

@@ -201,6 +201,7 @@ class TileEngine:
         order = reading_order(keys[: transfer.save_blocks(self._field, keys, stack, self._joiner)])
         blocks = Blocks(keys.take(order, 0), stack.take(order, 0), *self._origin)
         if self._job.rule.topology.is_plane:
+            blocks.population = int(self._control["population"])
             return blocks
         left, top, right, bottom, _ = self._edges
         return blocks.crop(Box(left, top, right - left, bottom - top).moved(*self._origin))

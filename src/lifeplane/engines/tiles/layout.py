@@ -70,6 +70,7 @@ class Control(Record):
     least_share: I64  # Visits in a round that make a thread worth having.
     used: I64
     added: I64  # Since empty tiles were last freed.
+    population: I64  # When the tiles were last saved.
     rounds_done: I64
     visits_done: I64
 

@@ -4,7 +4,7 @@ Threads meet every round. That costs well under a microsecond where cores share 
 several where they don't, so it is measured.
 """
 
-LEAST_VISITS_FOR_A_THREAD = 48
+_LEAST_VISITS, _MOST_VISITS = 48, 1024  # For a thread.
 _TELLING_VISITS = 2**12
 _MOST_RISE = 4  # In one slice, which may have been slow only because the system paused us.
 _FADING = 0.9  # With each slice done alone, so that sharing is tried again some day.
@@ -13,7 +13,7 @@ _FADING = 0.9  # With each slice done alone, so that sharing is tried again some
 class Staffing:
     def __init__(self) -> None:
         self._visit_seconds = 0.0  # On one thread.
-        self._visits_for_a_thread = float(LEAST_VISITS_FOR_A_THREAD)
+        self._visits_for_a_thread = float(_LEAST_VISITS)
 
     @property
     def visits_for_a_thread(self) -> int:
@@ -33,4 +33,4 @@ class Staffing:
             # A meeting, in visits: what a round took beyond a fair share of the work.
             meeting = (seconds / self._visit_seconds - visits / threads) / rounds
             enough = min(meeting / (threads - 1), _MOST_RISE * self._visits_for_a_thread)
-        self._visits_for_a_thread = max(enough, LEAST_VISITS_FOR_A_THREAD)
+        self._visits_for_a_thread = min(max(enough, _LEAST_VISITS), _MOST_VISITS)

@@ -62,15 +62,15 @@ def split(code: Code, planes: int) -> None:
             for corner, part in enumerate(parts, 2 * south):
                 address, cells = tiles[corner] + plane * _PLANE_BYTES, part & INTERIOR
                 code.store(address, code.load(address, 32, WINDOW) | cells)
-                gaining |= _any(cells) << corner
+                gaining |= cells.reduce("or").compare("!=", 0).resized(64) << corner
     code.returns(gaining)
 
 
 @routine
 def join(code: Code, planes: int) -> None:
-    """Write a block from its tiles, and return whether it has any cells."""
+    """Write a block from its tiles, and return its population."""
     block, dx, dy, *tiles = code.arguments(7)
-    occupied = code.constant(0)
+    occupied = code.constant(0, 32, SIDE)
 
     def rows_in_block(north: Value, south: Value, top: int) -> Value:
         rows = (divmod(row, TILE) for row in range(top, top + SIDE))
@@ -84,12 +84,8 @@ def join(code: Code, planes: int) -> None:
         )
         rows = _by_offset(dy, lambda at: rows_in_block(north, south, at))  # noqa: B023
         code.store(block + plane * _PLANE_BYTES, rows)
-        occupied |= _any(rows)
-    code.returns(occupied)
-
-
-def _any(rows: Value) -> Value:
-    return rows.reduce("or").compare("!=", 0).resized(64)
+        occupied |= rows
+    code.returns(occupied.regrouped(64).popcount().reduce("add"))
 
 
 @inlined
@@ -130,6 +126,7 @@ def load_blocks(field: Field, keys: Span[I64], bits: Span[U32], splitter: int) -
 def save_blocks(field: Field, keys: Span[I64], bits: Span[U32], joiner: int) -> int:
     """Write the blocks that have cells, in no order, and return how many there are."""
     four, count, number = scratch(4), 0, next_used(field, 0)
+    field.control[0].population = 0
     while number:
         tile = field.tiles[number]
         for y in range(tile.y * TILE // SIDE, (tile.y * TILE + TILE - 1) // SIDE + 1):
@@ -142,6 +139,8 @@ def save_blocks(field: Field, keys: Span[I64], bits: Span[U32], joiner: int) -> 
                 if first == number:  # Only one of its tiles sees to a block.
                     keys[2 * count], keys[2 * count + 1] = x, y
                     block = address_of(bits, count * field.planes * SIDE)
-                    count += _convert(field, joiner, block, x, y, four)
+                    population = _convert(field, joiner, block, x, y, four)
+                    field.control[0].population += population
+                    count += population > 0
         number = next_used(field, number)
     return count
