@@ -24,7 +24,8 @@ def used(monkeypatch):
         def wrapper(self, generations, run=kind.run):
             before, done = self.cell_generations, run(self, generations)
             work = self.cell_generations - before
-            now[0] += work * SECONDS_A_CELL[kind] if work else SECONDS_A_HASHLIFE_SLICE
+            steps = work and kind in SECONDS_A_CELL
+            now[0] += work * SECONDS_A_CELL[kind] if steps else SECONDS_A_HASHLIFE_SLICE
             order.extend([kind] if order[-1:] != [kind] else [])
             return done
 
