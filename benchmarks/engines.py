@@ -11,10 +11,11 @@ import lifeplane as lp
 from benchmarks import harness
 from benchmarks.harness import Result, best_of, check_equal
 from lifeplane import jit
+from lifeplane.jit import target
 
 THREADS = jit.thread_count(None)
 
-_LIFE_GATES, _GATES_A_PASS = 18, 120
+_GATES_A_PASS = 120
 
 
 def _soup(side: int, boundary: str | None = None) -> lp.Pattern:
@@ -89,24 +90,25 @@ def torus_16k() -> Result:
 def _gates_alone(code: jit.Code) -> None:
     """`_GATES_A_PASS` independent vector gates a pass, with no loads or stores."""
     address, passes = code.arguments(2)
-    held = [code.variable(code.load(address + 64 * i, 64, code.lanes)) for i in range(12)]
+    count = 3 * code.lanes  # Most of the registers.
+    held = [code.variable(code.load(address + 64 * i, 64, code.lanes)) for i in range(count)]
     for _ in code.range(0, passes):
         for gate in range(_GATES_A_PASS):
-            ours, other = held[gate % 12], held[(gate + 5) % 12].value
-            ours.value = ours.value ^ other if gate % 5 % 2 else ours.value & ~other
+            # Adding is as quick as any gate, and LLVM can't merge two of them.
+            held[gate % count].value += held[(gate + 5) % count].value
     for index, variable in enumerate(held):
         code.store(address + 64 * index, variable.value)
 
 
 def dense_limit() -> Result:
-    """torus-4k on one thread, against the time for Life's gates and nothing else."""
+    """torus-4k on one thread, against Life's fewest gates at the processor's peak rate."""
     make, generations, _ = WORKLOADS["torus-4k"]
     seconds, _ = _time(make(), generations, "dense", threads=1)
-    cells = 4096**2 * generations
-    passes = cells // (64 * jit.vector_lanes()) * _LIFE_GATES // _GATES_A_PASS
-    least, _ = best_of(lambda: _gates_alone()(np.arange(96), passes))
+    cells, gates = 4096**2 * generations, 9 if target.host().has_ternary else 18
+    passes = cells // (64 * jit.vector_lanes()) * gates // _GATES_A_PASS
+    least, _ = best_of(lambda: _gates_alone()(np.arange(192), passes))
     note = f"{cells / seconds / 1e9:.0f} of {cells / least / 1e9:.0f} billion cells a second"
-    return Result(seconds, f"{_LIFE_GATES} bare gates a vector", least, 1, note)
+    return Result(seconds, f"{gates} bare gates a vector", least, 1, note)
 
 
 def auto(name: str) -> Result:

@@ -8,8 +8,16 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from lifeplane.errors import InputError
+
 # Called with the fraction done. Raising from it cancels the work.
 Progress = Callable[[float], object]
+
+
+def checked_progress(progress: Progress | None) -> Progress:
+    if progress is not None and not callable(progress):
+        raise InputError(f"progress must be a function or None, not {progress!r:.60}")
+    return progress or (lambda _: None)
 
 
 def share(progress: Progress | None, done: int, size: int, whole: int) -> Progress:

@@ -8,7 +8,7 @@ from support import cell_set, random_grid
 
 import lifeplane as lp
 from lifeplane import textbook
-from lifeplane.engines.dense import bit_board
+from lifeplane.engines.dense import bit_board, conversions
 from lifeplane.engines.tiles import engine as tile_engine
 from lifeplane.engines.tiles import staffing
 
@@ -28,8 +28,8 @@ AWKWARD = [1, 2, 3, 23, 24, 25, 31, 32, 33, 63, 64, 65, 255, 256, 257, 511, 512,
 def threads_on_small_jobs(monkeypatch):
     monkeypatch.setattr(bit_board, "_WORDS_TO_WAKE_A_THREAD", 1)
     monkeypatch.setattr(bit_board, "_WORDS_BETWEEN_MEETINGS", 1)
-    monkeypatch.setattr(bit_board, "_ARRAY_PIECE", 1)
-    monkeypatch.setattr(bit_board, "_BLOCKS_PIECE", 1)
+    monkeypatch.setattr(conversions, "_ARRAY_PIECE", 1)
+    monkeypatch.setattr(conversions, "_BLOCKS_PIECE", 1)
     monkeypatch.setattr(tile_engine, "_VISITS_TO_WAKE_THREADS", 0)
     monkeypatch.setattr(staffing.Staffing, "visits_for_a_thread", 1)
 

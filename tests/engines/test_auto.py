@@ -8,6 +8,7 @@ from lifeplane.engines import auto
 from lifeplane.engines.dense import DenseEngine
 from lifeplane.engines.hashlife import HashLifeEngine
 from lifeplane.engines.tiles import TileEngine
+from lifeplane.engines.tiles.staffing import Staffing
 
 SECONDS_A_CELL = {DenseEngine: 1e-11, TileEngine: 3e-11}
 SECONDS_A_HASHLIFE_SLICE = 1e-3
@@ -24,8 +25,9 @@ def used(monkeypatch):
         def wrapper(self, generations, run=kind.run):
             before, done = self.cell_generations, run(self, generations)
             work = self.cell_generations - before
-            steps = work and kind in SECONDS_A_CELL
-            now[0] += work * SECONDS_A_CELL[kind] if steps else SECONDS_A_HASHLIFE_SLICE
+            now[0] += (
+                SECONDS_A_HASHLIFE_SLICE if kind is HashLifeEngine else work * SECONDS_A_CELL[kind]
+            )
             order.extend([kind] if order[-1:] != [kind] else [])
             return done
 
@@ -73,6 +75,22 @@ def test_a_gun_leaps_and_then_steps_again(used):
         if simulation.engine != "hashlife":
             break
     assert simulation.engine == "tiles"
+
+
+@pytest.mark.parametrize(("generations", "engine"), [(100, TileEngine), (900, HashLifeEngine)])
+def test_where_nothing_dies_a_crowd_is_not_for_dense(used, generations, engine):
+    start = lp.Pattern.from_array(random_grid(1, 600, 600), "W30")
+    after = start[generations]
+    assert used == [engine]
+    assert after == start.advance(generations, "dense")
+
+
+@pytest.mark.parametrize(("meeting", "threads"), [(0.2e-6, 2), (5e-6, 1)])
+def test_tiles_share_small_rounds_only_where_threads_meet_cheaply(meeting, threads):
+    staffing, visit, rounds, visits = Staffing(), 25e-9, 1000, 200
+    staffing.learn(1, rounds, rounds * visits, rounds * visits * visit)
+    staffing.learn(2, rounds, rounds * visits, rounds * (visits * visit / 2 + meeting))
+    assert min(visits // staffing.visits_for_a_thread, 2) == threads
 
 
 def test_chaos_takes_back_the_loan(used, monkeypatch):

@@ -18,11 +18,11 @@ from lifeplane.analysis.puffers import engine_cycle
 from lifeplane.counts import whole_number
 from lifeplane.errors import InputError
 from lifeplane.geometry import Box
-from lifeplane.interrupts import Progress
+from lifeplane.interrupts import Progress, checked_progress
 from lifeplane.motion.moments import Moment
 from lifeplane.motion.orbits import MAX_CELLS, Orbit, find_orbit
 from lifeplane.motion.points import points_of
-from lifeplane.motion.ticks import Tick, checked_progress
+from lifeplane.motion.ticks import Tick
 from lifeplane.pattern import Pattern, document_of
 from lifeplane.rules import Rule
 from lifeplane.rules.topology import PLANE

@@ -16,8 +16,7 @@ from lifeplane.census.tally import Tally
 from lifeplane.counts import whole_number
 from lifeplane.errors import InputError, LimitError
 from lifeplane.formats.atomic import as_path
-from lifeplane.interrupts import Progress
-from lifeplane.motion.ticks import checked_progress
+from lifeplane.interrupts import Progress, checked_progress
 from lifeplane.pattern import Pattern
 from lifeplane.randomness import fresh_seed
 from lifeplane.rules import Rule

@@ -102,7 +102,8 @@ class AutoEngine:
 
     @property
     def _may_leap(self) -> bool:
-        return self._job.rule.topology.is_plane and "hashlife" not in self._exhausted
+        rule = self._job.rule
+        return rule.topology.is_plane and rule.reach == 1 and "hashlife" not in self._exhausted
 
     def review(self, generations: int) -> None:
         """Change engine if another would do these generations faster."""
@@ -118,16 +119,11 @@ class AutoEngine:
         elif self._loan and self._engine:
             if self._loan.is_overdrawn(self._engine.unfinished, horizon):
                 self._renew_or_recall(self._loan)
-        elif (
-            self._job.rule.reach == 1
-            and self._stint.is_telling
-            and horizon * self._price > _WORTH_A_CHANGE
-        ):
+        elif self._stint.is_telling and horizon * self._price > _WORTH_A_CHANGE:
             if seconds := self._loan_on_offer(generations, horizon):
-                self._leap(
-                    seconds, generations if seconds > _AMPLE_LOAN else first_leap(generations)
-                )
-            elif self._stint.seconds >= self._next_look:
+                is_ample = seconds > _AMPLE_LOAN
+                self._leap(seconds, generations if is_ample else first_leap(generations))
+            elif self._stint.seconds >= self._next_look and self._job.rule.reach == 1:
                 self._compare_steppers(horizon)
 
     def _use(self, name: str) -> None:
@@ -248,10 +244,8 @@ class AutoEngine:
     def _renew_or_recall(self, loan: Loan) -> None:
         cells = self.cells()
         # A pattern that has grown is dearer to step, and may be slow to unfold.
-        growth, unfolding = (
-            loan.reprice(cells.block_count),
-            forecast.switching_seconds(cells, "tiles"),
-        )
+        growth = loan.reprice(cells.block_count)
+        unfolding = forecast.switching_seconds(cells, "tiles")
         if growth > _GROWN or loan.loss < unfolding:
             loan.enlarge(min(growth, _MOST_RENEWAL), least=loan.loss + unfolding)
             return

@@ -14,8 +14,8 @@ from lifeplane.engines.choice import check_can_run, check_engine_name, engine_cl
 from lifeplane.engines.cycles import ShipSkipper
 from lifeplane.engines.forecast import first_stepper
 from lifeplane.engines.memory import MemoryLimit
-from lifeplane.errors import InputError, LifeError, ResourceError, memory_failures_named
-from lifeplane.interrupts import Progress, uninterrupted
+from lifeplane.errors import LifeError, ResourceError, memory_failures_named
+from lifeplane.interrupts import Progress, checked_progress, uninterrupted
 from lifeplane.rules import Rule
 from lifeplane.storage import Cells
 
@@ -66,16 +66,15 @@ class Runner:
     def advance(self, generations: int, progress: Progress | None = None) -> None:
         generations = whole_number(generations, "the number of generations")
         goal = whole_number(self.generation + generations, "the generation", least=None)
-        if progress is not None and not callable(progress):
-            raise InputError(f"progress must be a function or None, not {progress!r:.60}")
+        report = checked_progress(progress)
         if not (self._loaded or self._seen.block_count or self._job.rule.fills_empty_space):
             self.generation = self._seen_generation = goal
         report_at = time.perf_counter() + _PROGRESS_SECONDS
         while self.generation < goal:
             engine = self._work(goal - self.generation)
-            if progress and self.generation < goal and time.perf_counter() >= report_at:
+            if self.generation < goal and time.perf_counter() >= report_at:
                 left = (goal - self.generation) / generations
-                progress(1 - left * (1 - engine.unfinished))
+                report(1 - left * (1 - engine.unfinished))
                 report_at = time.perf_counter() + _PROGRESS_SECONDS
 
     def _work(self, generations: int) -> Engine | AutoEngine:

@@ -1,7 +1,6 @@
 """A finite board with a bit a cell in each plane. `stepping` explains the layout."""
 
 import time
-from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -10,15 +9,14 @@ from numpy.typing import NDArray
 
 from lifeplane import jit
 from lifeplane.engines.base import Pace
-from lifeplane.engines.dense import packing
+from lifeplane.engines.dense.conversions import Rows
 from lifeplane.engines.dense.stepping import Grid, Layout, Place, advance
 from lifeplane.engines.dense.sweep import padding_between, strip_rows, sweep
 from lifeplane.engines.seams import Seam, seams_of
 from lifeplane.engines.waiting import new_waiting
 from lifeplane.geometry import Box
 from lifeplane.rules import Circuit, Topology
-from lifeplane.storage import SIDE, Blocks, bits
-from lifeplane.storage.bits import Bits
+from lifeplane.storage import Blocks, bits
 
 _NEAREST_CACHE_BYTES = 2**15
 _CACHE_BYTES = 2**18  # What a pass may keep in use: half of a modest second-level cache.
@@ -27,8 +25,6 @@ _FIRST_SLICE_GATES = 2**31  # Each on a word: about ten milliseconds.
 _BANDS_A_THREAD = 4  # So that a slower core can take fewer.
 # A thread is worth using only for this much work in all, and this much in each pass.
 _WORDS_TO_WAKE_A_THREAD, _WORDS_BETWEEN_MEETINGS = 2**18, 2**14
-# Conversions go in pieces of so many cells, to need little memory of their own.
-_ARRAY_PIECE, _BLOCKS_PIECE = 2**21, 2**22
 
 
 def _sweep_addresses(circuits: tuple[Circuit, ...], row_words: int) -> list[int]:
@@ -77,10 +73,8 @@ class BitBoard:
         self._pace = Pace(_FIRST_SLICE_GATES // (size * len(circuits[0].steps)))
 
     def run(self, generations: int) -> int:
-        generations, started = (
-            min(generations, max(self._pace.quota, _LEAST_DEPTH)),
-            time.perf_counter(),
-        )
+        generations = min(generations, max(self._pace.quota, _LEAST_DEPTH))
+        started = time.perf_counter()
         threads = self._threads_for(generations)
         depth, bands = self._depth(threads), 1
         if threads > 1:
@@ -107,85 +101,29 @@ class BitBoard:
 
     # Conversions
 
-    def _in_pieces(self, convert: Callable[[slice], None], cells: int) -> None:
-        """Convert whole rows of blocks at a time, on as many threads as there are pieces."""
-        width, height = self._layout.width, self._layout.height
-        rows = max(cells // width // SIDE, 1) * SIDE
-        tops = range(0, height, rows)
-        pieces = iter([slice(top, min(top + rows, height)) for top in tops])  # Shared by all.
-        jit.run_parallel(lambda _: list(map(convert, pieces)), min(self._threads, len(tops)))
-
-    def _transfer(self, rows: slice, stack: Bits, places: Any, *, inward: bool) -> None:
-        """`places` indexes `[block row, block column]`, to say where in `rows` the blocks lie."""
-        assert stack.flags.c_contiguous
-        assert stack.shape[-2:] == (self._layout.planes, SIDE)
-        spare, board = bits.blank(1, self._layout.planes), self._buffers[self._parity, rows]
-        table = np.full(
-            (-(-len(board) // SIDE), packing.table_length(self._layout.words)), spare.ctypes.data
-        )
-        addresses = stack.ctypes.data + spare.nbytes * np.arange(stack.size // spare.size)
-        table[places] = addresses.reshape(stack.shape[:-2])
-        for plane in range(self._layout.planes):
-            packing.transfer(inward)(
-                table, plane, board[:, plane], len(board), self._layout.words, board.strides[0]
-            )
-
-    def _transfer_grid(self, rows: slice, grid: Bits, *, inward: bool) -> None:
-        """`grid` is `[block row, block column, plane, 32]`."""
-        self._transfer(rows, grid, np.s_[:, : grid.shape[1]], inward=inward)
-
-    def _blank_grid(self, rows: int) -> Bits:
-        columns = -(-self._layout.width // SIDE)
-        return np.zeros((-(-rows // SIDE), columns, self._layout.planes, SIDE), np.uint32)
+    @property
+    def _rows(self) -> Rows:
+        return Rows(self._buffers[self._parity], self._layout.width, self._threads)
 
     def load_array(self, states: NDArray[Any]) -> None:
-        def convert(rows: slice) -> None:
-            grid = bits.grid_of(states[rows], self._layout.planes)
-            self._transfer_grid(rows, grid, inward=True)
-
-        self._in_pieces(convert, _ARRAY_PIECE)
-        self._advance(self._parity, 0, 0, 0)
+        self._rows.load_array(states)
+        self._fill_ghosts()
 
     def load_blocks(self, blocks: Blocks) -> None:
-        blocks = blocks.aligned(0, 0)
-        columns, block_rows = blocks.keys[:, 0], np.ascontiguousarray(blocks.keys[:, 1])
+        self._rows.load_blocks(blocks)
+        self._fill_ghosts()
 
-        def convert(rows: slice) -> None:
-            top = rows.start // SIDE
-            band = slice(*np.searchsorted(block_rows, [top, -(-rows.stop // SIDE)]))
-            if band.stop > band.start:
-                stack = np.ascontiguousarray(blocks.bits[band])
-                self._transfer(rows, stack, (block_rows[band] - top, columns[band]), inward=True)
-
-        self._in_pieces(convert, _BLOCKS_PIECE)
+    def _fill_ghosts(self) -> None:
         self._advance(self._parity, 0, 0, 0)
 
     def to_array(self, out: NDArray[Any] | None = None) -> NDArray[Any]:
         shape = self._layout.height, self._layout.width
         states = np.zeros(shape, np.uint8) if out is None else out
-
-        def convert(rows: slice) -> None:
-            grid = self._blank_grid(rows.stop - rows.start)
-            self._transfer_grid(rows, grid, inward=False)
-            states[rows] = bits.states_of(grid)[: rows.stop - rows.start, : shape[1]]
-
-        self._in_pieces(convert, _ARRAY_PIECE)
+        self._rows.copy_to(states)
         return states
 
     def to_blocks(self) -> Blocks:
-        grid = self._blank_grid(self._layout.height)
-        populations = np.zeros(grid.shape[:2], np.uint16)
-
-        def convert(rows: slice) -> None:
-            band = np.s_[rows.start // SIDE : -(-rows.stop // SIDE)]
-            self._transfer_grid(rows, grid[band], inward=False)
-            if spare_columns := -self._layout.width % SIDE:
-                grid[band, -1] &= 2**32 - 1 >> spare_columns
-            counts = populations[band]
-            packing.count_cells(self._layout.planes)(grid[band], counts.size, counts)
-
-        self._in_pieces(convert, _BLOCKS_PIECE)
-        return Blocks.from_grid(grid, populations=populations)
+        return self._rows.to_blocks()
 
     # Measurements
 
