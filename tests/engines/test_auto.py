@@ -136,3 +136,20 @@ def test_a_job_that_only_lacks_memory_is_not_bad_input(engine):
     with pytest.raises(lp.LifeError, match="memory") as refusal:
         soup.advance(1, engine, memory="500kB")
     assert not isinstance(refusal.value, ValueError)
+
+
+@pytest.mark.parametrize("at_switch", [1, 2])
+def test_ctrl_c_while_changing_engine_loses_nothing(at_switch, monkeypatch):
+    simulation, made, usual = lp.Simulation(lp.named("gosper glider gun")), [], auto.Stint
+
+    def interrupted(population, age):
+        made.append(age)
+        if len(made) == 1 + at_switch:
+            raise KeyboardInterrupt
+        return usual(population, age)
+
+    monkeypatch.setattr(auto, "Stint", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        simulation.step(300_000)
+    simulation.step(300_000 - simulation.generation)
+    assert simulation.population == 36 + 5 * 10_000

@@ -126,7 +126,7 @@ class AutoEngine:
             elif self._stint.seconds >= self._next_look and self._job.rule.reach == 1:
                 self._compare_steppers(horizon)
 
-    def _use(self, name: str) -> None:
+    def _use(self, name: str, loan: Loan | None = None) -> None:
         cells, engine = self.cells(), self._engine if name == self.name else None
         if name == "hashlife" and self._parked is not None:
             engine, self._parked = self._parked, None
@@ -137,15 +137,16 @@ class AutoEngine:
                 engine = engine or engine_class(name)(self._job)
             engine.load(cells, self._generation)
         except ResourceError as error:
-            self._failure = error
+            self._failure, self._loan = error, loan or self._loan
             return
         self._next_loan -= self._stint.seconds
-        self._engine, self._stale, self._loan = engine, False, None
         self._stint = Stint(0 if name == "hashlife" else cells.population, self._age)
         self._switching = forecast.switching_seconds(cells, name)
         self._next_look = _WORK_BETWEEN_LOOKS * self._switching
         self._first_cells: Cells | None = cells if name == "tiles" else None
         self._probe: tuple[Cells, int] | None = None  # Cells, and when to compare with them.
+        # Last, so that a Ctrl-C before it only means starting again.
+        self._engine, self._stale, self._loan = engine, False, loan
 
     def _start(self, generations: int) -> None:
         cells = self.cells()
@@ -237,9 +238,7 @@ class AutoEngine:
     def _leap(self, seconds: float, limit: int = 0) -> None:
         blocks = self.cells().block_count
         price = self._price or max(self._rates.tiles_seconds(blocks), _LEAST_PRICE)
-        loan = Loan(seconds, limit, price, self._stint.rise, blocks)
-        self._use("hashlife")
-        self._loan = loan
+        self._use("hashlife", Loan(seconds, limit, price, self._stint.rise, blocks))
 
     def _renew_or_recall(self, loan: Loan) -> None:
         cells = self.cells()
