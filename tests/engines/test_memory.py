@@ -3,6 +3,7 @@ import sys
 import pytest
 from support import python
 
+import lifeplane as lp
 from lifeplane.engines import memory
 
 
@@ -42,3 +43,11 @@ except lp.LifeError as error:
     print(error)
 """)
     assert done.stdout.startswith("out of memory"), done.stderr
+
+
+def test_tiles_behind_a_glider_are_freed_though_every_step_wakes_them_all():
+    simulation = lp.Simulation(lp.named("glider"), "tiles", memory="150kB")
+    for _ in range(8000):
+        simulation.step(1)
+        simulation.step(3)
+    assert simulation.pattern == lp.named("glider").translate(8000, 8000)

@@ -1,6 +1,15 @@
 """Finding, adding and freeing tiles."""
 
-from lifeplane.engines.tiles.layout import DX, DY, GROUP, Field, Tile, cells_start, flags_start
+from lifeplane.engines.tiles.layout import (
+    DX,
+    DY,
+    GROUP,
+    WINDOW,
+    Field,
+    Tile,
+    cells_start,
+    flags_start,
+)
 from lifeplane.jit import (
     U32,
     Span,
@@ -9,6 +18,7 @@ from lifeplane.jit import (
     compiled,
     inlined,
     popcount,
+    prefetch,
     shift_right,
     signed,
     trailing_zeros,
@@ -27,10 +37,24 @@ def _scatter(x: int, y: int) -> int:
 
 
 @inlined
+def _home_slot(index: Span[U32], x: int, y: int) -> int:
+    """Tiles side by side share a cache line, with gaps between them for any that collide."""
+    return _scatter(x >> 3, y) + 2 * (x & 7) & len(index) - 1
+
+
+@inlined
+def expect_tiles_near(field: Field, tile: int) -> None:
+    """Start fetching the slots that adding this tile's neighbours will look at."""
+    record = field.tiles[tile]
+    for y in range(record.y - 2, record.y + 3):
+        prefetch(field.slots, _home_slot(field.slots, record.x - 2, y))
+        prefetch(field.slots, _home_slot(field.slots, record.x + 2, y))
+
+
+@inlined
 def _slot_for(index: Span[U32], tiles: Span[Tile], x: int, y: int) -> int:
     """The slot that names the tile at (x, y), or the free one where it would be."""
-    # Tiles side by side share a cache line, with gaps between them for any that collide.
-    slot = _scatter(x >> 3, y) + 2 * (x & 7) & len(index) - 1
+    slot = _home_slot(index, x, y)
     while index[slot] and (tiles[index[slot]].x != x or tiles[index[slot]].y != y):
         slot = slot + 1 & len(index) - 1
     return slot
@@ -53,6 +77,9 @@ def tile_at(field: Field, x: int, y: int, near: int) -> int:
     field.vacant[group] ^= 1 << number % GROUP
     control.used += 1
     control.added += 1
+    for buffer in range(2):
+        prefetch(field.cells, cells_start(field, buffer, number))
+        prefetch(field.cells, cells_start(field, buffer, number) + WINDOW // 2)
     index[slot] = number
     tile = tiles[number]
     tile.x, tile.y = x, y

@@ -157,7 +157,7 @@ class TileEngine:
                 join_edges=edges.join_edges.address, join_arguments=arguments.ctypes.data
             )
         if control["generations"] != stride:
-            control["generations"], control["restless_rounds"] = stride, 2
+            control["generations"], control["is_restless"] = stride, True
         control["rounds_done"] = control["visits_done"] = 0
         count = min(generations // stride, _MOST_ROUNDS)
         threads = self._threads_for(count)

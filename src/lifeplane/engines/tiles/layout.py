@@ -66,7 +66,7 @@ class Control(Record):
     generations: I64  # In each round.
     phase: I64
     writers: I64  # How many shares set flags in the last round.
-    restless_rounds: I64  # Rounds in which nothing may sleep, the other buffer being stale.
+    is_restless: I64  # Whether nothing may sleep for two rounds, the other buffer being stale.
     least_share: I64  # Visits in a round that make a thread worth having.
     used: I64
     added: I64  # Since empty tiles were last freed.

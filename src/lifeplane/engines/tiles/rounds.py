@@ -7,7 +7,13 @@ nobody up. Between rounds the leader alone adds and frees tiles.
 
 from typing import NamedTuple
 
-from lifeplane.engines.tiles.directory import contents, free_empty_tiles, next_used, tile_at
+from lifeplane.engines.tiles.directory import (
+    contents,
+    expect_tiles_near,
+    free_empty_tiles,
+    next_used,
+    tile_at,
+)
 from lifeplane.engines.tiles.layout import (
     DX,
     DY,
@@ -145,9 +151,8 @@ def _do_share(field: Field, crew: Crew, routines: Routines, number: int) -> None
 
 
 @inlined
-def _wake_around(field: Field, tile: int, report: int) -> bool:
+def _wake_around(field: Field, flags: Span[U8], tile: int, report: int) -> bool:
     """Wake the neighbours that see what is reported, adding any missing. False if out of room."""
-    flags = field.awake[flags_start(field, field.control[0].current, 0) :]
     record = field.tiles[tile]
     for direction in range(8):
         if report & SEEN_FROM[direction]:
@@ -163,15 +168,18 @@ def _wake_around(field: Field, tile: int, report: int) -> bool:
 
 @compiled
 def _wake_all(field: Field, survey: int) -> bool:
-    """Wake every tile with cells in either buffer, and all that see cells in the current one."""
+    """Wake every tile that has or sees cells in either buffer, for this round and the next."""
     current, tile = field.control[0].current, next_used(field, 0)
+    now = field.awake[flags_start(field, current, 0) :]
+    following = field.awake[flags_start(field, 1 - current, 0) :]
     while tile:
-        report = contents(field, survey, current, tile)
-        if report or contents(field, survey, 1 - current, tile):
-            field.awake[flags_start(field, current, 0) + tile] = 1
-        if not _wake_around(field, tile, report):
+        report = contents(field, survey, 0, tile) | contents(field, survey, 1, tile)
+        following[tile] |= report != 0
+        if not _wake_around(field, following, tile, report):
             return False
         tile = next_used(field, tile)
+    for tile in range(len(field.tiles)):
+        now[tile] |= following[tile]
     return True
 
 
@@ -235,14 +243,15 @@ def _lead(
     control, visits = field.control[0], 0
     while control.rounds_done < rounds and control.visits_done < most_visits:
         if routines.join_edges:
-            control.restless_rounds = 2
+            control.is_restless = True
             if call(routines.join_edges, routines.join_arguments) == NEEDS_ROOM:
                 return NEEDS_ROOM
-        if control.restless_rounds:
-            control.restless_rounds -= 1
+        if control.is_restless:
+            control.is_restless = False
             if not _wake_all(field, routines.survey):
                 return NEEDS_ROOM
-        if control.added > control.used // 4 + 8:
+        is_tight = 4 * control.used > 3 * len(field.tiles)
+        if control.added > control.used // (8 if is_tight else 2) + 8:
             free_empty_tiles(field, routines.survey)
         if 8 * control.used > 7 * len(field.tiles):
             return NEEDS_ROOM
@@ -254,11 +263,14 @@ def _lead(
         if not visits and not routines.join_edges:
             # All asleep: the two buffers alternate for ever.
             control.rounds_done += (rounds - control.rounds_done) & ~1
+        flags = field.awake[flags_start(field, control.current, 0) :]
         for number in range(threads):
             share = crew.shares[number]
             for place in range(share.requests):
+                expect_tiles_near(field, crew.requests[share.first + place] >> REPORT_BITS)
+            for place in range(share.requests):
                 request = crew.requests[share.first + place]
-                if not _wake_around(field, request >> REPORT_BITS, request & _REPORT):
+                if not _wake_around(field, flags, request >> REPORT_BITS, request & _REPORT):
                     return NEEDS_ROOM
     return FINISHED
 
