@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 Keys = NDArray[np.int64]
 
+_BLOCKS_MOVED_AT_ONCE = 2048
+
 
 def reading_order(keys: Keys) -> NDArray[np.intp]:
     """One number a key sorts several times as fast as two, where one can hold it."""
@@ -74,12 +76,13 @@ class Blocks(Cells):
     def from_grid(
         cls, grid: Bits, x: int = 0, y: int = 0, populations: NDArray[Any] | None = None
     ) -> Blocks:
-        """From `uint32[rows, columns, planes, 32]`, which it may keep, and any count of each."""
+        """From `uint32[rows, columns, planes, 32]`, which it may take over, and any count of each."""
         filled = grid.view(np.uint64).any(axis=(2, 3)) if populations is None else populations > 0
-        stack = grid.reshape(-1, *grid.shape[2:]) if filled.all() else grid[filled]
+        kept = np.flatnonzero(filled)
+        stack = _only(grid.reshape(-1, *grid.shape[2:]), kept)
         keys = np.empty((len(stack), 2), np.int64)
         keys[:, 1] = np.repeat(np.arange(len(grid)), np.count_nonzero(filled, axis=1))
-        keys[:, 0] = np.flatnonzero(filled) - keys[:, 1] * grid.shape[1]
+        keys[:, 0] = kept - keys[:, 1] * grid.shape[1]
         blocks = cls(keys, stack, x, y)
         if populations is not None:
             blocks.population = int(populations.sum(dtype=np.int64))
@@ -220,6 +223,17 @@ class Blocks(Cells):
         from lifeplane.storage.quadtree import Quadtree
 
         return Quadtree.from_blocks(self)
+
+
+def _only(stack: Bits, kept: NDArray[np.intp]) -> Bits:
+    """Some blocks, in order. Most of a stack is closed up where it is, to need no second one."""
+    if 2 * len(kept) < len(stack):
+        return stack[kept]
+    for start in range(0, len(kept), _BLOCKS_MOVED_AT_ONCE):
+        some = kept[start : start + _BLOCKS_MOVED_AT_ONCE]
+        if some[-1] >= start + len(some):
+            stack[start : start + len(some)] = stack.take(some, 0)
+    return stack[: len(kept)]
 
 
 def _clip(keys: Keys, first: int, last: int) -> tuple[Keys, Keys]:

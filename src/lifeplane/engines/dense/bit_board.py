@@ -22,7 +22,8 @@ _NEAREST_CACHE_BYTES = 2**15
 _CACHE_BYTES = 2**18  # What a pass may keep in use: half of a modest second-level cache.
 _LEAST_DEPTH, _MOST_DEPTH = 16, 64
 _FIRST_SLICE_GATES = 2**31  # Each on a word: about ten milliseconds.
-_BANDS_A_THREAD = 4  # So that a slower core can take fewer.
+_OVERRUN = 4
+_BANDS_A_THREAD = 16  # So that a slower core can take fewer.
 # A thread is worth using only for this much work in all, and this much in each pass.
 _WORDS_TO_WAKE_A_THREAD, _WORDS_BETWEEN_MEETINGS = 2**18, 2**14
 
@@ -73,7 +74,11 @@ class BitBoard:
         self._pace = Pace(_FIRST_SLICE_GATES // (size * len(circuits[0].steps)))
 
     def run(self, generations: int) -> int:
-        generations = min(generations, max(self._pace.quota, _LEAST_DEPTH))
+        # A slice may overrun by some way to make a deep pass, as each is a trip through memory.
+        quota = self._pace.quota
+        generations = min(
+            generations, max(quota, min(self._depth(1), _OVERRUN * quota), _LEAST_DEPTH)
+        )
         started = time.perf_counter()
         threads = self._threads_for(generations)
         depth, bands = self._depth(threads), 1
