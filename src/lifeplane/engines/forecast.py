@@ -8,7 +8,7 @@ from lifeplane.storage import SIDE, Cells, Quadtree
 
 VAST = 2**200  # As good as endless, and still fits a float.
 MARGIN = 1.25  # How much faster another engine must promise to be.
-TELLING_SECONDS = 0.005  # Shorter slices are mostly overhead and noise.
+_TELLING_SECONDS = 0.005  # Shorter slices are mostly overhead and noise.
 
 # Seconds for one cell's generation, until measured. Only their ratio needs to be about right.
 _FIRST_GUESS = {"dense": 6e-12, "tiles": 20e-12}
@@ -21,7 +21,7 @@ _SECONDS_A_SWITCH = 5e-4
 _LEAST_MEASURE = 2**24  # Cell generations.
 
 _VERY_LONG = 2**25  # Generations that no stepping engine does in under a second.
-_LEAST_TRAIL = 2**10
+_LEAST_TRAIL = 2**10  # Cells across.
 _LARGE_TREE = 2**13  # Blocks.
 _SMALL_BOARD = 2**16
 _SOUP_BLOCKS = 64
@@ -52,14 +52,14 @@ def is_table(job: Job) -> bool:
     return job.rule.reach == 1 and not job.rule.circuits()
 
 
-def is_crowded(cells: Cells) -> bool:
+def _is_crowded(cells: Cells) -> bool:
     """Whether the cells are as close as in a young soup, which suggests chaos."""
     return cells.population > _SOUP_POPULATION * cells.block_count
 
 
 def is_seething(cells: Cells, active_area: float) -> bool:
     """Crowded and changing all over, unlike a machine's wiring or an agar."""
-    return is_crowded(cells) and 2 * active_area > _tiles_work(cells.block_count)
+    return _is_crowded(cells) and 2 * active_area > _tiles_work(cells.block_count)
 
 
 def suits_hashlife(cells: Cells, generations: int) -> bool:
@@ -67,7 +67,7 @@ def suits_hashlife(cells: Cells, generations: int) -> bool:
     if isinstance(cells, Quadtree) and cells.block_count > max(_LARGE_TREE, 2 * len(cells.leaves)):
         return True
     return generations >= _VERY_LONG and not (
-        cells.block_count >= _SOUP_BLOCKS and is_crowded(cells)
+        cells.block_count >= _SOUP_BLOCKS and _is_crowded(cells)
     )
 
 
@@ -86,7 +86,7 @@ def first_stepper(job: Job, cells: Cells) -> str | None:
     tiles_seconds = rates.tiles_seconds(cells.block_count)
     dense_first = (board is not None and board.area <= _SMALL_BOARD) or (
         cells.block_count >= _SOUP_BLOCKS
-        and is_crowded(cells)
+        and _is_crowded(cells)
         and not job.rule.only_grows
         and MARGIN * rates.dense_seconds(cells, tiles_seconds) < tiles_seconds
     )
@@ -102,7 +102,7 @@ class Rates:
         self._measured: dict[str, float] = {}
 
     def record(self, name: str, cell_generations: int, seconds: float) -> None:
-        if cell_generations >= _LEAST_MEASURE or seconds >= TELLING_SECONDS:
+        if cell_generations >= _LEAST_MEASURE or seconds >= _TELLING_SECONDS:
             rate = seconds / max(cell_generations, 1)
             self._measured[name] = min(rate, self._measured.get(name, rate))
 

@@ -30,7 +30,7 @@ from lifeplane.jit import (
 )
 
 # Sweeping a strip straight after its last generation would wait for those stores to finish.
-STRIPS_IN_A_SLAB = 2
+_STRIPS_IN_A_SLAB = 2
 
 
 class Place(NamedTuple):
@@ -139,7 +139,7 @@ def _fill_ghost_rows(grid: Grid, generation: int) -> None:
 
 @compiled
 def _advance_band(grid: Grid, generation: int, depth: int, top: int, bottom: int) -> None:
-    layout, slab_rows = grid.layout, STRIPS_IN_A_SLAB * grid.strip_rows
+    layout, slab_rows = grid.layout, _STRIPS_IN_A_SLAB * grid.strip_rows
     portion = slab_rows * layout.planes * layout.plane_stride // depth if depth > 1 else 0
     for slab in range(top, bottom, slab_rows):
         stop = min(slab + slab_rows, bottom)
