@@ -9,7 +9,7 @@ import numpy as np
 
 import lifeplane as lp
 from benchmarks import harness
-from benchmarks.harness import Result, best_of, check_equal
+from benchmarks.harness import Result, best_of, best_of_each, check_equal
 from lifeplane import jit
 from lifeplane.jit import target
 
@@ -41,8 +41,12 @@ WORKLOADS: dict[str, tuple[Callable[[], lp.Pattern], int, tuple[str, ...]]] = {
 }
 
 
+def _job(pattern: lp.Pattern, generations: int, engine: str, **options: int) -> Callable[[], int]:
+    return lambda: pattern.advance(generations, engine, **options).population
+
+
 def _time(pattern: lp.Pattern, generations: int, engine: str, **options: int) -> tuple[float, int]:
-    return best_of(lambda: pattern.advance(generations, engine, **options).population)
+    return best_of(_job(pattern, generations, engine, **options))
 
 
 def against_quicklife(name: str, engine: str, *also: str) -> Result:
@@ -114,7 +118,8 @@ def dense_limit() -> Result:
 def auto(name: str) -> Result:
     make, generations, engines = WORKLOADS[name]
     pattern = make()
-    times = {engine: _time(pattern, generations, engine) for engine in ("auto", *engines)}
+    jobs = {engine: _job(pattern, generations, engine) for engine in ("auto", *engines)}
+    times = dict(zip(jobs, best_of_each(list(jobs.values())), strict=True))
     check_equal(len({population for _, population in times.values()}), 1)
     best = min(engines, key=times.__getitem__)
     seconds, peer = times["auto"][0], times[best][0]

@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -45,12 +45,19 @@ def _wants_more(times: list[float], repeats: int = REPEATS) -> bool:
 
 def best_of(work: Callable[[], T], repeats: int = REPEATS) -> tuple[float, T]:
     """The least time that `work` takes, after a first call that compiles it, and its result."""
-    result, times = work(), list[float]()
-    while _wants_more(times, repeats):
-        started = time.perf_counter()
-        result = work()
-        times.append(time.perf_counter() - started)
-    return min(times), result
+    return best_of_each([work], repeats)[0]
+
+
+def best_of_each(works: list[Callable[[], T]], repeats: int = REPEATS) -> list[tuple[float, T]]:
+    """The same for jobs that take turns, so that a slow spell of the machine falls on them all."""
+    results, turns = [work() for work in works], list[list[float]]()
+    while _wants_more([sum(turn) / len(works) for turn in turns], repeats):
+        turns.append([])
+        for index, work in enumerate(works):
+            started = time.perf_counter()
+            results[index] = work()
+            turns[-1].append(time.perf_counter() - started)
+    return list(zip(map(min, zip(*turns, strict=True)), results, strict=True))
 
 
 def check_equal(ours: object, theirs: object) -> None:
@@ -80,24 +87,27 @@ def saved(pattern: lp.Pattern, name: str) -> Path:
     return path
 
 
-def bgolly_process(path: Path, generations: int, algorithm: str = "QuickLife") -> tuple[float, int]:
-    """The time of a whole bgolly process at its best settings, and the final population."""
+def _run_bgolly(path: Path, generations: int, algorithm: str) -> int:
+    """The final population, at bgolly's best settings."""
     command = ["bgolly", "-a", algorithm, "-M", "4000", "-s", f"{GOLLY / 'Rules'}/"]
     command += ["-m", str(generations)]
     command += ["-i", str(generations)] if generations else []
-    times: list[float] = []
-    while _wants_more(times):
-        started = time.perf_counter()
-        done = subprocess.run([*command, str(path)], capture_output=True, text=True, check=True)
-        times.append(time.perf_counter() - started)
+    done = subprocess.run([*command, str(path)], capture_output=True, text=True, check=True)
     population = re.findall(r"^[\d,]+: ([\d,]+)$", done.stdout, re.M)[-1]
-    return min(times), int(population.replace(",", ""))
+    return int(population.replace(",", ""))
+
+
+def bgolly_process(path: Path, generations: int) -> tuple[float, int]:
+    """The time of a whole bgolly process, and the final population."""
+    return best_of(partial(_run_bgolly, path, generations, "QuickLife"))
 
 
 def bgolly(path: Path, generations: int, algorithm: str = "QuickLife") -> tuple[float, int]:
     """bgolly's time for the stepping alone, and the final population."""
-    seconds, population = bgolly_process(path, generations, algorithm)
-    return seconds - bgolly_process(path, 0, algorithm)[0], population
+    (seconds, population), (loading, _) = best_of_each(
+        [partial(_run_bgolly, path, count, algorithm) for count in (generations, 0)]
+    )
+    return seconds - loading, population
 
 
 def lifelib(path: Path, generations: int) -> tuple[float, int]:

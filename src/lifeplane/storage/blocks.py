@@ -76,7 +76,7 @@ class Blocks(Cells):
     def from_grid(
         cls, grid: Bits, x: int = 0, y: int = 0, populations: NDArray[Any] | None = None
     ) -> Blocks:
-        """From `uint32[rows, columns, planes, 32]`, which it may take over, and any count of each."""
+        """From `uint32[rows, columns, planes, 32]`, which it takes over, and any count of each."""
         filled = grid.view(np.uint64).any(axis=(2, 3)) if populations is None else populations > 0
         kept = np.flatnonzero(filled)
         stack = _only(grid.reshape(-1, *grid.shape[2:]), kept)
