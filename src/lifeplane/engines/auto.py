@@ -9,7 +9,7 @@ import math
 
 from lifeplane import jit
 from lifeplane.engines import forecast
-from lifeplane.engines.base import Engine, Job
+from lifeplane.engines.base import Engine, Job, allows_leaps
 from lifeplane.engines.choice import can_run, check_can_run, engine_class
 from lifeplane.engines.forecast import VAST
 from lifeplane.engines.loan import Loan, first_leap
@@ -102,8 +102,7 @@ class AutoEngine:
 
     @property
     def _may_leap(self) -> bool:
-        rule = self._job.rule
-        return rule.topology.is_plane and rule.reach == 1 and "hashlife" not in self._exhausted
+        return allows_leaps(self._job.rule) and "hashlife" not in self._exhausted
 
     def review(self, generations: int) -> None:
         """Change engine if another would do these generations faster."""

@@ -50,6 +50,11 @@ def objection_to_skipping_space(rule: Rule) -> str | None:
     return None
 
 
+def allows_leaps(rule: Rule) -> bool:
+    """Whether the board and the range are HashLife's; this can be asked without importing it."""
+    return rule.topology.is_plane and rule.reach == 1
+
+
 class Pace:
     """How much work fits in a slice of time, learned by doing it."""
 

@@ -9,7 +9,7 @@ from typing import Any
 from lifeplane import jit
 from lifeplane.counts import whole_number
 from lifeplane.engines.auto import AutoEngine
-from lifeplane.engines.base import Engine, Job
+from lifeplane.engines.base import Engine, Job, allows_leaps
 from lifeplane.engines.choice import check_can_run, check_engine_name, engine_class
 from lifeplane.engines.cycles import ShipSkipper
 from lifeplane.engines.forecast import first_stepper
@@ -97,8 +97,7 @@ class Runner:
             with jit.as_compiling():
                 engine = kind(self._job)
         engine.load(self._seen, self.generation)
-        has_hashlife = rule.topology.is_plane and rule.reach == 1
-        self._skipper = None if has_hashlife else ShipSkipper(engine.run, engine.cells, rule)
+        self._skipper = None if allows_leaps(rule) else ShipSkipper(engine.run, engine.cells, rule)
         self._engine, self._loaded = engine, True
         return engine
 
