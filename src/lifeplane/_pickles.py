@@ -14,7 +14,7 @@ from typing import Any
 # For each kind of value, what makes one from its fields.
 _MAKERS = {
     "Box": "core.geometry.Box",
-    "Census": "census.results.census_from_fields",
+    "Census": "soup_search.results.census_from_fields",
     "Identity": "analysis.identity.Identity",
     "Match": "periodic.find.Match",
     "Ring": "rings.ring.ring_from_bits",
@@ -23,7 +23,9 @@ _MAKERS = {
 
 # For each module that is gone, where its pickled classes are now.
 _MOVED: dict[str, dict[str, str]] = {
-    "census.search": {"Search": "census.soups.SoupSearch"},
+    "census": {},
+    "census.results": {"Census": "soup_search.results.Census"},
+    "census.search": {"Search": "soup_search.soups.SoupSearch"},
     "geometry": {"Box": "core.geometry.Box"},
     "motion": {},
     "motion.search": {"Match": "periodic.find.Match"},

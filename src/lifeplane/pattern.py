@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from lifeplane import formats
+from lifeplane.backends import direct
 from lifeplane.core.counts import whole_number
 from lifeplane.core.geometry import Box, as_box
-from lifeplane.engines import Runner, direct
 from lifeplane.errors import InputError
 from lifeplane.formats import PatternValue
 from lifeplane.rules import Rule, apply_boundary, parse_rule
+from lifeplane.run import Runner
 from lifeplane.runtime.context import Context
 from lifeplane.runtime.interrupts import Progress
 from lifeplane.storage import Blocks, Cells, arguments, combine, placement, same_cells, simplest

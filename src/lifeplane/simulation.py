@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike
 
 from lifeplane.core.counts import whole_number
 from lifeplane.core.geometry import Box
-from lifeplane.engines import Runner
 from lifeplane.errors import InputError
 from lifeplane.pattern import Pattern, from_value, value_of
+from lifeplane.run import Runner
 from lifeplane.runtime.context import Context
 from lifeplane.runtime.interrupts import Progress, share
 from lifeplane.storage import Cells, arguments, combine, placement

@@ -9,7 +9,7 @@ from array_reference import Reference, boards_for, random_states
 from support import cell_set, python, random_grid
 
 import lifeplane as lp
-from lifeplane.engines import cycles
+from lifeplane.backends import cycles
 from lifeplane.errors import InputError, LimitError
 
 EXAMPLES = [

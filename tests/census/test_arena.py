@@ -8,10 +8,10 @@ import pytest
 
 import lifeplane as lp
 from lifeplane.analysis.objects import separate_points
-from lifeplane.census.arena import runner, stencil
-from lifeplane.census.soups import make_soups
 from lifeplane.jit import target
 from lifeplane.rules import parse_rule
+from lifeplane.soup_search.arena import runner, stencil
+from lifeplane.soup_search.soups import make_soups
 
 
 def run(soups, rule):

@@ -15,13 +15,13 @@ import pytest
 from support import bgolly, cell_set, needs_golly, python
 
 import lifeplane as lp
-from lifeplane.census import counting
-from lifeplane.census.soups import checked_search, make_soups
-from lifeplane.census.workers import ThreadWorkers
-from lifeplane.engines import Runner
 from lifeplane.errors import ResourceError
 from lifeplane.rules import parse_rule
+from lifeplane.run import Runner
 from lifeplane.runtime.context import Context
+from lifeplane.soup_search import counting
+from lifeplane.soup_search.soups import checked_search, make_soups
+from lifeplane.soup_search.workers import ThreadWorkers
 
 REFERENCE = json.loads(Path(__file__).with_name("reference.json").read_text())
 BLOCK, BOAT, GLIDER = "xs4_33", "xs5_253", "xq4_153"

@@ -13,9 +13,9 @@ import pytest
 from support import random_grid
 
 import lifeplane as lp
-from lifeplane.census import cluster, workers
 from lifeplane.cli.main import main
 from lifeplane.errors import InputError, ResourceError
+from lifeplane.soup_search import cluster, workers
 
 distributed = pytest.importorskip("distributed")
 da = pytest.importorskip("dask.array")

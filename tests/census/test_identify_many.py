@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import lifeplane as lp
-from lifeplane.census import bulk
+from lifeplane.soup_search import bulk
 
 
 @pytest.fixture

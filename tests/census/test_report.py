@@ -10,12 +10,12 @@ import pytest
 from PIL import Image
 
 import lifeplane as lp
-from lifeplane.census import report
-from lifeplane.census.counting import count_soups
-from lifeplane.census.results import census_from
-from lifeplane.census.soups import checked_search
 from lifeplane.cli.main import main
 from lifeplane.runtime.context import Context
+from lifeplane.soup_search import report
+from lifeplane.soup_search.counting import count_soups
+from lifeplane.soup_search.results import census_from
+from lifeplane.soup_search.soups import checked_search
 
 MARKUP = '<script>alert(1)</script><img src="x">&amp;'
 

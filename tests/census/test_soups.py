@@ -6,7 +6,7 @@ import pytest
 from support import cell_set
 
 import lifeplane as lp
-from lifeplane.census.soups import SYMMETRIES
+from lifeplane.soup_search.soups import SYMMETRIES
 
 FROM_LIFELIB = json.loads(Path(__file__).with_name("hashsoups.json").read_text())["soups"]
 

@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 import lifeplane as lp
-from lifeplane.census import api
 from lifeplane.errors import InputError, ResourceError
+from lifeplane.soup_search import api
 
 
 @pytest.fixture
@@ -62,7 +62,7 @@ def test_an_empty_file_is_a_new_search(tmp_path):
 SEARCH = """
 import sys
 import lifeplane as lp
-from lifeplane.census import workers, api
+from lifeplane.soup_search import workers, api
 api._SAVE_SECONDS, workers.ThreadWorkers.task_seconds = 0, 0.0005
 lp.census(10**9, "abc", state=sys.argv[1], progress=lambda share: print(flush=True))
 """

@@ -8,10 +8,10 @@ from support import cell_set, random_grid
 
 import lifeplane as lp
 from lifeplane import textbook
-from lifeplane.engines.dense import conversions
-from lifeplane.engines.dense import engine as dense
-from lifeplane.engines.tiles import engine as tile_engine
-from lifeplane.engines.tiles import thread_tuner as tuner
+from lifeplane.backends.dense import conversions
+from lifeplane.backends.dense import engine as dense
+from lifeplane.backends.tiles import engine as tile_engine
+from lifeplane.backends.tiles import thread_tuner as tuner
 
 RULES = [
     "B3/S23",

@@ -8,16 +8,17 @@ import pytest
 from support import random_grid
 
 import lifeplane as lp
-from lifeplane.engines import Runner, auto, direct
-from lifeplane.engines.dense.engine import DenseEngine
-from lifeplane.engines.hashlife.engine import HashLifeEngine
-from lifeplane.engines.policy import Observation, Trial, decide
-from lifeplane.engines.registry import ENGINES
-from lifeplane.engines.table.engine import TableEngine
-from lifeplane.engines.tiles.engine import TileEngine
-from lifeplane.engines.tiles.thread_tuner import ThreadTuner
+from lifeplane.backends import direct
+from lifeplane.backends.dense.engine import DenseEngine
+from lifeplane.backends.hashlife.engine import HashLifeEngine
+from lifeplane.backends.table.engine import TableEngine
+from lifeplane.backends.tiles.engine import TileEngine
+from lifeplane.backends.tiles.thread_tuner import ThreadTuner
 from lifeplane.pattern import value_of
 from lifeplane.rules import Rule
+from lifeplane.run import Runner, auto
+from lifeplane.run.policy import Observation, Trial, decide
+from lifeplane.run.registry import ENGINES
 from lifeplane.runtime.context import Context
 from lifeplane.runtime.slices import SliceSizer
 from lifeplane.storage import same_cells

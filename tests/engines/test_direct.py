@@ -7,7 +7,7 @@ from rules.test_evolution import install, reference, soup
 from support import python, random_grid
 
 import lifeplane as lp
-from lifeplane.engines import direct
+from lifeplane.backends import direct
 from lifeplane.pattern import from_value, value_of
 from lifeplane.rules import parse_rule
 from lifeplane.storage import Quadtree

@@ -10,11 +10,11 @@ import pytest
 from support import GOLLY, bgolly, golly_file, needs_golly, random_grid
 
 import lifeplane as lp
-from lifeplane.engines.hashlife import collection, step_stack, store
-from lifeplane.engines.hashlife import engine as hashlife
-from lifeplane.engines.hashlife.store import NodeStore
-from lifeplane.engines.runner import Runner
+from lifeplane.backends.hashlife import collection, step_stack, store
+from lifeplane.backends.hashlife import engine as hashlife
+from lifeplane.backends.hashlife.store import NodeStore
 from lifeplane.pattern import value_of
+from lifeplane.run.runner import Runner
 from lifeplane.runtime.context import Context
 from lifeplane.storage import same_cells
 

@@ -5,11 +5,11 @@ import pytest
 from support import golly_file, needs_golly, random_grid
 
 import lifeplane as lp
-from lifeplane.engines.hashlife import engine as hashlife
-from lifeplane.engines.hashlife import step_stack
-from lifeplane.engines.hashlife.engine import HashLifeEngine
-from lifeplane.engines.hashlife.store import NodeStore
-from lifeplane.engines.streamlife.engine import StreamLifeEngine
+from lifeplane.backends.hashlife import engine as hashlife
+from lifeplane.backends.hashlife import step_stack
+from lifeplane.backends.hashlife.engine import HashLifeEngine
+from lifeplane.backends.hashlife.store import NodeStore
+from lifeplane.backends.streamlife.engine import StreamLifeEngine
 from lifeplane.pattern import value_of
 from lifeplane.runtime.context import Context
 from lifeplane.storage import same_cells

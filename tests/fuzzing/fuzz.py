@@ -19,7 +19,7 @@ import lifeplane
 
 PACKAGE = Path(lifeplane.__file__).parent
 PARSERS = r"formats|rules(?!/synthesis)|core/(counts|text)|rings/ring"
-PARSERS += r"|view/studio/[cefm]|census/(state_f|results)"
+PARSERS += r"|view/studio/[cefm]|soup_search/(state_f|results)"
 ONE_RUN_IN = 4  # Stepping is far slower than parsing.
 LONG_RUN = re.compile(rb"(?:\d\s*){6}[p-y]?[oA-X]")  # It may rightly fill a gigabyte, slowly.
 

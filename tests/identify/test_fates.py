@@ -15,9 +15,9 @@ from lifeplane.analysis import classifier
 from lifeplane.analysis.ash import Ash
 from lifeplane.analysis.identify import identify_within, snapshot_of
 from lifeplane.analysis.identity import speed_of
-from lifeplane.engines import Runner
 from lifeplane.periodic import cycles
 from lifeplane.periodic.orbits import find_orbit, pack
+from lifeplane.run import Runner
 from lifeplane.runtime.context import Context
 
 BLOCK, BLINKER, GLIDER = "xs4_33", "xp2_7", "xq4_153"

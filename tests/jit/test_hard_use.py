@@ -85,7 +85,7 @@ def test_whatever_runs_a_routine_keeps_it_loaded():
     """With no routine kept for being recent, code that its user doesn't hold is gone at once."""
     done = python("""
 import numpy as np, lifeplane as lp
-from lifeplane.engines.registry import ENGINES
+from lifeplane.run.registry import ENGINES
 from lifeplane.jit import routine, routines
 
 @routine

@@ -9,7 +9,7 @@ import pytest
 from support import python
 
 import lifeplane
-from lifeplane.engines.dense.sweep import sweep
+from lifeplane.backends.dense.sweep import sweep
 from lifeplane.jit import I64, Span, atomic_load, kernel, kernels, pause, target
 from lifeplane.rules import LIFE
 

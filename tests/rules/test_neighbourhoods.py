@@ -157,7 +157,7 @@ HOPPING = "R1,C0,S,B1,N@40L"
 
 def test_a_long_run_takes_no_odd_shift_for_a_period(monkeypatch):
     """A lone cell hops up and down. With an odd stride, it seems to have moved by one cell."""
-    monkeypatch.setattr("lifeplane.engines.cycles.STRIDE", 1)
+    monkeypatch.setattr("lifeplane.backends.cycles.STRIDE", 1)
     cell = lp.Pattern.from_cells([(0, 0)], rule="R1,C0,S,B1,N@40L").translate(1, 0)
     assert cell[1] != cell == cell[2]
     assert cell[10**9] == cell

@@ -14,12 +14,12 @@ import numpy as np
 from lifeplane.analysis.ash import find_ash, leaves_ash
 from lifeplane.analysis.objects import count_objects
 from lifeplane.core.geometry import Box
-from lifeplane.engines.registry import engines_for
 from lifeplane.errors import ResourceError
 from lifeplane.periodic.cycles import Cycle, Snapshot, Timeline, cycle_within, least_period
 from lifeplane.periodic.groups import Groups, groups_without
 from lifeplane.periodic.orbits import SQUARE_BITS, background_period, tables
 from lifeplane.rules import Rule
+from lifeplane.run.registry import engines_for
 from lifeplane.runtime.context import Context
 from lifeplane.storage import Cells, combine, same_cells
 

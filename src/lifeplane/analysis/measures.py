@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import colorsys
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from lifeplane.analysis.apgcodes import in_every_orientation
 from lifeplane.analysis.ash import leaves_ash
 from lifeplane.analysis.classifier import Settled
 from lifeplane.analysis.identify import fate_of, in_brief, snapshot_of
+from lifeplane.core.caching import cached_property
 from lifeplane.errors import InputError, LimitError
 from lifeplane.pattern import Pattern, from_value
 from lifeplane.periodic.cycles import Cycle, Snapshot, Timeline, shape_key

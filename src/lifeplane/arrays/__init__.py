@@ -9,5 +9,6 @@ less time than planning would. Each `_code` module holds the vector code for one
 
 from lifeplane.arrays.functions import frames, populations, step
 from lifeplane.arrays.in_place import step_in_place
+from lifeplane.arrays.soups import soup
 
-__all__ = ["frames", "populations", "step", "step_in_place"]
+__all__ = ["frames", "populations", "soup", "step", "step_in_place"]

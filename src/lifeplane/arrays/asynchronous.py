@@ -10,9 +10,9 @@ from lifeplane.arrays.arguments import Batch
 from lifeplane.arrays.plan import Plan
 from lifeplane.arrays.schedule import Schedule, check_schedule
 from lifeplane.core.counts import whole_number
-from lifeplane.engines.registry import check_engine_name
 from lifeplane.errors import InputError, LimitError
 from lifeplane.pattern import Pattern, from_value, value_of
+from lifeplane.run.registry import check_engine_name
 from lifeplane.runtime.interrupts import Progress
 from lifeplane.runtime.slices import working_clock
 from lifeplane.storage import Blocks

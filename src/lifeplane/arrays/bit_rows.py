@@ -20,7 +20,7 @@ from lifeplane.arrays.protocol import Curves, States
 from lifeplane.arrays.randomness import CERTAIN, coins
 from lifeplane.arrays.row_code import SLACK, pack_row, step_row, unpack_row
 from lifeplane.arrays.schedule import DETERMINISTIC, Schedule, stream_of
-from lifeplane.engines.seams import ghosts_of
+from lifeplane.backends.seams import ghosts_of
 from lifeplane.jit import (
     I64,
     U8,

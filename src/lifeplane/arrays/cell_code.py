@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lifeplane.engines.table.lookup import first_match
+from lifeplane.backends.table.lookup import first_match
 from lifeplane.errors import InputError
 from lifeplane.jit import Code, Routine, Value, routine
 from lifeplane.rules import Circuit, Circuits, Diagram, Rule, WeightedSum

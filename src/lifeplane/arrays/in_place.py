@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from lifeplane.arrays import arguments
 from lifeplane.arrays.functions import step
 from lifeplane.arrays.line_buffers import can_rewrite, rewrite
+from lifeplane.backends.seams import seams_of
 from lifeplane.core.counts import whole_number
-from lifeplane.engines.seams import seams_of
 from lifeplane.errors import InputError
 from lifeplane.rules import Rule, Topology, parse_rule
 from lifeplane.runtime.interrupts import uninterrupted

@@ -18,7 +18,7 @@ from lifeplane.arrays.sequential import SequentialBoards
 from lifeplane.arrays.single import ByteBoards, DenseBoard, Window
 from lifeplane.arrays.small import TinyBoards
 from lifeplane.arrays.stacks import Stacks, boards_in_a_stack
-from lifeplane.engines.cycles import WORTH_WATCHING
+from lifeplane.backends.cycles import WORTH_WATCHING
 from lifeplane.errors import InputError
 from lifeplane.rules import Circuits, Rule
 from lifeplane.rules.parametric import Program

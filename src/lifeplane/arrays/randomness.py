@@ -9,13 +9,12 @@ from __future__ import annotations
 
 import hashlib
 import numbers
-import os
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lifeplane.core.counts import whole_number
+from lifeplane.core.counts import fresh_seed, whole_number
 from lifeplane.errors import InputError
 from lifeplane.jit import (
     U8,
@@ -38,11 +37,6 @@ _FIRST_MIX = signed(0xBF58476D1CE4E5B9)
 _SECOND_MIX = signed(0x94D049BB133111EB)
 _CELLS_A_CALL = 1 << 24
 _REAL = (float, numbers.Real)  # The first is far quicker to test for.
-
-
-def fresh_seed() -> int:
-    """A seed short enough to note down, and exact in any reader of JSON."""
-    return int.from_bytes(os.urandom(6), "little")
 
 
 def key_for(seed: Seed, purpose: str) -> int:

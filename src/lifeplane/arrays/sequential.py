@@ -16,7 +16,7 @@ from lifeplane.arrays.cell_code import OVERREACH, next_state_code
 from lifeplane.arrays.protocol import Curves
 from lifeplane.arrays.randomness import CERTAIN, below, coins, draw
 from lifeplane.arrays.schedule import RANDOM, SHUFFLE, Schedule, stream_of
-from lifeplane.engines.seams import ghosts_of
+from lifeplane.backends.seams import ghosts_of
 from lifeplane.errors import LimitError
 from lifeplane.jit import (
     I32,

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from lifeplane.arrays.protocol import Curves
 from lifeplane.arrays.randomness import flip_coins
 from lifeplane.arrays.schedule import Schedule
+from lifeplane.backends.cycles import CycleSkipper
 from lifeplane.core.geometry import Box
-from lifeplane.engines import Runner
-from lifeplane.engines.cycles import CycleSkipper
-from lifeplane.engines.registry import open_array
 from lifeplane.rules import Rule
+from lifeplane.run import Runner
+from lifeplane.run.registry import open_array
 from lifeplane.runtime.context import Context
 from lifeplane.storage import Blocks
 from lifeplane.storage.placement import centred

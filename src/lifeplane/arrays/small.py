@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from lifeplane.arrays import arguments, bit_rows
 from lifeplane.arrays.protocol import Curves, States, program_for
-from lifeplane.engines.seams import ghosts_of
+from lifeplane.backends.seams import ghosts_of
 from lifeplane.rules import Rule, Topology, parse_rule, truth
 from lifeplane.rules.families.lifelike import LifelikeRule
 

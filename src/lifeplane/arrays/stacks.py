@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from lifeplane import jit
 from lifeplane.arrays.protocol import Curves
 from lifeplane.arrays.stack_code import StackLayout, differences, evolve, pack, run_length, unpack
+from lifeplane.backends.cycles import STRIDE, WORTH_WATCHING
+from lifeplane.backends.seams import ghosts_of
 from lifeplane.core.brent import Brent
-from lifeplane.engines.cycles import STRIDE, WORTH_WATCHING
-from lifeplane.engines.seams import ghosts_of
 from lifeplane.rules import Topology
 from lifeplane.rules.parametric import Program
 from lifeplane.runtime.slices import SliceSizer

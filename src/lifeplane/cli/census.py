@@ -44,8 +44,8 @@ def command(
     The soups are those that apgsearch makes from the same seed. For a rare object, the table gives
     the number of a soup that leaves it, and --show prints that soup.
     """
-    from lifeplane.census import census, census_soup
-    from lifeplane.census.cluster import connect
+    from lifeplane.soup_search import census, census_soup
+    from lifeplane.soup_search.cluster import connect
 
     if show is not None:
         if seed is None or as_json or (soups, workers, scheduler, state, report) != (None,) * 5:

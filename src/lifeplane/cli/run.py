@@ -187,8 +187,8 @@ def _start_run(
         return Simulation(pattern, engine=engine, threads=threads, memory=memory)
 
     from lifeplane.arrays.asynchronous import AsynchronousRun
-    from lifeplane.arrays.randomness import fresh_seed
     from lifeplane.arrays.schedule import schedule_for
+    from lifeplane.core.counts import fresh_seed
     from lifeplane.runtime.threads import thread_count
 
     if memory is not None:

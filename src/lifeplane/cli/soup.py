@@ -45,9 +45,9 @@ def command(
       lifeplane soup 640x480 --density 0.35 --seed 1 -o soup.rle
       lifeplane soup 256 --boundary torus | lifeplane run - -g 500 --update shuffle
     """
-    from lifeplane.arrays.randomness import fresh_seed
-    from lifeplane.arrays.soups import soup
+    from lifeplane.arrays import soup
     from lifeplane.cli.destinations import Destination
+    from lifeplane.core.counts import fresh_seed
     from lifeplane.core.geometry import Box
     from lifeplane.pattern import Pattern, value_of
     from lifeplane.rules import parse_rule

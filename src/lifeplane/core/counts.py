@@ -1,6 +1,7 @@
 """Exact counts and sizes, as people type them."""
 
 import operator
+import os
 import re
 from typing import SupportsIndex
 
@@ -69,6 +70,11 @@ def _power(base: int, exponent: int) -> int:
     if (base.bit_length() - 1) * exponent > _TOO_LARGE.bit_length():
         raise _too_many_digits("this count")
     return int(base**exponent)
+
+
+def fresh_seed() -> int:
+    """A seed short enough to note down, and exact in any reader of JSON."""
+    return int.from_bytes(os.urandom(6), "little")
 
 
 def short_number(number: int) -> str:

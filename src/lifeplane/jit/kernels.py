@@ -5,7 +5,7 @@ and a NamedTuple those of its fields.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, partial
+from functools import partial
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar, get_args, get_origin
 from typing import get_type_hints as type_hints
@@ -13,6 +13,7 @@ from typing import get_type_hints as type_hints
 import numpy as np
 from numpy.typing import NDArray
 
+from lifeplane.core.caching import cached_property
 from lifeplane.jit import cache, fingerprint, target
 from lifeplane.jit.calling import kernel_caller
 from lifeplane.jit.spans import CHECK_BOUNDS, Bundle, Span, item_dtype

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 
 from lifeplane.core.geometry import Box
-from lifeplane.engines import Runner
 from lifeplane.rules import Rule
+from lifeplane.run import Runner
 from lifeplane.runtime.context import Context
 from lifeplane.storage import Blocks, Cells, Quadtree, same_cells, simplest
 from lifeplane.storage.limits import MAX_SPAN

@@ -8,15 +8,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lifeplane.engines import Runner
+from lifeplane.core.caching import cached_property
 from lifeplane.jit import I64, U8, Span, compiled, inlined, kernel
 from lifeplane.rules import Circuits, Rule
+from lifeplane.run import Runner
 from lifeplane.runtime.context import Context
 from lifeplane.storage import Blocks, Cells
 

@@ -5,8 +5,8 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
 
+from lifeplane.core.caching import cached_property
 from lifeplane.runtime.interrupts import Progress, checked_progress
 from lifeplane.runtime.memory import MemoryLimit
 from lifeplane.runtime.threads import thread_count

@@ -6,13 +6,14 @@ import math
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from lifeplane.core.caching import cached_property
 from lifeplane.core.counts import parse_memory
 from lifeplane.errors import ResourceError
 

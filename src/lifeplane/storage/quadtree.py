@@ -10,12 +10,12 @@ Every operation walks a whole level at a time, over its distinct squares, so it 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from lifeplane.core.caching import cached_property
 from lifeplane.core.geometry import Box, transform_named
 from lifeplane.storage import bits
 from lifeplane.storage.bits import SIDE, SIDE_LOG, Bits

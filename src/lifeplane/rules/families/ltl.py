@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 
+from lifeplane.core.caching import cached_property
 from lifeplane.core.geometry import TRANSFORMS
 from lifeplane.errors import InputError
 from lifeplane.rules import truth

@@ -9,9 +9,8 @@ from functools import partial
 import numpy as np
 
 from lifeplane import catalogue, formats
-from lifeplane.arrays.randomness import fresh_seed
-from lifeplane.arrays.soups import soup
-from lifeplane.core.counts import parse_count, parse_signed, short_number
+from lifeplane.arrays import soup
+from lifeplane.core.counts import fresh_seed, parse_count, parse_signed, short_number
 from lifeplane.core.geometry import Box, as_box
 from lifeplane.errors import InputError, LifeError, LimitError
 from lifeplane.formats import PatternValue

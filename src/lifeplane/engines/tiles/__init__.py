@@ -1,5 +1,0 @@
-"""Small tiles wherever there are cells, of which only those that can change are visited."""
-
-from lifeplane.engines.tiles.engine import TileEngine
-
-__all__ = ["TileEngine"]

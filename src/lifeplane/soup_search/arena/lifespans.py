@@ -1,0 +1,122 @@
+"""The exact generation from which a settled soup was never anything but its ash.
+
+The soup is run again, and its last steps are examined a generation at a time. The hash of some
+cells is the sum of their own hashes. So the change in the board's hash over four generations needs
+only the bands that are awake, and the escaping ships' share can be subtracted, as if they had
+always been flying. What remains repeats with the ash's period, from the lifespan on.
+"""
+
+from __future__ import annotations
+
+from lifeplane.jit import I64, Span, compiled, inlined, popcount, wrapping_add, wrapping_multiply
+from lifeplane.soup_search.arena.board import (
+    AFTER_STEP,
+    OUTERMOST,
+    SoupBoard,
+    awake_at,
+    awake_strips,
+    cells_at,
+    cover,
+    mixed,
+    note_edit,
+    step,
+    visit,
+)
+from lifeplane.soup_search.arena.escapees import (
+    Escapees,
+    Ship,
+    area_of,
+    copy_sprite,
+    flip,
+    run_alone,
+)
+from lifeplane.soup_search.arena.planes import BAND, STRIDE, TILE, TILE_BANDS, word_index
+
+
+@compiled
+def record_changes(board: SoupBoard, escapees: Escapees, first: int, changes: Span[I64]) -> bool:
+    """Run a soup again, and fill `changes` with an item a generation, from step `first` on.
+
+    `escapees` holds the ships that it ended with. False if the arena is too small.
+    """
+    stop = first + len(changes) // STRIDE
+    for now in range(stop):
+        if awake_strips(board) & OUTERMOST:
+            return False
+        for phase in range(STRIDE if now >= first else 0):
+            changes[(now - first) * STRIDE + phase] = _difference(
+                _hash_of_awake(board, now, phase), _hash_of_awake(board, now - 1, phase)
+            )
+        for index in range(escapees.count):
+            ship = escapees.ships[index]
+            if ship.since == now:
+                _subtract_ship(board, escapees, ship, first, changes)
+                flip(ship.start, cells_at(board, now), ship.start.x, ship.start.y)
+                note_edit(board, area_of(ship.start))
+        step(board)
+    return True
+
+
+@compiled
+def lifespan_from(changes: Span[I64], first: int, period: int) -> int:
+    """0 if the soup had already settled a step before `first`. `period` is in steps."""
+    index = len(changes) - period * STRIDE - 1
+    while index >= 0 and changes[index] == changes[index + period * STRIDE]:
+        index -= 1
+    return (first - 1) * STRIDE + index + 1 if index >= 0 else 0
+
+
+@compiled
+def _hash_of_awake(board: SoupBoard, when: int, phase: int) -> int:
+    """Of the tiles that are awake now, `phase` generations after the start of step `when`."""
+    tiles = board.places[0 : cover(awake_at(board, board.steps), TILE_BANDS, board.places)]
+    visit(board, 1 << phase, cells_at(board, when), board.envelope, tiles)
+    total = 0
+    for number in range(len(tiles)):
+        strip, top = tiles[number].strip, tiles[number].band * BAND
+        for y in range(top, top + TILE):
+            index = word_index(strip, y)
+            total = wrapping_add(total, _hash_of_row(strip, y, board.envelope[index] >> STRIDE))
+            board.envelope[index] = 0  # Tiles may overlap, and no row may count twice.
+    return total
+
+
+@compiled
+def _subtract_ship(
+    board: SoupBoard, escapees: Escapees, ship: Ship, first: int, changes: Span[I64]
+) -> None:
+    for phase in range(STRIDE if ship.since >= first else 0):
+        before = 0
+        for now in range(first - 1, ship.since + 1):
+            after = _hash_of_ship(board, escapees, ship, now, phase)
+            if now >= first:
+                index = (now - first) * STRIDE + phase
+                changes[index] = _difference(changes[index], _difference(after, before))
+            before = after
+
+
+@inlined
+def _hash_of_ship(board: SoupBoard, escapees: Escapees, ship: Ship, when: int, phase: int) -> int:
+    sprite, (laps, steps) = escapees.trial, divmod(when - ship.since, ship.period)
+    copy_sprite(ship.start, sprite)
+    for _ in range(steps):
+        run_alone(board, AFTER_STEP, sprite, sprite)
+    run_alone(board, 1 << phase, sprite, sprite)
+    strip, column = divmod(sprite.x + laps * ship.dx, TILE)
+    total = 0
+    for row in range(sprite.height):
+        y, cells = sprite.y + laps * ship.dy + row, sprite.rows[row] << column
+        total = wrapping_add(total, _hash_of_row(strip, y, cells % (1 << TILE)))
+        total = wrapping_add(total, _hash_of_row(strip + 1, y, cells >> TILE))
+    return total
+
+
+@inlined
+def _hash_of_row(strip: int, y: int, cells: int) -> int:
+    """The population is included so that two cells in one place differ from one beside them."""
+    return wrapping_multiply(cells << 8 | popcount(cells), mixed(mixed(strip << 32, y), 1) | 1)
+
+
+@inlined
+def _difference(a: int, b: int) -> int:
+    return wrapping_add(a, wrapping_multiply(b, -1))
