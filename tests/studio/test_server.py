@@ -1,11 +1,14 @@
 """The guards of `lifeplane view`, on servers that these tests start."""
 
+import os
 import re
 import signal
 import socket
 import subprocess
 import sys
+from pathlib import Path
 from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 import pytest
 
@@ -119,3 +122,26 @@ def test_the_command_prints_its_address_and_ends_on_ctrl_c():
         finally:
             process.kill()
         assert "Traceback" not in process.stderr.read()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
+def test_the_browser_is_given_a_private_file_and_not_the_token():
+    command = [sys.executable, "-m", "lifeplane", "view"]
+    with subprocess.Popen(
+        command,
+        stdout=subprocess.PIPE,
+        text=True,
+        env=os.environ | {"BROWSER": "echo %s"},
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        try:
+            url, arguments = (process.stdout.readline().strip() for _ in range(2))
+            assert url.partition("token=")[2] not in arguments
+            path = Path(url2pathname(arguments.removeprefix("file://")))
+            assert path.parent.stat().st_mode & 0o077 == 0
+            assert get(re.search('url=(.*?)"', path.read_text())[1]).status_code == 200
+            process.send_signal(signal.SIGINT)
+            process.wait(30)
+        finally:
+            process.kill()
+    assert not path.parent.exists()

@@ -1,5 +1,6 @@
 """`lifeplane view`: explore and edit in a browser."""
 
+from contextlib import nullcontext
 from importlib.util import find_spec
 
 import click
@@ -39,9 +40,6 @@ def command(
     if not all(map(find_spec, ("starlette", "uvicorn", "websockets"))):
         raise missing_extra("view", "lifeplane view")
 
-    import threading
-    import webbrowser
-
     from platformdirs import user_state_path
 
     from lifeplane.rules import apply_boundary, parse_rule
@@ -68,7 +66,5 @@ def command(
     server = Server(session, port)
     print(server.url, flush=True)
     note("the studio is at that address; press Ctrl-C to stop it")
-    if not no_open:
-        # Some browsers don't return until they are closed.
-        threading.Thread(target=webbrowser.open, args=(server.url,), daemon=True).start()
-    server.run()
+    with nullcontext() if no_open else server.shown_in_browser():
+        server.run()

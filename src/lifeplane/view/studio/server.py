@@ -11,9 +11,13 @@ import asyncio
 import re
 import secrets
 import socket
-from contextlib import suppress
-from pathlib import PurePath
+import threading
+import webbrowser
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path, PurePath
 from string import Template
+from tempfile import TemporaryDirectory
 
 import uvicorn
 from starlette.applications import Starlette
@@ -43,6 +47,13 @@ _HEADERS = {
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
 }
+
+_REDIRECT = """<!doctype html>
+<meta charset="utf-8">
+<meta http-equiv="refresh" content="0; url={url}">
+<title>lifeplane</title>
+<a href="{url}">Open the studio</a>
+"""
 
 
 class Server:
@@ -81,6 +92,16 @@ class Server:
         finally:
             self._socket.close()
             self._session.close()
+
+    @contextmanager
+    def shown_in_browser(self) -> Iterator[None]:
+        """Open the page by way of a private file, since every user can read a command line."""
+        with TemporaryDirectory(prefix="lifeplane-") as folder:
+            path = Path(folder, "studio.html")
+            path.write_text(_REDIRECT.format(url=self.url), encoding="utf-8")
+            # Some browsers don't return until they are closed.
+            threading.Thread(target=webbrowser.open, args=(path.as_uri(),), daemon=True).start()
+            yield
 
     def stop(self) -> None:
         self._uvicorn.should_exit = True

@@ -27,7 +27,7 @@ export class Theme {
   toggle() {
     this.#use(this.name === "dark" ? "light" : "dark");
     if (this.#studio.ownsPage) {
-      document.cookie = `${COOKIE}=${this.name}; max-age=${TEN_YEARS}; samesite=strict`;
+      document.cookie = `${COOKIE}=${this.name}; max-age=${TEN_YEARS}; samesite=lax`;
     }
   }
 
