@@ -20,6 +20,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's li
 LIFEPLANE = [sys.executable, "-m", "lifeplane"]
 ENDLESS = ["run", "gosper-gun", "-g", "1e15", "--engine", "tiles"]
 PATIENCE = 120
+STOPS = [getattr(signal, name, None) for name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
 @pytest.fixture
@@ -27,11 +28,12 @@ def start(tmp_path):
     """Start the command in an empty folder, with buffered output and perhaps resource limits."""
     started = []
 
-    def start(*arguments, limits=None, env=None, **streams):
+    def start(*arguments, limits=None, env=None, ignored=(), **streams):
         import resource
 
         def prepare():
-            signal.signal(signal.SIGINT, signal.SIG_DFL)  # A shell ignores it in background jobs.
+            for number in STOPS:  # The tests themselves may be run with some ignored.
+                signal.signal(number, signal.SIG_IGN if number in ignored else signal.SIG_DFL)
             for name, value in (limits or {}).items():
                 resource.setrlimit(getattr(resource, f"RLIMIT_{name}"), (value, value))
 
@@ -125,14 +127,50 @@ def wait_until(condition):
         time.sleep(0.005)
 
 
-def test_ctrl_c_during_a_write_leaves_the_old_file(start, tmp_path):
+@pytest.mark.parametrize("stop", STOPS)
+@pytest.mark.parametrize("others_ignored", [False, True])
+def test_a_stop_during_a_write_leaves_the_old_file(start, tmp_path, stop, others_ignored):
+    """`nohup` ignores SIGHUP, and a script's background jobs ignore Ctrl-C."""
     old = tmp_path / "a.txt.gz"
     old.write_bytes(b"old")
-    process = start("run", "glider", "-g", "0", "--box", "0,0,30000,30000", "-o", old.name)
+    ignored = set(STOPS) - {stop} if others_ignored else ()
+    arguments = "run", "glider", "-g", "0", "--box", "0,0,30000,30000", "-o", old.name
+    process = start(*arguments, ignored=ignored)
     wait_until(lambda: any(path.stat().st_size for path in tmp_path.glob(".*.tmp")))
-    process.send_signal(signal.SIGINT)
-    assert finish(process)[0] == 130
+    for number in *ignored, stop:
+        process.send_signal(number)
+    assert finish(process)[0] == 128 + stop
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]
+
+
+@pytest.mark.parametrize("stop", STOPS)
+def test_a_stopped_search_keeps_its_results(start, tmp_path, stop):
+    process = start("search", "periodic", "12x12", "-p", "1", "-o", "a.rle")
+    assert process.stdout.readline().startswith(b"found")
+    process.send_signal(stop)
+    assert finish(process)[0] == 128 + stop
+    saved = lp.load(tmp_path / "a.rle")
+    assert saved.population > 0
+    assert saved[1] == saved
+
+
+def test_a_repeated_signal_lets_the_saving_finish():
+    code = """
+import signal, sys
+from lifeplane.cli import list, main
+
+def command(**_):
+    try:
+        signal.raise_signal(signal.SIGTERM)
+    finally:
+        signal.raise_signal(signal.SIGTERM)
+        print("saved")
+
+list.command.callback = command
+sys.exit(main.main(["list"]))
+"""
+    ended = python(code)
+    assert (ended.returncode, ended.stdout) == (143, "saved\n")
 
 
 def test_a_terminal_gets_a_progress_bar_and_its_cursor_back_after_ctrl_c(start):
@@ -163,26 +201,29 @@ def test_ctrl_c_during_the_first_compilation(start, tmp_path, delay):
     assert finish(process) == (130, b"", [])
 
 
-def test_ctrl_c_that_lands_in_a_destructor_is_not_lost():
+@pytest.mark.parametrize(
+    ("stop", "ctrl_c"), [(signal.SIGINT, "default_int_handler"), (signal.SIGTERM, "SIG_IGN")]
+)
+def test_a_stop_that_lands_in_a_destructor_is_not_lost(stop, ctrl_c):
     code = f"""
 import signal, sys, threading
 from lifeplane.cli import list, main
 
 class Interrupted:
     def __del__(self):
-        raise KeyboardInterrupt
+        signal.raise_signal({stop:d})
 
 def command(**_):
     Interrupted()
     for _ in range({100 * PATIENCE}):
         threading.Event().wait(0.01)
 
-signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGINT, signal.{ctrl_c})
 list.command.callback = command
 sys.exit(main.main(["list"]))
 """
     ended = python(code)
-    assert (ended.returncode, ended.stderr.strip()) == (130, "")
+    assert (ended.returncode, ended.stderr.strip()) == (128 + stop, "")
 
 
 def test_a_short_run_imports_nothing_heavy():

@@ -20,11 +20,12 @@ from importlib import import_module
 from lifeplane import __version__
 from lifeplane.cli.output import note, safe_text
 from lifeplane.errors import InputError, LifeError
-from lifeplane.runtime.interrupts import no_lost_interrupts
+from lifeplane.runtime.interrupts import endings_as_ctrl_c, no_lost_interrupts
 
 COMMANDS = ("run", "identify", "census", "search", "ring", "soup", "render", "view", "play", "list")
 
 DONE, FAILED, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
+_BY_SIGNAL = 128  # Shells add the signal's number to this.
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -36,10 +37,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stream in ("stdout", "stderr"):
         if getattr(sys, stream) is None:  # It was closed before Python started.
             setattr(sys, stream, os.fdopen(os.open(os.devnull, os.O_WRONLY), "w"))
+    with endings_as_ctrl_c() as received:
+        status = _status_of(list(sys.argv[1:] if arguments is None else arguments))
+        return _BY_SIGNAL + received[0] if received and status != DONE else status
+
+
+def _status_of(arguments: list[str]) -> int:
     try:
         with warnings.catch_warnings(), no_lost_interrupts():
             warnings.showwarning = lambda message, *_, **__: note(str(message))
-            status = _dispatch(list(sys.argv[1:] if arguments is None else arguments))
+            status = _dispatch(arguments)
         sys.stdout.flush()
     except LifeError as error:
         note(str(error))
