@@ -69,8 +69,10 @@ def test_what_was_found_outlives_a_stop(search, monkeypatch, stop):
         raise stop
 
     monkeypatch.setattr(lp.search, "periodic", stopped)
-    search("periodic 4x4 --period 1 -o some.rle", 130 if stop is KeyboardInterrupt else 0)
-    assert lp.load("some.rle") == p
+    status = 130 if stop is KeyboardInterrupt else 0
+    record = search("periodic 4x4 --period 1 -o some.rle --json", status)
+    assert lp.load("some.rle") == lp.parse(record["patterns"][0]) == p
+    assert record["timed_out"]
     assert ("there may be more" in search.notes) == (stop is not KeyboardInterrupt)
 
 

@@ -44,6 +44,18 @@ def test_a_time_out_is_never_an_answer(search):
     assert predecessor(GLIDER)[1] == GLIDER
 
 
+@pytest.mark.parametrize("error", [TimedOut, KeyboardInterrupt, ZeroDivisionError])
+def test_a_search_that_was_stopped_never_ends_as_a_proof_does(error):
+    def cancel(_fraction):
+        raise error
+
+    how = {"timeout": 0.05} if error is TimedOut else {"progress": cancel}
+    stopped = periodic(20, 20, 19, **how)
+    for _ in range(3):
+        with pytest.raises(error):
+            next(stopped, None)
+
+
 def test_progress_cancels_and_the_solver_ends(children):
     def cancel(_fraction):
         if children:

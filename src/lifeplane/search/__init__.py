@@ -2,6 +2,6 @@
 
 from lifeplane.search.oscillators import periodic
 from lifeplane.search.predecessors import is_orphan, predecessor
-from lifeplane.search.solver import TimedOut
+from lifeplane.search.verdicts import TimedOut
 
 __all__ = ["TimedOut", "is_orphan", "periodic", "predecessor"]

@@ -20,8 +20,9 @@ from lifeplane.runtime.interrupts import Progress
 from lifeplane.search import encoding
 from lifeplane.search.formula import FALSE, Literals
 from lifeplane.search.region import Region, check_on_board, check_size, pattern_in
-from lifeplane.search.solver import Deadline, Solver, confirm, solver_folder
+from lifeplane.search.solver import Solver, solver_folder
 from lifeplane.search.symmetry import Symmetry, orientations_of
+from lifeplane.search.verdicts import Deadline, Results, confirm
 
 # Generations of a box, as `[generation, row, column]`.
 History = NDArray[np.bool_]
@@ -73,7 +74,7 @@ def periodic(
     if width == height and "rcw" in chosen.symmetries and not any(moves):
         del searches[1:]  # It would find the same patterns, turned.
     # A background that flashes is the same again only after an even number of generations.
-    return _distinct(searches if period % len(tables) == 0 else [], deadline)
+    return Results(_distinct(searches if period % len(tables) == 0 else [], deadline))
 
 
 def _checked_displacement(displacement: Any) -> tuple[int, int]:

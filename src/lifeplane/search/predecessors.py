@@ -16,7 +16,8 @@ from lifeplane.runtime.interrupts import Progress
 from lifeplane.search import encoding
 from lifeplane.search.formula import Literals, known
 from lifeplane.search.region import Region, check_on_board, check_size, pattern_in, with_neighbours
-from lifeplane.search.solver import Deadline, Solver, confirm
+from lifeplane.search.solver import Solver
+from lifeplane.search.verdicts import Deadline, confirm
 from lifeplane.storage import Blocks, arguments
 from lifeplane.storage.value import PatternValue
 

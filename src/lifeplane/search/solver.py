@@ -8,7 +8,6 @@ jumps out of the solver and leaves it unusable.
 from __future__ import annotations
 
 import atexit
-import math
 import os
 import pickle
 import subprocess
@@ -16,7 +15,6 @@ import sys
 import time
 from contextlib import suppress
 from importlib.util import find_spec
-from numbers import Real
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from subprocess import DEVNULL, PIPE
@@ -26,11 +24,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from lifeplane.errors import InputError, LifeError, ResourceError, missing_extra
-from lifeplane.runtime.context import Context
-from lifeplane.runtime.interrupts import Progress
+from lifeplane.errors import ResourceError, missing_extra
 from lifeplane.search import worker
 from lifeplane.search.formula import Formula, Literals
+from lifeplane.search.verdicts import Deadline
 
 _POLL_SECONDS = 0.02
 _LITERALS_IN_A_REQUEST = 100_000
@@ -39,30 +36,6 @@ _MAX_WAITING_REQUESTS = 16  # Clauses are made far faster than the solver takes 
 _MAX_KEPT_LITERALS = 2_000_000
 
 Request = tuple[str, object]
-
-
-class TimedOut(LifeError):
-    """A search ran out of time, which proves nothing."""
-
-
-class Deadline:
-    """Ends a search when `timeout` seconds have passed, or when `progress` raises."""
-
-    def __init__(self, timeout: float | None, progress: Progress | None) -> None:
-        if timeout is not None and not (isinstance(timeout, Real) and float(timeout) >= 0):
-            raise InputError(f"a timeout is a number of seconds from 0 up, not {timeout!r:.60}")
-        self._seconds = math.inf if timeout is None else float(timeout)
-        self._started = time.monotonic()
-        self.context = Context(progress=progress)
-
-    def poll(self) -> None:
-        elapsed = time.monotonic() - self._started
-        if elapsed >= self._seconds:
-            raise TimedOut(
-                f"the search timed out after {self._seconds:g} s, so the answer is unknown"
-            )
-        self.context.fraction = elapsed / self._seconds
-        self.context.poll()
 
 
 def solver_folder() -> Path:
@@ -195,9 +168,3 @@ class Solver(Formula):
         """What the last solution makes of these literals."""
         values: NDArray[np.bool_] = self._values[abs(literals)] ^ (literals < 0)
         return values
-
-
-def confirm(agrees: bool) -> None:
-    """Every solution is run on the engines before it is returned."""
-    if not agrees:
-        raise RuntimeError("the engines contradict the solver; this is a fault in lifeplane")
