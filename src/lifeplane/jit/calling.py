@@ -64,7 +64,7 @@ class _Entry:
 
     def c(self, name: str, *arguments: Value | int) -> Value:
         words = (self.code.constant(a) if isinstance(a, int) else a for a in arguments)
-        return self.code.intrinsic(name, self.code.type(64), *(word.ir for word in words))
+        return self.code.external(name, *words)
 
     def c_int(self, name: str, *arguments: Value | int) -> Value:
         return self.c(name, *arguments).resized(32)

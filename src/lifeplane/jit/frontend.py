@@ -19,7 +19,7 @@ import numpy as np
 from lifeplane.jit.lowering import (
     BUILT_IN,
     DECLARATIONS,
-    Builder,
+    KernelBuilder,
     Number,
     RecordValue,
     SpanValue,
@@ -61,7 +61,7 @@ def translate(
 ) -> str:
     """A module whose entry takes the address of a kernel's argument slots, and returns a number."""
     module = _Module({**helpers, function: True}, target)
-    code = Builder(target, module.definitions)
+    code = KernelBuilder(target, module.definitions)
     like = tuple(map(_example, layouts))
     slots = (
         code.compute(f"load {kind}, ptr {code.compute(f'getelementptr i64, ptr %slots, i64 {at}')}")
@@ -126,7 +126,7 @@ class _Module:
         self._compiled: dict[Any, tuple[str, Any]] = {}  # Each one's name, and a value it returns.
         self._unfinished: set[Function] = set()
 
-    def call(self, code: Builder, function: Function, arguments: tuple[Any, ...]) -> Any:
+    def call(self, code: KernelBuilder, function: Function, arguments: tuple[Any, ...]) -> Any:
         key, passed = (function, kind_of(arguments)), operands(arguments)
         if key not in self._compiled:
             if function in self._unfinished:
@@ -144,7 +144,7 @@ class _Module:
 class _Variable:
     """Stack slots for values of one kind, which the first value stored decides."""
 
-    def __init__(self, code: Builder, label: str) -> None:
+    def __init__(self, code: KernelBuilder, label: str) -> None:
         self._code, self._label = code, label
         self._like: Any = None
         self._slots: list[tuple[str, str]] | None = None
@@ -175,7 +175,7 @@ class _Function:
 
     def __init__(self, module: _Module, function: Function) -> None:
         self.module, self.function, self.tree = module, function, _syntax_of(function)
-        self.code = Builder(module.target, module.definitions)
+        self.code = KernelBuilder(module.target, module.definitions)
         self.variables = {
             node.id: _Variable(self.code, repr(node.id))
             for node in ast.walk(self.tree)

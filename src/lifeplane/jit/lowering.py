@@ -2,20 +2,19 @@
 
 A number is a Python int if it is a constant, and otherwise the name of a 64-bit register. A span
 is two registers and a record one. A tuple is a Python tuple of values, and leaves no trace in the
-code. The IR is written as text, which is several times quicker than through llvmlite's objects.
+code.
 """
 
 import operator
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import count
 from typing import Any
 
 import numpy as np
 
 from lifeplane.jit import primitives
+from lifeplane.jit.builder import Builder
 from lifeplane.jit.spans import CHECK_BOUNDS, signed
-from lifeplane.jit.target import Target
 
 Number = int | str
 
@@ -27,7 +26,6 @@ declare i64 @llvm.abs.i64(i64, i1)
 declare i64 @llvm.smin.i64(i64, i64)
 declare i64 @llvm.smax.i64(i64, i64)
 declare i64 @llvm.umin.i64(i64, i64)
-declare void @llvm.prefetch.p0(ptr, i32, i32, i32)
 declare void @llvm.x86.sse2.pause()
 declare void @llvm.aarch64.isb(i32)
 declare i32 @printf(ptr, ...)
@@ -110,65 +108,16 @@ def span(value: Any) -> SpanValue:
     return value
 
 
-class Builder:
-    """The text of one function."""
+class KernelBuilder(Builder):
+    """Operations with Python's meaning, on numbers, spans and records."""
 
-    def __init__(self, target: Target, definitions: list[str]) -> None:
-        self.target = target
-        self.where = ""  # The file and line being compiled.
-        self.is_reachable = True
-        self._definitions = definitions  # The module's functions and tables.
-        self._slots: list[str] = []
-        self._lines: list[str] = []
-        self._numbers = count()
-        self._reached: set[str] = set()
-
-    def name(self) -> str:
-        """A new name for a register or a block."""
-        return f"%v{next(self._numbers)}"
-
-    def do(self, instruction: str) -> None:
-        self._lines.append(instruction)
-
-    def compute(self, instruction: str) -> str:
-        register = self.name()
-        self._lines.append(f"{register} = {instruction}")
-        return register
-
-    def allocate(self, kind: str) -> str:
-        """A place on the stack. LLVM moves it into a register if it can."""
-        slot = self.name()
-        self._slots.append(f"{slot} = alloca {kind}")
-        return slot
-
-    def table(self, content: str) -> str:
-        name = f"@table{len(self._definitions)}"
-        self._definitions.append(f"{name} = private unnamed_addr constant {content}")
-        return name
-
-    def finish(self, heading: str) -> None:
-        lines = [f"define {heading} {{", *self._slots, *self._lines, "}"]
-        self._definitions.append("\n".join(lines))
-
-    # Control. Each block ends with `jump`, `branch` or `leave`, and the next starts with `begin`.
-
-    def begin(self, block: str) -> None:
-        self.do(f"{block[1:]}:")
-        self.is_reachable = block in self._reached
-
-    def leave(self, instruction: str, *blocks: str) -> None:
-        self.do(instruction)
-        self._reached.update(blocks if self.is_reachable else ())
-
-    def jump(self, block: str) -> None:
-        self.leave(f"br label {block}", block)
+    where = ""  # The file and line being compiled.
 
     def branch(self, condition: Number, if_true: str, if_false: str) -> None:
         if isinstance(condition, int):
             self.jump(if_true if condition else if_false)
         else:
-            bit = self.compute(f"icmp ne i64 {condition}, 0")
-            self.leave(f"br i1 {bit}, label {if_true}, label {if_false}", if_true, if_false)
+            self.branch_on(self.compute(f"icmp ne i64 {condition}, 0"), if_true, if_false)
 
     def check(self, relation: str, a: Number, b: Number, message: str) -> None:
         """Abort unless the relation holds, if bounds are checked. The message formats a and b."""
@@ -312,7 +261,7 @@ _INSTRUCTIONS: dict[Any, str] = {
 
 
 def _instruction(template: str) -> Callable[..., str]:
-    def emit(code: Builder, *numbers: Number) -> str:
+    def emit(code: KernelBuilder, *numbers: Number) -> str:
         if len(numbers) != template.count("{}"):
             raise Unsupported("this has the wrong number of arguments")
         return code.compute(template.format(*numbers))
@@ -321,74 +270,72 @@ def _instruction(template: str) -> Callable[..., str]:
 
 
 def _extreme(which: str) -> Callable[..., Number]:
-    def emit(code: Builder, first: Number, second: Number, *others: Number) -> Number:
+    def emit(code: KernelBuilder, first: Number, second: Number, *others: Number) -> Number:
         return code.extreme(which, first, second, *others)
 
     return emit
 
 
-def _len(code: Builder, items: Any) -> Number:
+def _len(code: KernelBuilder, items: Any) -> Number:
     return len(items) if isinstance(items, tuple) else span(items).length
 
 
-def _int(code: Builder, value: Number) -> Number:
+def _int(code: KernelBuilder, value: Number) -> Number:
     return value
 
 
-def _bool(code: Builder, value: Number) -> Number:
+def _bool(code: KernelBuilder, value: Number) -> Number:
     return code.compare("ne", value, 0)
 
 
-def _address_of(code: Builder, items: SpanValue, index: Number) -> Number:
+def _address_of(code: KernelBuilder, items: SpanValue, index: Number) -> Number:
     return code.compute(f"ptrtoint ptr {code.place(items, index, or_end=True)} to i64")
 
 
-def _span_at(code: Builder, address: Number, length: Number, like: SpanValue) -> SpanValue:
+def _span_at(code: KernelBuilder, address: Number, length: Number, like: SpanValue) -> SpanValue:
     return SpanValue(like.item, code.compute(f"inttoptr i64 {address} to ptr"), length)
 
 
-def _call(code: Builder, address: Number, *arguments: Number) -> Number:
+def _call(code: KernelBuilder, address: Number, *arguments: Number) -> Number:
     function = code.compute(f"inttoptr i64 {address} to ptr")
     return code.compute(f"call i64 {function}({operands(arguments)})")
 
 
-def _prefetch(code: Builder, items: SpanValue, index: Number) -> None:
-    read, keep, data = 0, 3, 1
-    place = code.place(items, index, or_end=True)
-    code.do(f"call void @llvm.prefetch.p0(ptr {place}, i32 {read}, i32 {keep}, i32 {data})")
+def _prefetch(code: KernelBuilder, items: SpanValue, index: Number) -> None:
+    code.prefetch(f"ptr {code.place(items, index, or_end=True)}")
 
 
-def _scratch(code: Builder, words: Number) -> SpanValue:
+def _scratch(code: KernelBuilder, words: Number) -> SpanValue:
     if not isinstance(words, int) or words < 0:
         raise Unsupported("scratch needs a constant size")
     return SpanValue(np.dtype(np.int64), code.allocate(f"[{words} x i64], align 64"), words)
 
 
-def _pause(code: Builder) -> None:
+def _pause(code: KernelBuilder) -> None:
     if code.target.triple.startswith("x86_64"):
         code.do("call void @llvm.x86.sse2.pause()")
     elif code.target.triple.startswith(("aarch64", "arm64")):
         code.do("call void @llvm.aarch64.isb(i32 15)")  # Most cores treat `yield` as a no-op.
 
 
-def _atomic_add(code: Builder, items: SpanValue, index: Number, amount: Number) -> Number:
+def _atomic_add(code: KernelBuilder, items: SpanValue, index: Number, amount: Number) -> Number:
     place, operand = code.place(items, index), code.narrow(amount, items.item)
     return code.widen(code.compute(f"atomicrmw add ptr {place}, {operand} acq_rel"), items.item)
 
 
-def _atomic_load(code: Builder, items: SpanValue, index: Number) -> Number:
+def _atomic_load(code: KernelBuilder, items: SpanValue, index: Number) -> Number:
     place, item = code.place(items, index), items.item
     load = f"load atomic {_type(item)}, ptr {place} acquire, align {item.itemsize}"
     return code.widen(code.compute(load), item)
 
 
-def _atomic_store(code: Builder, items: SpanValue, index: Number, value: Number) -> None:
+def _atomic_store(code: KernelBuilder, items: SpanValue, index: Number, value: Number) -> None:
     place, operand = code.place(items, index), code.narrow(value, items.item)
     code.do(f"store atomic {operand}, ptr {place} release, align {items.item.itemsize}")
 
 
 def _atomic_compare_exchange(
-    code: Builder, items: SpanValue, index: Number, expected: Number, value: Number
+    code: KernelBuilder, items: SpanValue, index: Number, expected: Number, value: Number
 ) -> Number:
     place, item = code.place(items, index), items.item
     old, new = code.narrow(expected, item), code.narrow(value, item)
@@ -399,7 +346,7 @@ def _atomic_compare_exchange(
 BUILT_IN: dict[Any, Callable[..., Any]] = {
     abs: _instruction("call i64 @llvm.abs.i64(i64 {}, i1 false)"),
     bool: _bool,
-    divmod: Builder.divide,
+    divmod: KernelBuilder.divide,
     int: _int,
     len: _len,
     max: _extreme("smax"),

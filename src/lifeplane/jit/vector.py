@@ -7,44 +7,54 @@ ones. Addresses are 64-bit integers that count bytes. Only `ternary` needs a cer
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from lifeplane.jit import cache, fingerprint
+from lifeplane.jit.builder import Builder
 from lifeplane.jit.target import ENTRY, Target, host, object_code, optimised
+
+_EQUALITIES = {"==": "eq", "!=": "ne"}
+_ORDERS = {"<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
+
+
+def _type(bits: int, lanes: int | None) -> str:
+    return f"i{bits}" if lanes is None else f"<{lanes} x i{bits}>"
 
 
 class Value:
-    """A number or vector that will exist when the code runs."""
+    """A number or vector that will exist when the code runs. A plain number has no `lanes`."""
 
-    def __init__(self, code: Code, ir: Any) -> None:
-        self.code, self.ir = code, ir
+    def __init__(self, code: Code, name: str, bits: int, lanes: int | None) -> None:
+        self.code, self.name = code, name
+        self.bits, self.lanes = bits, lanes
+        self.type = _type(bits, lanes)
 
-    @property
-    def lanes(self) -> int | None:
-        """None for a plain number."""
-        lanes: int | None = getattr(self.ir.type, "count", None)
-        return lanes
+    def __str__(self) -> str:
+        """As an operand."""
+        return f"{self.type} {self.name}"
 
-    @property
-    def bits(self) -> int:
-        return int(getattr(self.ir.type, "element", self.ir.type).width)
-
-    def _like(self, other: Value | int) -> Any:
+    def _like(self, other: Value | int) -> Value:
         if isinstance(other, int):
-            return self.code.constant(other, self.bits, self.lanes).ir
+            return self.code.constant(other, self.bits, self.lanes)
         if other.lanes is None and self.lanes is not None:
-            return other.resized(self.bits).spread(self.lanes).ir
-        return other.ir
+            return other.resized(self.bits).spread(self.lanes)
+        return other
 
     def _apply(self, instruction: str, other: Value | int) -> Value:
-        return Value(self.code, getattr(self.code.builder, instruction)(self.ir, self._like(other)))
+        operands = f"{self}, {self._like(other).name}"
+        return self.code.compute(f"{instruction} {operands}", self.bits, self.lanes)
+
+    def _cast(self, instruction: str, bits: int, lanes: int | None) -> Value:
+        if (bits, lanes) == (self.bits, self.lanes):
+            return self
+        return self.code.compute(f"{instruction} {self} to {_type(bits, lanes)}", bits, lanes)
 
     def __and__(self, other: Value | int) -> Value:
-        return self._apply("and_", other)
+        return self._apply("and", other)
 
     def __or__(self, other: Value | int) -> Value:
-        return self._apply("or_", other)
+        return self._apply("or", other)
 
     def __xor__(self, other: Value | int) -> Value:
         return self._apply("xor", other)
@@ -76,36 +86,30 @@ class Value:
         raise TypeError("this value is known only when the code runs: use `code.when`")
 
     def __getitem__(self, lane: int) -> Value:
-        index = self.code.constant(lane, 32).ir
-        return Value(self.code, self.code.builder.extract_element(self.ir, index))
+        return self.code.compute(f"extractelement {self}, i32 {lane}", self.bits)
 
     def compare(self, relation: str, other: Value | int) -> Value:
         """One bit a lane: whether `self <relation> other`, for "==", "!=", "<" and so on."""
-        builder = self.code.builder
-        compare = builder.icmp_signed if self.bits == 64 else builder.icmp_unsigned
-        return Value(self.code, compare(relation, self.ir, self._like(other)))
+        test = _EQUALITIES.get(relation) or ("s" if self.bits == 64 else "u") + _ORDERS[relation]
+        return self.code.compute(f"icmp {test} {self}, {self._like(other).name}", 1, self.lanes)
 
     def choose(self, if_set: Value, otherwise: Value | int) -> Value:
         """Select by the result of `compare`."""
-        return Value(
-            self.code, self.code.builder.select(self.ir, if_set.ir, if_set._like(otherwise))
-        )
+        operands = f"{self}, {if_set}, {if_set._like(otherwise)}"
+        return self.code.compute(f"select {operands}", if_set.bits, if_set.lanes)
 
     def resized(self, bits: int, *, signed: bool = False) -> Value:
         """Each lane cut down or widened to `bits`."""
-        builder, kind = self.code.builder, self.code.type(bits, self.lanes)
-        widen = builder.sext if signed else builder.zext
-        return Value(self.code, (builder.trunc if bits < self.bits else widen)(self.ir, kind))
+        widen = "sext" if signed else "zext"
+        return self._cast("trunc" if bits < self.bits else widen, bits, self.lanes)
 
     def regrouped(self, bits: int) -> Value:
         """The same bits, as a vector with lanes of another size."""
-        lanes = self.bits * (self.lanes or 1) // bits
-        return Value(self.code, self.code.builder.bitcast(self.ir, self.code.type(bits, lanes)))
+        return self._cast("bitcast", bits, self.bits * (self.lanes or 1) // bits)
 
     def joined(self) -> Value:
         """The same bits, as one number with lane 0 lowest."""
-        kind = self.code.type(self.bits * (self.lanes or 1))
-        return Value(self.code, self.code.builder.bitcast(self.ir, kind))
+        return self._cast("bitcast", self.bits * (self.lanes or 1), None)
 
     def spread(self, lanes: int) -> Value:
         """A vector with this number in every lane."""
@@ -113,77 +117,66 @@ class Value:
 
     def shuffle(self, picks: Sequence[int], other: Value | int = 0) -> Value:
         """The picked lanes; numbers past this vector's last lane go on into `other`."""
-        mask = self.code.constant(picks, 32).ir
-        return Value(self.code, self.code.builder.shuffle_vector(self.ir, self._like(other), mask))
+        operands = f"{self}, {self._like(other)}, {self.code.constant(picks, 32)}"
+        return self.code.compute(f"shufflevector {operands}", self.bits, len(picks))
 
     def ternary(self, second: Value, third: Value, table: int) -> Value:
         """For each bit, bit `4 * self + 2 * second + third` of the table. See `has_ternary`."""
-        inputs = [value.regrouped(32).ir for value in (self, second, third)]
-        name = f"llvm.x86.avx512.pternlog.d.{32 * inputs[0].type.count}"
-        result = self.code.intrinsic(
-            name, inputs[0].type, *inputs, self.code.constant(table, 32).ir
+        inputs = [value.regrouped(32) for value in (self, second, third)]
+        name = f"llvm.x86.avx512.pternlog.d.{self.bits * (self.lanes or 1)}"
+        result = self.code.external(
+            name, *inputs, self.code.constant(table, 32), bits=32, lanes=inputs[0].lanes
         )
         return result.regrouped(self.bits)
 
     def popcount(self) -> Value:
         """How many bits are set in each lane."""
-        return self._intrinsic("ctpop", self.ir.type)
+        return self._intrinsic("ctpop", self.lanes)
 
     def reduce(self, operation: str) -> Value:
         """All lanes combined by "or", "and", "xor", "add", "umin" or "umax"."""
-        return self._intrinsic(f"vector.reduce.{operation}", self.ir.type.element)
+        return self._intrinsic(f"vector.reduce.{operation}", None)
 
-    def _intrinsic(self, name: str, result: Any) -> Value:
+    def _intrinsic(self, name: str, lanes: int | None) -> Value:
         name = f"llvm.{name}.{f'v{self.lanes}' if self.lanes else ''}i{self.bits}"
-        return self.code.intrinsic(name, result, self.ir)
+        return self.code.external(name, self, bits=self.bits, lanes=lanes)
 
 
 class Variable:
     """A value that changes from one pass of a loop to the next. It lives in a register."""
 
     def __init__(self, first: Value) -> None:
-        self._code = first.code
-        with self._code.builder.goto_entry_block():
-            self._slot = self._code.builder.alloca(first.ir.type)
+        self._first = first
+        self._slot = first.code.builder.allocate(first.type)
         self.value = first
 
     @property
     def value(self) -> Value:
-        return Value(self._code, self._code.builder.load(self._slot))
+        like = self._first
+        return like.code.compute(f"load {like.type}, ptr {self._slot}", like.bits, like.lanes)
 
     @value.setter
     def value(self, value: Value) -> None:
-        self._code.builder.store(value.ir, self._slot)
+        assert value.type == self._first.type, "a variable keeps its type"
+        value.code.builder.do(f"store {value}, ptr {self._slot}")
 
 
 class Code:
     """One function being written. It takes 64-bit integers and returns one."""
 
     def __init__(self, target: Target) -> None:
-        from llvmlite import ir
-
-        self.ir, self.target, self.lanes = ir, target, target.lanes
-        # llvmlite spells out each type and constant once, and that is much of its time.
-        self._types: dict[tuple[int, int | None], Any] = {}
-        self._constants: dict[tuple[Any, ...], Any] = {}
-        self.arguments(0)
+        self.target, self.lanes = target, target.lanes
+        self.builder = Builder(target, [])
+        self._arguments: list[Value] = []
 
     def arguments(self, count: int) -> list[Value]:
-        """Declare the function's arguments. This comes before anything else."""
-        word = self.type(64)
-        signature = self.ir.FunctionType(word, [word] * count)
-        function = self.ir.Function(self.ir.Module(), signature, ENTRY)
-        function.attributes.add("nounwind")
-        self.builder = self.ir.IRBuilder(function.append_basic_block())
-        body = function.append_basic_block()
-        self.builder.branch(body)
-        self.builder.position_at_end(body)
-        return [Value(self, argument) for argument in function.args]
+        """Declare the function's arguments."""
+        self._arguments = [Value(self, self.builder.name(), 64, None) for _ in range(count)]
+        return self._arguments.copy()
 
-    def type(self, bits: int, lanes: int | None = None) -> Any:
-        if lanes is None:
-            return self.ir.IntType(bits)
-        return self._types.setdefault((bits, lanes), self.ir.VectorType(self.type(bits), lanes))
+    def compute(self, instruction: str, bits: int = 64, lanes: int | None = None) -> Value:
+        """The result of one of LLVM's instructions."""
+        return Value(self, self.builder.compute(instruction), bits, lanes)
 
     def constant(
         self, value: int | Sequence[int], bits: int = 64, lanes: int | None = None
@@ -191,36 +184,32 @@ class Code:
         """A number, that number in each of `lanes`, or a vector of the numbers given."""
         if isinstance(value, int):
             if lanes is None:
-                return Value(self, self.type(bits)(value % 2**bits))
+                return Value(self, str(value % 2**bits), bits, None)
             value = [value] * lanes
-        if (key := (bits, *value)) not in self._constants:
-            numbers = [self.type(bits)(number % 2**bits) for number in value]
-            self._constants[key] = self.ir.Constant(self.type(bits, len(numbers)), numbers)
-        return Value(self, self._constants[key])
+        numbers = ", ".join(f"i{bits} {number % 2**bits}" for number in value)
+        return Value(self, f"<{numbers}>", bits, len(value))
 
     def _word(self, value: Value | int) -> Value:
         return self.constant(value) if isinstance(value, int) else value.resized(64)
 
+    def _pointer(self, address: Value) -> str:
+        return f"ptr {self.builder.compute(f'inttoptr {address} to ptr')}"
+
     def load(self, address: Value, bits: int, lanes: int | None = None) -> Value:
-        place = self.builder.inttoptr(address.ir, self.type(bits, lanes).as_pointer())
-        return Value(self, self.builder.load(place, align=1))
+        instruction = f"load {_type(bits, lanes)}, {self._pointer(address)}, align 1"
+        return self.compute(instruction, bits, lanes)
 
     def store(self, address: Value, value: Value) -> None:
-        place = self.builder.inttoptr(address.ir, value.ir.type.as_pointer())
-        self.builder.store(value.ir, place, align=1)
+        self.builder.do(f"store {value}, {self._pointer(address)}, align 1")
 
     def prefetch(self, address: Value) -> None:
         """Start fetching into the processor's cache. Any address will do."""
-        place = self.builder.inttoptr(address.ir, self.type(8).as_pointer())
-        read, keep, data = (self.constant(flag, 32).ir for flag in (0, 3, 1))
-        self.intrinsic("llvm.prefetch.p0", self.ir.VoidType(), place, read, keep, data)
+        self.builder.prefetch(self._pointer(address))
 
     def scratch(self, size: int) -> Value:
         """The address of `size` bytes on the stack, not cleared, starting on a cache line."""
-        with self.builder.goto_entry_block():
-            room = self.builder.alloca(self.ir.ArrayType(self.type(8), size))
-            room.align = 64
-        return Value(self, self.builder.ptrtoint(room, self.type(64)))
+        room = self.builder.allocate(f"[{size} x i8], align 64")
+        return self.compute(f"ptrtoint ptr {room} to i64")
 
     def variable(self, first: Value | int) -> Variable:
         return Variable(self.constant(first) if isinstance(first, int) else first)
@@ -229,44 +218,50 @@ class Code:
         self, start: Value | int, stop: Value | int, step: Value | int = 1
     ) -> Iterator[Value]:
         """A loop, counting upward, whose body is what the Python `for` writes."""
-        counter = self.variable(start)
-        test, body, after = (self.builder.append_basic_block() for _ in range(3))
-        self.builder.branch(test)
-        self.builder.position_at_end(test)
+        builder, counter = self.builder, self.variable(start)
+        test, body, after = builder.name(), builder.name(), builder.name()
+        builder.jump(test)
+        builder.begin(test)
         index = counter.value
-        self.builder.cbranch(index.compare("<", stop).ir, body, after)
-        self.builder.position_at_end(body)
+        builder.branch_on(index.compare("<", stop).name, body, after)
+        builder.begin(body)
         yield index
         counter.value = index + step
-        self.builder.branch(test)
-        self.builder.position_at_end(after)
+        builder.jump(test)
+        builder.begin(after)
 
-    def when(self, condition: Value) -> AbstractContextManager[Any]:
+    @contextmanager
+    def when(self, condition: Value) -> Iterator[None]:
         """A block that runs only if the result of `compare` holds."""
-        block: AbstractContextManager[Any] = self.builder.if_then(condition.ir)
-        return block
+        body, after = self.builder.name(), self.builder.name()
+        self.builder.branch_on(condition.name, body, after)
+        self.builder.begin(body)
+        yield
+        self.builder.jump(after)
+        self.builder.begin(after)
 
     def call(self, address: Value, *arguments: Value | int) -> Value:
         """Run the routine or kernel at an address."""
-        signature = self.ir.FunctionType(self.type(64), [self.type(64)] * len(arguments))
-        function = self.builder.inttoptr(address.ir, signature.as_pointer())
-        return Value(self, self.builder.call(function, [self._word(a).ir for a in arguments]))
+        function = self.builder.compute(f"inttoptr {address} to ptr")
+        words = ", ".join(str(self._word(argument)) for argument in arguments)
+        return self.compute(f"call i64 {function}({words})")
 
-    def intrinsic(self, name: str, result: Any, *arguments: Any) -> Value:
-        """Call one of LLVM's own functions. The type and the arguments are llvmlite's."""
-        module, signature = self.builder.module, [argument.type for argument in arguments]
-        function = module.globals.get(name) or self.ir.Function(
-            module, self.ir.FunctionType(result, signature), name
-        )
-        return Value(self, self.builder.call(function, arguments))
+    def external(
+        self, name: str, *arguments: Value, bits: int = 64, lanes: int | None = None
+    ) -> Value:
+        """Call one of LLVM's own functions, or of this process's, whose result has that size."""
+        result = _type(bits, lanes)
+        self.builder.declare(f"{result} @{name}({', '.join(each.type for each in arguments)})")
+        return self.compute(f"call {result} @{name}({', '.join(map(str, arguments))})", bits, lanes)
 
     def returns(self, value: Value | int) -> None:
-        self.builder.ret(self._word(value).ir)
+        self.builder.leave(f"ret {self._word(value)}")
+        self.builder.begin(self.builder.name())
 
     def finish(self) -> str:
-        if not self.builder.block.is_terminated:
-            self.returns(0)
-        return str(self.builder.module)
+        self.builder.leave("ret i64 0")
+        self.builder.finish(f"i64 @{ENTRY}({', '.join(map(str, self._arguments))}) nounwind")
+        return "\n".join(self.builder.definitions)
 
 
 class Writer(NamedTuple):
