@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from lifeplane.backends.ltl.counts import aged
 from lifeplane.backends.table.lookup import first_match
 from lifeplane.errors import InputError
 from lifeplane.jit import Code, Routine, Value, routine
@@ -29,8 +30,7 @@ OVERREACH = _RUN
 
 def next_state_code(rule: Rule) -> tuple[Routine, NDArray[Any]]:
     if isinstance(rule, LifelikeRule):
-        lives = [rule.table >> case & 1 for case in range(CASES)]
-        return _by_table(rule.states > 2), np.array([*lives, rule.states - 1], np.uint8)
+        return _by_table(rule.states > 2), rule.next_states
     match rule.transition:
         case Circuits() as circuits:
             return _by_circuit(circuits.on_true_states()), np.zeros(0, np.uint8)
@@ -50,7 +50,7 @@ def next_state_code(rule: Rule) -> tuple[Routine, NDArray[Any]]:
 
 @routine
 def _by_table(code: Code, decays: bool) -> None:
-    """The table says whether each neighbourhood lives, and then which state is the last."""
+    """The table is the rule's `next_states`."""
     cell, pitch, table = code.arguments(3)
 
     def alive(dx: int, dy: int) -> Value:
@@ -58,13 +58,8 @@ def _by_table(code: Code, decays: bool) -> None:
         return (state.compare("==", 1) if decays else state).resized(64)
 
     case = reduce(operator.add, (alive(*offset) * weight for offset, weight in WEIGHT.items()))
-    result = code.load(table + case, 8)
-    if decays:
-        state, last = code.load(cell, 8), code.load(table + CASES, 8)
-        moves_on = state.compare("!=", 0) & state.compare("!=", last)
-        lives = result.compare("!=", 0) & state.compare("<", 2)
-        result = lives.choose(result, moves_on.choose(state + 1, 0))
-    code.returns(result)
+    row = code.load(cell, 8).resized(64) * CASES if decays else 0
+    code.returns(code.load(table + row + case, 8))
 
 
 @routine
@@ -120,8 +115,7 @@ def _by_count(
                 count.value += found.popcount() * weight * its_weight
 
     state = code.load(cell, 8).resized(64)
-    following = (state + 1).compare("<", states).choose(state + 1, 0)
-    result = state.compare("==", 0).choose(state, following)
+    result = aged(state, states)
     for before, runs in enumerate(conditions):
         for first, last in runs:
             in_run = count.value.compare(">=", first) & count.value.compare("<=", last)

@@ -50,17 +50,13 @@ class TinyBoards:
 def _look_up_for(rule: LifelikeRule) -> Callable[[States], States]:
     """A function that gives the next generation of boards with the shape (B, cells)."""
     neighbours, weights = _neighbourhoods(rule.topology)
-    packed = np.frombuffer(rule.table.to_bytes(truth.CASES // 8, "little"), np.uint8)
-    lives = np.unpackbits(packed, bitorder="little")
-    following = np.array([0, *range(2, rule.states), 0], np.uint8)
-    table = np.repeat(following[:, None], truth.CASES, axis=1)
-    table[:2, lives > 0] = 1
+    table = rule.next_states
 
     def look_up(cells: States) -> States:
         TinyBoards.generations_left -= 1
         alive = cells if rule.states == 2 else cells == 1
         cases: NDArray[np.intp] = np.vecdot(alive.take(neighbours, axis=1), weights)
-        return lives.take(cases) if rule.states == 2 else table[cells, cases]
+        return table.take(cases) if rule.states == 2 else table[cells, cases]
 
     return look_up
 

@@ -65,7 +65,7 @@ class WindowRule(NamedTuple):
 
         if parametric.totalistic_outcomes(rule.table) is None:
             return None  # Its circuit as data is too large to unroll over a window.
-        circuit, parameters = parametric.of_tables((rule.tables_in_turn * 2)[:2], rule.states)
+        circuit, parameters = parametric.of_tables((rule.truth_tables * 2)[:2], rule.states)
         return WindowRule(Recipe(rule.planes, (circuit,)), -parameters.astype(np.int64).ravel())
 
 

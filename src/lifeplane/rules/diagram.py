@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from lifeplane.core.geometry import TRANSFORMS
 from lifeplane.errors import LimitError
-from lifeplane.rules.truth import Offset
+from lifeplane.rules.truth import WEIGHT, Offset, tabulate
 
 MAX_LINKS = 16_000_000
 
@@ -27,6 +27,15 @@ class StateTable(ABC):
     @abstractmethod
     def next_state(self, neighbours: Sequence[int]) -> int:
         """The answer for these states of `cells`."""
+
+    @property
+    def period(self) -> int:
+        return 1
+
+    def truth_tables(self) -> tuple[int, ...]:
+        """For a rule of two states."""
+        weights = [WEIGHT[cell] for cell in self.cells]
+        return (tabulate(lambda case: self.next_state([case // each % 2 for each in weights])),)
 
 
 @dataclass(frozen=True)

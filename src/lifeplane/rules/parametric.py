@@ -6,14 +6,13 @@ Where each bit of a word is another board, each board can have parameters of its
 A rule's outcomes are a table of bits. For an outer totalistic rule, bit `alive + 2 * neighbours`
 says whether the cell lives next; for any other it is the table that `truth` describes. The
 parameters are that table as a polynomial modulo 2, which takes two gates an entry to evaluate,
-and then the bits of the last state.
+and then the bits of the number of states.
 """
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Sequence
-from functools import cache, reduce
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +20,7 @@ from numpy.typing import NDArray
 
 from lifeplane.rules import truth
 from lifeplane.rules.circuit import Circuit, Reader, Wire, trace
+from lifeplane.rules.families.generations import decaying
 from lifeplane.rules.families.lifelike import row_sum
 
 _TOTALISTIC_CASES = [
@@ -45,7 +45,7 @@ class Program(NamedTuple):
 
 
 def of_tables(tables: Sequence[int], states: int) -> Program:
-    """For truth tables, such as a rule's `tables_in_turn`."""
+    """For truth tables, such as a rule's `truth_tables`."""
     totalistic = [found for found in map(totalistic_outcomes, tables) if found is not None]
     is_totalistic, planes = len(totalistic) == len(tables), (states - 1).bit_length()
     outcomes = totalistic if is_totalistic else tables
@@ -68,15 +68,13 @@ def of_outcomes(
     is_totalistic: bool, planes: int, outcomes: Sequence[int], states: Sequence[int]
 ) -> Program:
     cases = _cases(is_totalistic)
-    packed = b"".join(table.to_bytes(-(-cases // 8), "little") for table in outcomes)
-    tables = np.frombuffer(packed, np.uint8).reshape(len(outcomes), -1).T
-    terms = np.unpackbits(tables, axis=0, count=1 << (cases - 1).bit_length(), bitorder="little")
-    terms = np.ascontiguousarray(terms)
+    terms = np.zeros((1 << (cases - 1).bit_length(), len(outcomes)), np.uint8)
+    terms[:cases] = truth.unpacked(outcomes, cases).T
     for variable in range((cases - 1).bit_length()):  # The Möbius transform.
         halves = terms.reshape(-1, 2, len(outcomes) << variable)
         halves[:, 1] ^= halves[:, 0]
-    last_state = (np.array(states) - 1) >> np.arange(planes)[:, None] & 1
-    parameters = np.concatenate([terms[:cases], last_state.astype(np.uint8)])
+    states_bits = np.array(states) >> np.arange(planes)[:, None] & 1
+    parameters = np.concatenate([terms[:cases], states_bits.astype(np.uint8)])
     return Program(_circuit(is_totalistic, planes), parameters)
 
 
@@ -87,21 +85,14 @@ def _circuit(is_totalistic: bool, planes: int) -> Circuit:
     def formula(read: Reader) -> list[Wire]:
         given = [read(0, 1, planes + number) for number in range(cases + planes)]
 
-        def dying(dx: int, dy: int) -> Wire:
-            return reduce(operator.or_, (read(dx, dy, plane) for plane in range(1, planes)))
+        def lives(alive: Reader) -> Wire:
+            if is_totalistic:
+                variables = [alive(0, 0, 0), *_neighbour_count(alive)]
+            else:
+                variables = [alive(*offset, 0) for offset in reversed(truth.SQUARE)]
+            return _polynomial(variables, given[:cases])
 
-        def alive(dx: int, dy: int, _: int = 0) -> Wire:
-            return read(dx, dy, 0) & ~dying(dx, dy) if planes > 1 else read(dx, dy, 0)
-
-        if is_totalistic:
-            variables = [alive(0, 0), *_neighbour_count(alive)]
-        else:
-            variables = [alive(*offset) for offset in reversed(truth.SQUARE)]
-        lives = _polynomial(variables, given[:cases])
-        if planes == 1:
-            return [lives]
-        state = [read(0, 0, plane) for plane in range(planes)]
-        return _decayed(state, lives & ~dying(0, 0), given[cases:])
+        return [lives(read)] if planes == 1 else decaying(read, lives, given[cases:])
 
     return trace(formula)
 
@@ -126,15 +117,3 @@ def _polynomial(variables: list[Wire], terms: list[Wire]) -> Wire:
     highest = (len(terms) - 1).bit_length() - 1
     without, within = terms[: 1 << highest], terms[1 << highest :]
     return _polynomial(variables, without) ^ (variables[highest] & _polynomial(variables, within))
-
-
-def _decayed(state: list[Wire], lives: Wire, last_state: list[Wire]) -> list[Wire]:
-    """State 1 where a cell lives. Any other cell but 0 moves on, and from the last state to 0."""
-    # No smaller number has all the bits of the last state.
-    is_not_last = reduce(operator.or_, map(operator.and_, last_state, map(operator.invert, state)))
-    moves_on = reduce(operator.or_, state) & is_not_last & ~lives
-    following, carry = [lives | (moves_on & ~state[0])], state[0]
-    for bit in state[1:]:
-        following.append(moves_on & (bit ^ carry))
-        carry = carry & bit
-    return following

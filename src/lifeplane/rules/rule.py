@@ -7,8 +7,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, Self
 
+import numpy as np
+from numpy.typing import NDArray
+
 from lifeplane._pickles import pickled_as
+from lifeplane.core.caching import cached_property
 from lifeplane.errors import InputError, LimitError
+from lifeplane.rules import truth
 from lifeplane.rules.topology import KINDS, PLANE, Topology
 from lifeplane.rules.transition import Transition
 
@@ -50,6 +55,30 @@ class Rule(ABC):
     @abstractmethod
     def transition(self) -> Transition:
         """How a cell's next state is computed."""
+
+    @cached_property
+    def period(self) -> int:
+        """The generations after which the rule does the same again: 2 if its background flashes."""
+        return self.transition.period
+
+    @property
+    def space_period(self) -> int:
+        """The cells along a row or a column after which the rule does the same again."""
+        return 2 if self.is_triangular else 1
+
+    @property
+    def truth_tables(self) -> tuple[int, ...]:
+        """For a rule of two states that sees the nine nearest cells: whether the centre lives.
+
+        There is one for each generation of the period, on the cells that differ from the
+        background, laid out as in `truth`.
+        """
+        return self.transition.truth_tables()
+
+    @cached_property
+    def tables(self) -> NDArray[np.uint8]:
+        """`truth_tables` as `[turn, case]`."""
+        return truth.unpacked(self.truth_tables)
 
     @property
     def planes(self) -> int:

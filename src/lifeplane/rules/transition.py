@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
+from lifeplane.rules import truth
 from lifeplane.rules.circuit import Circuit
 from lifeplane.rules.diagram import StateTable
 
@@ -21,13 +22,25 @@ class Circuits(NamedTuple):
 
     # The circuits that generations use in turn. They act on the cells that differ from the
     # background, so that empty space stays empty.
-    in_turn: Callable[[], tuple[Circuit, ...]]
-    on_true_states: Callable[[], Circuit]
+    turns: tuple[Callable[[], Circuit], ...]
+    on_true_states: Callable[[], Circuit]  # If the rule has a background; else the first turn's.
 
     @staticmethod
     def always(circuit: Callable[[], Circuit]) -> "Circuits":
         """For a rule whose background is never alive."""
-        return Circuits(lambda: (circuit(),), circuit)
+        return Circuits((circuit,), circuit)
+
+    @property
+    def period(self) -> int:
+        return len(self.turns)
+
+    def in_turn(self) -> tuple[Circuit, ...]:
+        return tuple(turn() for turn in self.turns)
+
+    def truth_tables(self) -> tuple[int, ...]:
+        """For a rule of two states."""
+        planes = (each.evaluate(lambda dx, dy, _: truth.ALIVE[dx, dy]) for each in self.in_turn())
+        return tuple(lives & truth.ALWAYS for (lives,) in planes)
 
 
 class Conditions(NamedTuple):
@@ -52,6 +65,25 @@ class WeightedSum(NamedTuple):
     counts: range  # All that can occur.
     in_turn: tuple[Conditions, ...]  # These two are as for `Circuits`.
     on_true_states: Conditions
+
+    @property
+    def period(self) -> int:
+        return len(self.in_turn)
+
+    def truth_table(self, conditions: Conditions) -> int:
+        """For a range of 1, where only state 1 counts."""
+        weights = (self.neighbourhood.weights * self.state_weights[1]).ravel().tolist()
+
+        def lives(case: int) -> bool:
+            cells = zip(weights, truth.WEIGHT.values(), strict=True)
+            count = sum(weight for weight, bit in cells if case & bit)
+            runs = conditions[bool(case & truth.WEIGHT[truth.CENTRE])]
+            return any(first <= count <= last for first, last in runs)
+
+        return truth.tabulate(lives)
+
+    def truth_tables(self) -> tuple[int, ...]:
+        return tuple(map(self.truth_table, self.in_turn))
 
     @property
     def weighted_states(self) -> tuple[tuple[int, int], ...]:

@@ -9,6 +9,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, lru_cache
 
+import numpy as np
+from numpy.typing import NDArray
+
 from lifeplane.core.geometry import TRANSFORMS
 
 Offset = tuple[int, int]
@@ -54,6 +57,13 @@ def birth_or_survival(birth: int, survival: int) -> int:
 def tabulate(function: Callable[[int], int]) -> int:
     """The truth table of a function of the neighbourhood's number."""
     return sum(1 << case for case in range(CASES) if function(case))
+
+
+def unpacked(tables: Sequence[int], cases: int = CASES) -> NDArray[np.uint8]:
+    """Each bit of each table, as `[table, case]`."""
+    size = -(-cases // 8)
+    packed = np.frombuffer(b"".join(table.to_bytes(size, "little") for table in tables), np.uint8)
+    return np.unpackbits(packed.reshape(-1, size), axis=1, count=cases, bitorder="little")
 
 
 def case_of(live_cells: Iterable[Offset]) -> int:

@@ -49,7 +49,7 @@ class HashLifeEngine(Engine):
         self._sizer = SliceSizer(2**14)
         self._pending_gc: Iterator[None] | None = None  # Or growth: either may be part done.
         self._asked = 0  # Generations, by the last `run`.
-        self._phases = 1 + (rule.background(0) != rule.background(1))
+        self._phases = rule.period
 
     def _algorithm(self) -> Evaluator:
         return Evaluator(

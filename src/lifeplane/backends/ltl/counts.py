@@ -159,13 +159,18 @@ def step_window(code: Code, method: Method) -> None:
                 state = code.load(cells + y * stride + x, 8, lanes)
                 born = state.compare("==", 0) & _within(code, counts, births, survivals)
                 stays = state.compare("==", 1) & _within(code, counts, survivals, runs_end)
-                ages = state.compare("!=", 0) & (state + 1).compare("!=", states)
-                alive, aged = code.constant(1, 8, lanes), ages.choose(state + 1, 0)
-                following = _first_lanes(code, (born | stays).choose(alive, aged), columns - x)
+                following = (born | stays).choose(code.constant(1, 8, lanes), aged(state, states))
+                following = _first_lanes(code, following, columns - x)
                 code.store(target + y * target_stride + x, following)
                 code.store(used_columns + x, code.load(used_columns + x, 8, lanes) | following)
                 anything.value |= following.compare("!=", 0).joined().resized(64)
         code.store(used_rows + y, anything.value.compare("!=", 0).resized(8))
+
+
+def aged(state: Value, states: Value | int) -> Value:
+    """The next state of a cell that is neither born nor survives."""
+    ages = state.compare("!=", 0) & (state + 1).compare("!=", states)
+    return ages.choose(state + 1, 0)
 
 
 class _RowCounter:

@@ -6,6 +6,10 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
+from lifeplane.core.caching import cached_property
 from lifeplane.rules import truth
 from lifeplane.rules.circuit import Circuit, Reader, Wire, trace
 from lifeplane.rules.rule import Rule
@@ -60,14 +64,19 @@ class LifelikeRule(Rule):
 
     @property
     def transition(self) -> Circuits:
-        return Circuits(self._circuits_in_turn, partial(_circuit, self.table, self.states))
+        turns = tuple(partial(_circuit, table, self.states) for table in self.truth_tables)
+        return Circuits(turns, partial(_circuit, self.table, self.states))
 
-    def _circuits_in_turn(self) -> tuple[Circuit, ...]:
-        return tuple(_circuit(table, self.states) for table in self.tables_in_turn)
+    @cached_property
+    def next_states(self) -> NDArray[np.uint8]:
+        """A cell's next true state, as `[state, case]`. Only state 1 is alive in a case."""
+        aged = np.array([0, *range(2, self.states), 0], np.uint8)
+        states = np.repeat(aged[:, None], truth.CASES, axis=1)
+        states[:2, truth.unpacked([self.table])[0] > 0] = 1
+        return states
 
     @property
-    def tables_in_turn(self) -> tuple[int, ...]:
-        """For the cells that differ from the background, from an even generation on."""
+    def truth_tables(self) -> tuple[int, ...]:
         if not self.table & 1:
             return (self.table,)
         inverted = truth.with_inputs_inverted(self.table)
