@@ -241,6 +241,17 @@ def test_a_task_that_is_running_stops_when_the_workers_are_closed():
     assert stopped.wait(30)
 
 
+def test_a_census_goes_on_in_a_thread_that_outlives_the_main_one():
+    done = python("""
+import threading, lifeplane as lp
+def count():
+    threading.main_thread().join()
+    print(lp.census(300, "abc").soups, lp.identify_many([lp.named("diehard")])[0].lifespan)
+threading.Thread(target=count).start()
+""")
+    assert (done.stdout, done.stderr) == ("300 130\n", "")
+
+
 def test_a_lack_of_memory_is_a_clear_error(monkeypatch):
     def fail(*_, **__):
         raise MemoryError

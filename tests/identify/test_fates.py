@@ -13,7 +13,7 @@ import lifeplane as lp
 from lifeplane import catalogue, textbook
 from lifeplane.analysis import classifier
 from lifeplane.analysis.ash import Ash
-from lifeplane.analysis.identify import identify_within, snapshot_of
+from lifeplane.analysis.identify import identify_within, readable_code, snapshot_of
 from lifeplane.analysis.identity import speed_of
 from lifeplane.periodic import cycles
 from lifeplane.periodic.orbits import find_orbit, pack
@@ -156,17 +156,19 @@ def test_oscillators_side_by_side_have_a_period_far_beyond_the_limit():
 def test_a_relay_with_a_period_in_the_thousands():
     """Each 15 cells between two pentadecathlons add 120 generations to a glider's round trip."""
     mirror, glider = lp.named("pentadecathlon"), lp.parse("2o$b2o$o!").translate(16, -3)
-    found = lp.identify(mirror | glider | mirror.translate(25 + 600, -4 - 600))
+    relay = mirror | glider | mirror.translate(25 + 600, -4 - 600)
+    found = lp.identify(relay)
     assert (found.kind, found.period) == ("oscillator", 60 + 40 * 120)
-    again = lp.identify(lp.parse(found.apgcode)[1234])
-    assert (again.apgcode, again.ash) == (found.apgcode, {found.apgcode: 1})
+    assert found.ash == {"ov_p4860": 1}
+    assert readable_code(lp.parse(readable_code(relay))[1234]) == readable_code(relay)
 
 
 def test_a_still_life_thousands_of_cells_wide():
     barge = [(i + dx, i + dy) for i in range(3000) for dx, dy in ((1, 0), (0, 1))]
     found = lp.identify(lp.Pattern.from_cells(barge))
-    assert (found.kind, found.ash) == ("still life", {found.apgcode: 1})
-    assert len(lp.Pattern.from_cells(barge).find(lp.parse(found.apgcode))) == 1
+    assert (found.kind, found.apgcode, found.ash) == ("still life", "ov_s6000", {"ov_s6000": 1})
+    spelt = lp.parse(readable_code(lp.Pattern.from_cells(barge)))
+    assert len(lp.Pattern.from_cells(barge).find(spelt)) == 1
 
 
 @pytest.mark.parametrize("gap", [10**12, 10**40])

@@ -48,6 +48,16 @@ def test_a_gun_is_not_called_one_while_a_glider_heads_for_it():
     assert lp.identify(lp.named(GUN) | doom, max_generations=3000).kind == "unknown"
 
 
+@pytest.mark.parametrize(("turn", "board"), [("identity", "P100000,0"), ("rcw", "P0,100000")])
+def test_what_is_bound_for_a_far_edge_does_not_grow_for_ever(turn, board):
+    bounded = lp.named("blinker puffer").transform(turn).with_rule(f"B3/S23:{board}")
+    assert lp.identify(bounded, max_generations=3000, max_population=20_000).kind == "unknown"
+
+
+def test_a_puffer_that_keeps_clear_of_the_edges_grows():
+    assert lp.identify(lp.named("blinker puffer").with_rule("B3/S23:P0,2000000000")).kind == "grows"
+
+
 @pytest.mark.parametrize("rule", ["B3/S23", "B3/S23:T0,100"], ids=["HashLife", "tiles"])
 def test_a_model_that_takes_too_much_work_to_test_is_not_accepted(rule, monkeypatch):
     puffer = lp.named("blinker puffer").with_rule(rule)

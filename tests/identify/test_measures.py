@@ -1,4 +1,5 @@
 import io
+import itertools
 import pickle
 import re
 
@@ -8,6 +9,8 @@ from support import cell_set
 
 import lifeplane as lp
 from lifeplane import catalogue, textbook
+from lifeplane.analysis import measures as measuring
+from lifeplane.runtime.context import Context
 
 PERIODIC = [entry for entry in catalogue.entries() if entry.apgcode]
 
@@ -171,3 +174,18 @@ def test_the_period_map_is_drawn_in_a_colour_for_each_period():
     pairs = set(zip(measures.period_map.ravel(), map(tuple, middles), strict=True))
     assert len(pairs) == len({colour for _, colour in pairs}) == 4
     assert lp.measure(lp.named("glider"))._repr_png_() is None
+
+
+def test_a_large_collection_can_be_cancelled_all_through(monkeypatch):
+    """Its neighbourhoods, which are most of the work, are listed a part at a time."""
+    corners = 6 * np.argwhere(np.ones((150, 150), bool))
+    blinkers = lp.Pattern.from_cells((corners[:, None] + [(0, 0), (1, 0), (2, 0)]).reshape(-1, 2))
+    events, on_board = [], measuring._on_board
+    monkeypatch.setattr(Context, "poll", lambda *_: events.append(0))
+    monkeypatch.setattr(
+        measuring, "_on_board", lambda p, rule: events.append(p.size) or on_board(p, rule)
+    )
+    found = lp.measure(blinkers)
+    assert (found.heat, found.min_rule) == (4 * 150**2, lp.measure(lp.named("blinker")).min_rule)
+    unpolled = [sum(run) for _, run in itertools.groupby(events, bool)]
+    assert 0 < 4 * max(unpolled) < sum(unpolled)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import lifeplane as lp
+from lifeplane.analysis.identify import readable_code
 from lifeplane.analysis.objects import separate_points
 from lifeplane.core.geometry import TRANSFORMS
 from lifeplane.rules import LIFE, parse_rule
@@ -112,13 +113,38 @@ def test_the_apgcode_is_the_shortest_spelling_and_then_the_lowest(seed):
     pattern = lp.Pattern.from_cells(np.unique(cells, axis=0), rule="B/S012345678")
     bodies = [encode_body(pattern.transform(name).to_array()) for name in TRANSFORMS]
     best = min(bodies, key=lambda body: (len(body), body))
-    assert lp.identify(pattern).apgcode == f"xs{pattern.population}_{best}"
+    assert readable_code(pattern) == f"xs{pattern.population}_{best}"
 
 
-def test_a_hexagonal_object_has_one_code_in_all_twelve_orientations():
-    cells, codes = [(0, 0), (1, 0), (2, 0), (2, 1), (3, 2)], set()
-    for _ in range(6):
-        cells = [(x - y, x) for x, y in cells]
-        pattern = lp.Pattern.from_cells(cells, rule="B6/S0123456H")
-        codes |= {lp.identify(pattern).apgcode, lp.identify(pattern.transform("swap_xy")).apgcode}
-    assert len(codes) == 1
+@pytest.mark.parametrize(
+    ("width", "height", "is_solid", "is_oversized"),
+    [
+        (198, 198, False, False),
+        (199, 198, False, True),
+        (13_331, 1, False, False),
+        (13_332, 1, False, True),
+        (1280, 5, True, False),
+        (1281, 5, True, True),
+    ],
+)
+def test_a_code_turns_to_ov_where_catagolues_does(width, height, is_solid, is_oversized):
+    """That is past 1,280 characters after the prefix, or 40,000 for (width + 2)(height + 2)."""
+    array = np.full((height, width), is_solid)
+    array[0, 0] = array[-1, -1] = True
+    pattern = lp.Pattern.from_array(array, "B/S012345678")
+    spelt = readable_code(pattern)
+    assert spelt.startswith(f"xs{array.sum()}_")
+    assert lp.identify(pattern).apgcode == (f"ov_s{array.sum()}" if is_oversized else spelt)
+
+
+def test_only_the_phases_that_are_small_enough_compete_for_the_code():
+    """With the blinker flat the box is 198 by 198; upright, it is a row higher."""
+    blocks = lp.named("block") | lp.named("block").translate(196, 100)
+    flat = blocks | lp.parse("3o!").translate(3, 197)
+    flat_body, upright_body = (
+        min((encode_body(phase.transform(name).to_array()) for name in TRANSFORMS), key=len)
+        for phase in (flat, flat[1])
+    )
+    assert len(upright_body) < len(flat_body)
+    for phase in flat, flat[1]:
+        assert len(lp.identify(phase).apgcode) == len(f"xp2_{flat_body}")

@@ -8,6 +8,7 @@ from support import cell_set
 
 import lifeplane as lp
 from lifeplane import textbook
+from lifeplane.analysis import parts as taking_apart
 from lifeplane.core.geometry import TRANSFORMS
 from lifeplane.rules import parse_rule
 
@@ -202,3 +203,38 @@ def test_a_long_envelope_needs_a_pattern_that_stays_put():
         GLIDER.envelope(10**18)
     with pytest.raises(lp.LifeError, match="0 or more"):
         GLIDER.envelope(-1)
+
+
+@pytest.fixture
+def blocks_combined(monkeypatch):
+    """How many blocks go into each union or intersection."""
+    sizes, combine = [], taking_apart.combine
+
+    def counting(a, b, operator):
+        sizes.append(a.block_count + b.block_count)
+        return combine(a, b, operator)
+
+    monkeypatch.setattr(taking_apart, "combine", counting)
+    return sizes
+
+
+def test_the_work_of_an_envelope_follows_its_generations(blocks_combined):
+    ship = lp.named("lwss")
+    trail = ship.envelope(8000)
+    assert cell_set(trail) == {
+        (x - 2 * lap, y) for x, y in cell_set(ship.envelope(4)) for lap in range(2000)
+    }
+    assert sum(blocks_combined) < 10 * 8000
+
+
+def test_objects_under_a_history_rule_keep_their_states_and_are_cut_out_together(blocks_combined):
+    corners = [(40 * i, 40 * j) for j in range(10) for i in range(10)]
+    blocks = [
+        lp.Pattern.from_cells(
+            BLOCK.translate(*at).cells(), "LifeHistory", [1, 3, 5, 1 + at[0] % 3 * 2]
+        )
+        for at in corners
+    ]
+    whole = reduce(or_, blocks) | lp.Pattern.from_cells([(-9, -9), (2, 0)], "LifeHistory", 2)
+    assert whole.objects() == blocks
+    assert sum(blocks_combined) < 10 * len(blocks)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,9 +27,7 @@ from lifeplane.rules import Rule
 from lifeplane.runtime.context import Context
 from lifeplane.storage import Blocks
 
-_MAX_AREA = 1 << 28
-_MAX_LENGTH = apgcode.MAX_LENGTH - 20  # The rest is for the prefix.
-_ROOMS = (1 << 9, 1 << 15, 1 << 23)  # Sizes of working space, each tried if the last was too small.
+_ROOMS = (1 << 9, 1 << 16, 1 << 23)  # Sizes of working space, each tried if the last was too small.
 _CELLS_AT_ONCE = 1 << 16
 _STRIP_HEIGHT, _LONGEST_GAP = 5, 39
 _NO_ROOM = _NO_CELL = -1
@@ -41,12 +39,23 @@ _W, _Y, _Z = 32, 34, 35
 _SIXTH_OF_A_TURN = np.array([[1, 1], [-1, 0]])  # On Golly's hexagonal grid.
 
 
-def canonical_code(orbit: Orbit, context: Context) -> str:
-    """The orbit's apgcode, or Catagolue's `ov_` form if that would be too long."""
+class Size(NamedTuple):
+    """The most that a code may describe: a box, with a cell's margin round it, and characters."""
+
+    area: int
+    length: int
+
+
+CATAGOLUE = Size(area=40_000, length=1280)
+READABLE = Size(area=1 << 28, length=apgcode.MAX_LENGTH - 20)  # The rest is for the prefix.
+
+
+def canonical_code(orbit: Orbit, context: Context, most: Size = CATAGOLUE) -> str:
+    """The orbit's apgcode, or the `ov_` form if every phase is too large."""
     # Where the background flashes, only the phases with a dead one can be read back.
     period, stride = orbit.period, background_period(orbit.rule)
     steps = range(orbit.generation % stride, period, stride)
-    body = canonical_body(orbit.history, steps, orbit.rule, context)
+    body = canonical_body(orbit.history, steps, orbit.rule, context, most)
     kind = prefix(period, orbit.moves, orbit.history.starts.item(1))
     return f"x{kind}_{body}" if body else f"ov_{kind}"
 
@@ -58,20 +67,24 @@ def prefix(period: int, moves: bool, population: int) -> str:
     return f"p{period}" if period > 1 else f"s{population}"
 
 
-def canonical_body(history: History, steps: range, rule: Rule, context: Context) -> str | None:
-    """The best encoding of any of these phases, or None if they are too large to encode."""
+def canonical_body(
+    history: History, steps: range, rule: Rule, context: Context, most: Size
+) -> str | None:
+    """The best encoding of those of these phases that are not too large, if any."""
     turns, at_once = _orientations(rule), _CELLS_AT_ONCE // history.starts.item(1) + 1
     for room in _ROOMS:
         text: Any = bytearray(3 * room)
-        links, length = np.empty(2 * room, np.int32), room
+        links, length = np.empty(2 * room, np.int32), min(room, most.length + 1)
         for start in range(0, len(steps), at_once):
             some = steps[start : start + at_once]
             phases = some.start, some.stop, some.step
-            length = _encode_best(*history, *phases, turns, links, text, length)
+            length = _encode_best(*history, *phases, turns, most.area, links, text, length)
             if length == _NO_ROOM:
                 break
             context.poll()
-        if 0 < length < min(room, _MAX_LENGTH):
+        if length > most.length:
+            break
+        if 0 < length < room:
             return str(text[:length].translate(_ALPHABET), "ascii")
     return None
 
@@ -117,6 +130,7 @@ def _encode_best(
     stop: int,
     stride: int,
     turns: Span[I64],
+    max_area: int,
     links: Span[I32],
     text: Span[U8],
     length: int,
@@ -129,6 +143,9 @@ def _encode_best(
     best, trial, columns = text[:room], text[room : 2 * room], text[2 * room :]
     for step in range(first, stop, stride):
         phase = points[starts[step] : starts[step + 1]]
+        left, top, right, bottom = _edges(phase, 1, 0, 0, 1)
+        if (right - left + 3) * (bottom - top + 3) > max_area:
+            continue
         for turn in range(0, len(turns), 4):
             found = _encode(phase, turns[turn : turn + 4], links, columns, trial[:length])
             if found == _NO_ROOM:
@@ -148,12 +165,9 @@ def _encode(
     points: Span[I64], turn: Span[I64], links: Span[I32], columns: Span[U8], text: Span[U8]
 ) -> int:
     """Returns the length, or some larger number than `text` holds as soon as that is clear."""
-    left, top, right, bottom = _FAR, _FAR, -_FAR, -_FAR
-    for index in range(len(points)):
-        x, y = _turned(points[index], turn)
-        left, top, right, bottom = min(left, x), min(top, y), max(right, x), max(bottom, y)
+    left, top, right, bottom = _edges(points, turn[0], turn[1], turn[2], turn[3])
     width, height, room = right - left + 1, bottom - top + 1, len(columns)
-    if max(width, height, len(points)) > room or width * height > _MAX_AREA:
+    if max(width, height, len(points)) > room:
         return _NO_ROOM
 
     # The cells of each strip form a linked list.
@@ -182,6 +196,18 @@ def _encode(
         if length > len(text):
             break
     return length
+
+
+@inlined
+def _edges(points: Span[I64], xx: int, xy: int, yx: int, yy: int) -> tuple[int, int, int, int]:
+    """The first column and row, and the last, of some points times a matrix."""
+    left, top, right, bottom = _FAR, _FAR, -_FAR, -_FAR
+    for index in range(len(points)):
+        x, y = x_and_y(points[index])
+        x, y = x * xx + y * yx, x * xy + y * yy
+        left, right = min(left, x), max(right, x)
+        top, bottom = min(top, y), max(bottom, y)
+    return left, top, right, bottom
 
 
 @inlined

@@ -10,8 +10,8 @@ from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from lifeplane.analysis.encounters import Boxes, encounters
 from lifeplane.periodic.cycles import (
     Cycle,
     Snapshot,
@@ -36,15 +36,13 @@ from lifeplane.rules import Rule
 from lifeplane.runtime.context import Context
 from lifeplane.storage import same_cells
 
-Reals = NDArray[np.float64]
-
 _SLACK = 0.25  # Of a cell; up to `groups.MAX_WIDTH`, floats err by far less.
 _FIRST_WINDOW = 8
 _MAX_ACTIVE = 5  # Groups of a collection that are not periodic alone.
 _NEIGHBOURHOOD = 32  # Cells round such a group that are followed with it.
 _MARGIN_FOR_GROWTH = 4  # The factor by which their population may rise meanwhile.
 _ORIGIN = np.zeros((1, 2), np.int64)
-_PAIRS_AT_ONCE = 1 << 18
+_OUTWARD = np.array([[-1], [1]])  # Times a margin, it grows boxes.
 
 
 class Ash(NamedTuple):
@@ -126,22 +124,19 @@ class Ash(NamedTuple):
             if keep_together and math.lcm(ours.period, theirs.period) <= self.window:
                 continue  # Every way in which these can meet has been seen.
             are_still = keep_together and not any(ours.velocity)
-            at_once = _PAIRS_AT_ONCE // len(theirs.boxes) + 1
-            for first in range(0, len(ours.boxes), at_once):
-                some = ours.boxes[first : first + at_once]
-                begin, end = _overlaps(some, theirs.boxes, closing, margin)
-                wanted = (begin <= end) & (end >= since - self.generation)
-                for i, j in np.argwhere(wanted).tolist():
-                    if ours is theirs and first + i <= j:
-                        continue
-                    if not are_still or self._envelopes_meet(ours, first + i, theirs, j):
-                        yield begin.item(i, j), end.item(i, j)
-                context.poll()
+            near, earliest = ours.boxes + margin * _OUTWARD, since - self.generation
+            for i, j, begin, end in encounters(near, theirs.boxes, closing, earliest, context):
+                if ours is theirs and i <= j:
+                    continue
+                if not are_still or self._envelopes_meet(ours, i, theirs, j):
+                    yield begin, end
 
     def _envelopes_meet(self, ours: _Course, i: int, theirs: _Course, j: int) -> bool:
         """Boxes may overlap where cells never come close, as in a tightly packed collection."""
-        offset = pack((ours.places[i] - theirs.places[j])[None])
-        points, others = ours.orbits[i].envelope + offset, theirs.orbits[j].envelope
+        points, others = ours.orbits[i].envelope, theirs.orbits[j].envelope
+        if len(points) > len(others):
+            return self._envelopes_meet(theirs, j, ours, i)
+        points = points + pack((ours.places[i] - theirs.places[j])[None])
         near = range(-2 * self.rule.reach, 2 * self.rule.reach + 1)
         rows = (points + dy * ROW for dy in near)
         return any(
@@ -157,7 +152,7 @@ class _Course(NamedTuple):
     period: int
     orbits: list[Orbit]
     places: Integers
-    boxes: Reals
+    boxes: Boxes
 
     @classmethod
     def of(
@@ -201,12 +196,13 @@ def find_ash(start: Snapshot, window: int, context: Context, max_cells: int = 0)
 def _completed(ash: Ash, active: list[Copies], max_cells: int, context: Context) -> Ash | None:
     """Add groups that need a neighbour at long intervals, by watching just those for longer."""
     pieces = [places[:, None] + unpack(from_shape(shape)) for shape, places in active]
-    low = np.concatenate([xy.min(axis=1) for xy in pieces]) - _NEIGHBOURHOOD
-    high = np.concatenate([xy.max(axis=1) for xy in pieces]) + _NEIGHBOURHOOD
+    around = np.concatenate([np.stack([xy.min(axis=1), xy.max(axis=1)], 1) for xy in pieces])
+    around = around + float(_NEIGHBOURHOOD) * _OUTWARD
     orbits = []
     for orbit, places in ash.orbits:
         boxes = places[:, None] + orbit.bounds
-        is_near = ((boxes[:, :1] <= high) & (boxes[:, 1:] >= low)).all(axis=2).any(axis=1)
+        is_near = np.zeros(len(places), bool)
+        is_near[[each.ours for each in encounters(boxes, around, (0, 0), 0, context)]] = True
         pieces.append(places[is_near, None] + orbit.after(0))
         orbits += [] if is_near.all() else [(orbit, places[~is_near])]
     start = Snapshot(gathered(pieces, ash.origin), ash.rule, ash.generation)
@@ -243,21 +239,3 @@ def as_ash(start: Snapshot, max_period: int, context: Context) -> Ash | None:
 
 def _exact_velocity(orbit: Orbit) -> tuple[Fraction, ...]:
     return tuple(Fraction(distance, orbit.period) for distance in orbit.displacement)
-
-
-def _overlaps(
-    ours: Reals, theirs: Reals, closing: list[float], margin: float
-) -> tuple[Reals, Reals]:
-    """When each of our boxes, moving at `closing`, is first and last near each of theirs."""
-    begin = np.full((len(ours), len(theirs)), -np.inf)
-    end = -begin
-    for axis, speed in enumerate(closing):
-        least = theirs[:, 0, axis] - ours[:, 1, axis, None] - margin
-        most = theirs[:, 1, axis] - ours[:, 0, axis, None] + margin
-        if speed:
-            arrives, leaves = (least, most) if speed > 0 else (most, least)
-            begin, end = np.maximum(begin, arrives / speed), np.minimum(end, leaves / speed)
-        else:
-            never = (least > 0) | (most < 0)
-            begin[never], end[never] = np.inf, -np.inf
-    return begin, end

@@ -85,9 +85,10 @@ def check_growth(now: Snapshot, model: GrowthModel, context: Context) -> tuple[b
 
     Whatever moves in step with the model moves at least a cell a lap, so after as many laps as the
     pattern is wide, anything that was on course to collide has done so. HashLife goes much further.
+    A pattern that spreads toward a board's edge is as wide as the board.
     """
-    cells, _, generation = now
-    box = cells.bounding_box
+    cells, rule, generation = now
+    box, board = cells.bounding_box, rule.topology
     assert box is not None
     width = box.width + box.height
     uses_hashlife = _suits_hashlife(now, context)
@@ -103,8 +104,18 @@ def check_growth(now: Snapshot, model: GrowthModel, context: Context) -> tuple[b
             if later is None or later.cells.population != cells.population + model.gained(laps):
                 return False, confirmed
             confirmed = later
+            if _spreads_to_an_edge(box, later):
+                horizon = max(horizon, 2 * (width + board.width + board.height))
         return True, confirmed
     return False, confirmed
+
+
+def _spreads_to_an_edge(box: Box, later: Snapshot) -> bool:
+    """Whether cells have left a box along an axis on which the board is bounded."""
+    board, spread = later.rule.topology, box.union(later.cells.bounding_box or box)
+    return bool(
+        (board.width and spread.width > box.width) or (board.height and spread.height > box.height)
+    )
 
 
 def grows_quadratically(now: Snapshot, context: Context) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 
-from lifeplane.analysis.apgcodes import canonical_code, prefix
+from lifeplane.analysis.apgcodes import READABLE, canonical_code, prefix
 from lifeplane.analysis.ash import Ash, find_ash, leaves_ash
 from lifeplane.analysis.classifier import (
     Breeding,
@@ -23,7 +23,7 @@ from lifeplane.analysis.names import name_of, name_of_gun, name_of_shape
 from lifeplane.analysis.objects import count_objects
 from lifeplane.core.counts import whole_number
 from lifeplane.core.geometry import Box
-from lifeplane.errors import InputError
+from lifeplane.errors import InputError, LimitError
 from lifeplane.pattern import Pattern, value_of
 from lifeplane.periodic.cycles import Cycle, Snapshot
 from lifeplane.periodic.groups import MAX_WIDTH
@@ -98,6 +98,24 @@ def identity_of_ash(
     if not objects:
         return _named(_died(lifespan), start)
     return _named(_settles(start.rule, lifespan, objects, cycle, population), start)
+
+
+def readable_code(pattern: Pattern) -> str:
+    """A periodic pattern's apgcode, spelt out even where Catagolue gives only the `ov_` form."""
+    found, context = identify(pattern), Context()
+    if not (found.apgcode and found.period):
+        raise InputError(
+            "only a still life, an oscillator or a spaceship has an apgcode; "
+            "'lifeplane identify' says what this pattern is"
+        )
+    code = found.apgcode
+    if code.startswith("ov_") and (
+        ash := _as_one_group(snapshot_of(pattern, "identify"), found.period, context)
+    ):
+        code = canonical_code(ash.orbits[0][0], context, READABLE)
+    if code.startswith("ov_"):
+        raise LimitError(f"this {found.kind} is too large for an apgcode; save it as .rle or .mc")
+    return code
 
 
 def snapshot_of(pattern: Pattern, function: str) -> Snapshot:

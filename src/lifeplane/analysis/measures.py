@@ -27,6 +27,7 @@ from lifeplane.periodic.orbits import (
     SQUARE_BITS,
     History,
     Points,
+    distinct,
     evolve,
     has_points,
     joined,
@@ -46,7 +47,8 @@ MAX_MAP_AREA = 1 << 24
 
 _MAX_JSON_MAP_AREA = 1 << 20
 _OFF_BOARD = -(1 << 62)
-_CELLS_AT_ONCE = 1 << 22
+_CELLS_AT_ONCE = 1 << 14
+_ENTRIES_AT_ONCE = 1 << 20  # Of the table.
 _PICTURE_SIDE, _MAX_SCALE = 480, 24
 _EMPTY_COLOUR, _STATOR_COLOUR = (255, 255, 255), (90, 90, 90)
 
@@ -133,11 +135,14 @@ def measure_cycle(pattern: Pattern, cycle: Cycle, context: Context) -> Measures:
     # parity, for triangular grids.
     origin = board.left if board.width else box.x & -2, board.top if board.height else box.y & -2
     history, states = _phases(start, period, origin, context)
-    cells, columns = np.unique(history.points, return_inverse=True)
+    cells = distinct(history.points)
     _check_size(len(cells) * period, MAX_TABLE)
     populations = np.diff(history.starts)
     table = np.zeros((period + 1, len(cells)), np.uint8)
-    table[np.arange(period + 1).repeat(populations), columns] = states
+    for step, row in enumerate(table):
+        context.poll()
+        within = slice(*history.starts[step : step + 2])
+        row[cells.searchsorted(history.points[within])] = states[within]
 
     heat = int(np.count_nonzero(table[1:] != table[:-1])) / period
     min_rule, max_rule = _bounding_rules(table, cells, start.rule, context)
@@ -157,7 +162,7 @@ def measure_cycle(pattern: Pattern, cycle: Cycle, context: Context) -> Measures:
         blocks = Blocks.from_coordinates(unpack(cells[chosen]), states, *origin)
         return from_value(PatternValue(blocks, pattern.rule, pattern.generation))
 
-    periods = _own_periods(table)
+    periods = _own_periods(table, context)
     changes = periods > 1
     return Measures(
         **known,
@@ -180,7 +185,7 @@ def _check_size(size: int, limit: int) -> None:
 
 def _phases(
     start: Snapshot, period: int, origin: tuple[int, int], context: Context
-) -> tuple[History, Table | int]:
+) -> tuple[History, Table]:
     """From the first phase to its repeat, and the state of each point."""
 
     def listed(snapshot: Snapshot) -> tuple[Points, Table]:
@@ -193,7 +198,8 @@ def _phases(
         for stretch in evolve(phases[0][0], start.rule, start.generation, period, context):
             stretches.append(stretch)
             _check_size(total := total + len(stretch.points), 2 * MAX_CELLS)
-        return joined(stretches), 1
+        history = joined(stretches)
+        return history, np.ones(len(history.points), np.uint8)
     timeline = Timeline(start, context)
     for step in range(1, period + 1):
         phases.append(listed(timeline.at(start.generation + step)))
@@ -203,11 +209,12 @@ def _phases(
     return History(np.concatenate(points), starts), np.concatenate(states)
 
 
-def _own_periods(table: Table) -> NDArray[np.int64]:
+def _own_periods(table: Table, context: Context) -> NDArray[np.int64]:
     period = len(table) - 1
     periods = np.full(table.shape[1], period)
     for shorter in range(period // 2, 0, -1):
         if period % shorter == 0:
+            context.poll()
             periods[(table[shorter:] == table[:-shorter]).all(axis=0)] = shorter
     return periods
 
@@ -238,20 +245,24 @@ def _bounding_rules(
     """From the neighbourhoods that occur, and what becomes of their centres."""
     if not has_points(rule) or rule.reach > 1 or rule.background(0) or rule.background(1):
         return None, None
-    sites = np.unique(_on_board((cells[:, None] + SQUARE).ravel(), rule))
-    sites = sites[sites != _OFF_BOARD]
-    # A cell that never lives is -1, which picks the column of zeros that is added at the end.
-    columns = [positions(cells, _on_board(sites + offset, rule)) for offset in SQUARE]
+    # A cell that never lives has the position -1, which picks this last column of zeros.
+    table = np.pad(table, ((0, 0), (0, 1)))
     seen = np.zeros((2, truth.CASES), bool)
     seen[0, 0] = True
-    at_once = _CELLS_AT_ONCE // len(sites) + 1
-    for first in range(0, len(table) - 1, at_once):
-        rows = np.pad(table[first : first + at_once + 1], ((0, 0), (0, 1))).astype(np.int16)
-        cases = sum(
-            rows[:-1, each] * int(bit) for each, bit in zip(columns, SQUARE_BITS, strict=True)
-        )
-        seen[rows[1:, columns[len(SQUARE) // 2]], cases] = True
-        context.poll()
+    for start in range(0, len(cells), _CELLS_AT_ONCE):
+        around = distinct(cells[start : start + _CELLS_AT_ONCE, None] + SQUARE)
+        sites = _on_board(around, rule)
+        sites = sites[sites != _OFF_BOARD]
+        columns = [positions(cells, _on_board(sites + offset, rule)) for offset in SQUARE]
+        at_once = _ENTRIES_AT_ONCE // len(sites) + 1
+        for first in range(0, len(table) - 1, at_once):
+            rows = table[first : first + at_once + 1]
+            cases = sum(
+                rows[:-1, each] * np.int16(bit)
+                for each, bit in zip(columns, SQUARE_BITS, strict=True)
+            )
+            seen[rows[1:, columns[len(SQUARE) // 2]], cases] = True
+            context.poll()
     dies, lives = (int.from_bytes(np.packbits(row, bitorder="little"), "little") for row in seen)
     return bounding_rules(lives, dies) or (None, None)
 

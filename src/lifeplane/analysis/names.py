@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 import numpy as np
 
 from lifeplane import catalogue, formats
-from lifeplane.analysis.apgcodes import canonical_body
+from lifeplane.analysis.apgcodes import READABLE, canonical_body
 from lifeplane.analysis.ash import leaves_ash
 from lifeplane.periodic.cycles import Snapshot, Timeline
 from lifeplane.periodic.groups import groups_without
@@ -62,7 +62,8 @@ def _encoding(cells: Cells) -> str | None:
     points = points_of(cells)
     if points is None:
         return None
-    return canonical_body(History(points, np.array([0, len(points)])), range(1), LIFE, Context())
+    history = History(points, np.array([0, len(points)]))
+    return canonical_body(history, range(1), LIFE, Context(), READABLE)
 
 
 @cache

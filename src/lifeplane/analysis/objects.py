@@ -95,8 +95,13 @@ def count_objects(ash: Ash, context: Context) -> dict[str, int]:
     return objects
 
 
-def placed_objects(ash: Ash, generation: int, context: Context) -> list[Blocks]:
-    """The cells of each object at a generation, in the reading order of their first cells."""
+def placed_objects(
+    ash: Ash, generation: int, states: NDArray[np.uint8], context: Context
+) -> list[Blocks]:
+    """The cells of each object at a generation, in the reading order of their first cells.
+
+    `states` are those of all the cells, in reading order.
+    """
     pieces, labels, used = [], [], 0
     for orbit, places in ash.orbits:
         steps, starts = generation - ash.generation, orbit.history.starts
@@ -110,7 +115,7 @@ def placed_objects(ash: Ash, generation: int, context: Context) -> list[Blocks]:
     _, firsts, which = np.unique(
         np.concatenate(labels)[order], return_index=True, return_inverse=True
     )
-    return split(xy[order], np.ones(len(xy), np.uint8), firsts[which], ash.origin)
+    return split(xy[order], states, firsts[which], ash.origin)
 
 
 def _object_labels(orbit: Orbit, context: Context) -> Labels:

@@ -55,10 +55,10 @@ def objects(pattern: Pattern) -> list[Pattern]:
                 "this pattern's objects can't be told apart: its board's edges play a part, or it "
                 "has too many cells in all its phases; components() works on any pattern"
             )
-    parts: Iterable[Cells] = placed_objects(ash, start.generation, context)
-    if start.rule is not pattern.rule:  # The live cells get their own states back.
-        parts = (combine(value_of(pattern).cells, part, "&") for part in parts)
-    return _as_patterns(parts, pattern)
+    # Under a History rule, the live cells get their own states back.
+    live = combine(value_of(pattern).cells, start.cells, "&")
+    _, states = live.coordinates(*ash.origin)
+    return _as_patterns(placed_objects(ash, start.generation, states, context), pattern)
 
 
 def _as_patterns(parts: Iterable[Cells], whole: Pattern) -> list[Pattern]:
@@ -111,13 +111,19 @@ def envelope(pattern: Pattern, generations: int) -> Pattern:
                 "pattern has died out or repeated in its place by then"
             )
     timeline, union = Timeline(start, context), start.cells
+    recent, recent_blocks = list[Cells](), 0
     for generation in range(start.generation + 1, start.generation + generations + 1):
         cells = timeline.at(generation).cells
-        union = combine(union, cells, "|")
+        recent.append(cells)
+        recent_blocks += cells.block_count + 1
+        # Joining costs as much as the union is large, so it waits until there is as much to add.
+        if recent_blocks >= union.block_count:
+            union = combine(union, _union(recent), "|")
+            recent, recent_blocks = [], 0
         is_in_step = start.rule.background(generation) == pattern.background
         if is_in_step and same_cells(cells, start.cells):
             break
-    return _as_patterns([placement.all_alive(union)], pattern)[0]
+    return _as_patterns([placement.all_alive(_union([union, *recent]))], pattern)[0]
 
 
 def rewind(pattern: Pattern, generations: int) -> Pattern:

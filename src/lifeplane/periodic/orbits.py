@@ -74,6 +74,12 @@ def points_of(cells: Cells) -> Points | None:
     return pack(cells.coordinates(box.x, box.y)[0])
 
 
+def distinct(points: Points) -> Points:
+    """Sorted, and each once. `np.unique` hashes, which is many times slower on points."""
+    points = np.sort(points, axis=None)
+    return points.compress(np.diff(points, prepend=points[:1] - 1) != 0)
+
+
 def positions(points: Points, wanted: Points) -> Integers:
     """The index of each wanted point in `points`, which isn't empty, or -1 where it is missing."""
     found = np.minimum(np.searchsorted(points, wanted), len(points) - 1)
@@ -244,7 +250,7 @@ class Orbit:
 
     @cached_property
     def envelope(self) -> Points:
-        return np.unique(self.history.points)
+        return distinct(self.history.points)
 
     @cached_property
     def bounds(self) -> NDArray[np.float64]:

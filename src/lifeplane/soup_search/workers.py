@@ -5,8 +5,9 @@ from __future__ import annotations
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
+from concurrent.futures import CancelledError, Future, wait
 from functools import partial
+from queue import SimpleQueue
 from typing import Any, Protocol, TypeVar
 
 from lifeplane.core.counts import whole_number
@@ -50,7 +51,10 @@ class Workers(Protocol):
 
 
 class ThreadWorkers:
-    """This machine's cores. Compiled code runs without the GIL."""
+    """This machine's cores. Compiled code runs without the GIL.
+
+    These are plain threads, because an executor takes no work once the main thread has ended.
+    """
 
     task_seconds = 0.2
 
@@ -60,7 +64,8 @@ class ThreadWorkers:
         )
         # Python waits for ever for a thread that runs out of memory as it starts.
         check_room(_ROOM_TO_START, "starting the workers")
-        self._pool = ThreadPoolExecutor(self.count, "lifeplane-census")
+        self._started = 0
+        self._waiting: SimpleQueue[tuple[Task[Any], Future[Any]] | None] = SimpleQueue()
         self._tasks: deque[Future[Any]] = deque()
         self._closed = threading.Event()
 
@@ -68,18 +73,31 @@ class ThreadWorkers:
         task(Context(threads=1))  # On the caller's thread, where Ctrl-C can reach it.
 
     def submit(self, task: Task[Any]) -> None:
-        try:
-            future = self._pool.submit(task, Context(threads=1, progress=self._stop_if_closed))
-        except RuntimeError:
-            raise ResourceError("the system can't start a thread; ask for fewer workers") from None
-        self._tasks.append(future)
+        self._tasks.append(Future())
+        self._waiting.put((task, self._tasks[-1]))
+        if self._started < self.count:
+            try:
+                threading.Thread(target=self._serve, name="lifeplane-census").start()
+            except RuntimeError:
+                message = "the system can't start a thread; ask for fewer workers"
+                raise ResourceError(message) from None
+            self._started += 1
 
     def take_oldest(self) -> Any:
         return self._tasks.popleft().result() if wait([self._tasks[0]], POLL_SECONDS).done else None
 
     def close(self) -> None:
         self._closed.set()
-        self._pool.shutdown(wait=False, cancel_futures=True)
+        self._waiting.put(None)
+
+    def _serve(self) -> None:
+        while (waiting := self._waiting.get()) and not self._closed.is_set():
+            task, future = waiting
+            try:
+                future.set_result(task(Context(threads=1, progress=self._stop_if_closed)))
+            except BaseException as error:
+                future.set_exception(error)
+        self._waiting.put(None)  # It wakes the next thread.
 
     def _stop_if_closed(self, _fraction: float) -> None:
         if self._closed.is_set():
