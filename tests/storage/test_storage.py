@@ -98,6 +98,13 @@ def test_the_ends_of_int64_survive():
     assert np.array_equal(Blocks.from_coordinates(xy).coordinates()[0], xy)
 
 
+def test_cells_at_the_ends_of_int64_meet_a_tree_on_another_grid():
+    last = Blocks.from_coordinates(np.array([[2**63 - 1, -(2**63)]]))
+    tree = Quadtree.of(Blocks.from_array(np.ones((40, 40), np.uint8), 2**63 - 9, -(2**63) - 5))
+    assert combine(tree, last, "&").bounding_box == (2**63 - 1, -(2**63), 1, 1)
+    assert combine(tree, last, "-").population == 40 * 40 - 1
+
+
 def test_a_huge_tree_is_measured_and_cut_but_never_expanded():
     leaves = np.concatenate([bits.blank(1, 1), ~bits.blank(1, 1)])
     full = Quadtree(leaves, [np.array([[0] * 4, [1] * 4], np.int32)] * 95)

@@ -127,6 +127,11 @@ class Operation(NamedTuple):
     b_alone: int
     b_shared: int
 
+    @property
+    def swapped(self) -> "Operation":
+        """The same with its sides the other way round."""
+        return Operation(self.b_alone, self.b_shared, self.a_alone, self.a_shared)
+
     def apply(self, a: Bits, b: Bits) -> Bits:
         shared = occupied(a) & occupied(b)
         from_a = (shared & self.a_shared) | (~shared & self.a_alone)

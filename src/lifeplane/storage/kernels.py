@@ -83,8 +83,13 @@ def _key(keys: Span[int], index: int, right: int, down: int) -> tuple[int, int]:
 
 
 @inlined
+def _is_before(a: tuple[int, int], b: tuple[int, int]) -> bool:
+    return a[1] < b[1] or (a[1] == b[1] and a[0] < b[0])
+
+
+@inlined
 def _earlier(a: tuple[int, int], b: tuple[int, int]) -> tuple[int, int]:
-    return a if a[1] < b[1] or (a[1] == b[1] and a[0] < b[0]) else b
+    return a if _is_before(a, b) else b
 
 
 @inlined
@@ -191,6 +196,14 @@ def shift(
     return count
 
 
+@inlined
+def _copy(blocks: BlockList, index: int, result: BlockList, count: int) -> int:
+    old, made = _block(blocks, index), slot_for(result, count)
+    for offset in range(len(old)):
+        made[offset] = old[offset]
+    return keep(result, count, blocks.keys[2 * index], blocks.keys[2 * index + 1])
+
+
 @kernel
 def combine(
     a_keys: Span[I64],
@@ -213,6 +226,12 @@ def combine(
         key = _earlier(a_key, b_key)
         ours, a_next = _take(a_key, key, a_next)
         theirs, b_next = _take(b_key, key, b_next)
+        if theirs == ABSENT:
+            count = _copy(a, ours, result, count) if a_alone else count
+            continue
+        if ours == ABSENT:
+            count = _copy(b, theirs, result, count) if b_alone else count
+            continue
         made = slot_for(result, count)
         for row in range(SIDE):
             shared = _occupied(a, ours, row) & _occupied(b, theirs, row)
@@ -233,12 +252,13 @@ def _within(key: int, first: int, last: int) -> tuple[int, int]:
 
 
 @inlined
-def _first_in_row(keys: Span[int], row: int) -> int:
-    """By bisection, the first block in that row or below it."""
+def _seek(keys: Span[int], column: int, row: int) -> int:
+    """By bisection, the first block that is not before this key in reading order."""
     low, high = 0, len(keys) // 2
     while low < high:
         middle = (low + high) // 2
-        low, high = (middle + 1, high) if keys[2 * middle + 1] < row else (low, middle)
+        is_before = _is_before(_key(keys, middle, 0, 0), (column, row))
+        low, high = (middle + 1, high) if is_before else (low, middle)
     return low
 
 
@@ -256,17 +276,22 @@ def crop(
 ) -> int:
     """Keep the cells between these edges, which are inclusive."""
     blocks, result = BlockList(keys, words, planes), BlockList(new_keys, new_words, planes)
-    first, stop = _first_in_row(keys, top >> SIDE_LOG), _first_in_row(keys, bottom // SIDE + 1)
-    count = 0
-    for index in range(first, stop):
+    first_column, last_column = left >> SIDE_LOG, right >> SIDE_LOG
+    index, count = _seek(keys, first_column, top >> SIDE_LOG), 0
+    while 2 * index < len(keys) and keys[2 * index + 1] <= bottom >> SIDE_LOG:
         column, row = keys[2 * index], keys[2 * index + 1]
-        if left >> SIDE_LOG <= column <= right >> SIDE_LOG:
+        if column < first_column:
+            index = _seek(keys, first_column, row)
+        elif column > last_column:
+            index = _seek(keys, first_column, row + 1)
+        else:
             (x0, x1), (y0, y1) = _within(column, left, right), _within(row, top, bottom)
             old, made = _block(blocks, index), slot_for(result, count)
             for offset in range(len(old)):
                 is_inside = y0 <= offset % SIDE < y1
                 made[offset] = old[offset] & ((1 << x1) - (1 << x0)) & -is_inside
             count = keep(result, count, column, row)
+            index += 1
     return count
 
 
@@ -337,7 +362,7 @@ def list_cells(
     """Every cell in reading order. The sums fit in 64 bits even where the grid's origin doesn't."""
     blocks, first, count = BlockList(keys, words, planes), 0, 0
     while 2 * first < len(keys):
-        stop = _first_in_row(keys, keys[2 * first + 1] + 1)
+        stop = _seek(keys, _PAST_THE_END, keys[2 * first + 1])
         for row in range(SIDE):
             for index in range(first, stop):
                 cells = _occupied(blocks, index, row)

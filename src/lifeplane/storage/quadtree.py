@@ -1,10 +1,11 @@
 """Cells as a quadtree whose equal squares are stored once, so repetition costs nothing.
 
-`leaves` is a stack of blocks. `levels[k]` lists nodes as (NW, NE, SW, SE) indices into the level
-below, or into the leaves. Index 0, and only that, is the empty square at every level. The root is
-the last entry of the top; its corner is (x, y).
+`squares` has the layout of `leaves` and `levels`. The root is the last entry of the top level; its
+corner is (x, y).
 
-Every operation walks a whole level at a time, over its distinct squares, so it is all NumPy.
+Small edits and crops rebuild only the squares that they touch, and share the rest. Every other
+operation walks a whole level at a time, over its distinct squares, so it is all NumPy. For those,
+rebuilt squares are put into new tables when `leaves` or `levels` is first read.
 """
 
 from __future__ import annotations
@@ -28,10 +29,13 @@ from lifeplane.storage.limits import (
     too_large,
 )
 from lifeplane.storage.rows import distinct_rows
+from lifeplane.storage.squares import QUARTERS, Level, Rebuilt, Root, Tables, rebuilt_leaves
 
-Level = NDArray[np.int32]
+QUADRANTS = np.array(QUARTERS)
+FEW_BLOCKS = 256  # Up to this, a list of blocks is quicker than a tree for everything.
 
-QUADRANTS = np.array([(0, 0), (1, 0), (0, 1), (1, 1)])
+# Rebuilt squares are tabled once they outweigh the tables and this, so its cost is spread thin.
+_MIN_TABLED_BYTES = 2**18
 
 
 def depth_for(side: int) -> int:
@@ -51,9 +55,27 @@ class Quadtree:
         self, leaves: Bits, levels: Sequence[Level], x: int = 0, y: int = 0, tidy: bool = False
     ) -> None:
         """Unless promised `tidy`, equal squares are merged and empty ones become index 0."""
-        if not tidy:
-            leaves, levels = _tidied(leaves, levels)
-        self.leaves, self.levels, self.x, self.y = leaves, tuple(levels), x, y
+        tables = Tables(leaves, levels) if tidy else Tables.tidied(leaves, levels)
+        self._place(Root.of(tables), x, y)
+
+    def _place(self, root: Root, x: int, y: int) -> None:
+        self._root, self.x, self.y = root, x, y
+        self.depth, self.planes = root.depth, root.planes
+        # Even shared tables count, since this tree alone would keep them alive.
+        self.nbytes = root.tables.nbytes + root.rebuilt_bytes
+
+    @classmethod
+    def _under(cls, root: Root, x: int, y: int) -> Quadtree:
+        if not root.square:
+            return cls(bits.blank(1, root.planes), [], x, y, tidy=True)
+        if root.rebuilt_bytes > max(root.tables.nbytes, _MIN_TABLED_BYTES):
+            root = Root.of(root.tabled())
+        tree = object.__new__(cls)
+        tree._place(root, x, y)
+        return tree
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Quadtree, (self.leaves, self.levels, self.x, self.y, True)
 
     @classmethod
     def of(cls, cells: Blocks | Quadtree) -> Quadtree:
@@ -74,44 +96,42 @@ class Quadtree:
         x, y = blocks.x + int(corner[0]) * SIDE, blocks.y + int(corner[1]) * SIDE
         return cls(leaves, levels, x, y)
 
-    @property
-    def planes(self) -> int:
-        return int(self.leaves.shape[1])
+    def _tabled(self) -> Root:
+        root = self._root  # It is read once, since another thread may be replacing it too.
+        if isinstance(root.square, Rebuilt):
+            root = self._root = Root.of(root.tabled())
+        return root
 
     @property
-    def depth(self) -> int:
-        return len(self.levels)
+    def leaves(self) -> Bits:
+        return self._tabled().tables.leaves
+
+    @property
+    def levels(self) -> tuple[Level, ...]:
+        return self._tabled().tables.levels
 
     @property
     def root(self) -> int:
-        return len(self.levels[-1] if self.levels else self.leaves) - 1
+        return len(self.levels[-1] if self.depth else self.leaves) - 1
 
     @property
     def square(self) -> Box:
         return Box(self.x, self.y, SIDE << self.depth, SIDE << self.depth)
 
     @property
-    def nbytes(self) -> int:
-        return self.leaves.nbytes + sum(nodes.nbytes for nodes in self.levels)
-
-    def _total(self, of_leaves: NDArray[np.int64]) -> int:
-        totals: NDArray[Any] = of_leaves
-        for nodes in self.levels:
-            if totals.dtype != object and totals.max() >= 2**60:
-                totals = totals.astype(object)
-            totals = totals[nodes].sum(axis=1)
-        return int(totals[-1])
-
-    @cached_property
     def population(self) -> int:
-        return self._total(bits.populations(self.leaves))
+        root = self._root
+        return root.population_of(root.square, root.depth)
 
-    @cached_property
+    @property
     def block_count(self) -> int:
-        return self._total(np.minimum(np.arange(len(self.leaves), dtype=np.int64), 1))
+        root = self._root
+        return root.block_count_of(root.square, root.depth)
 
     @cached_property
     def highest_state(self) -> int:
+        if self.planes == 1:
+            return int(bool(self._root.square))
         used = np.array([self.root])
         for nodes in reversed(self.levels):
             used = np.unique(nodes[used])
@@ -119,23 +139,14 @@ class Quadtree:
 
     @cached_property
     def bounding_box(self) -> Box | None:
-        if not self.root:
+        root = self._root
+        if not root.square:
             return None
-        left, right, top, bottom = (self._edge(axis, far) for axis in (0, 1) for far in (0, 1))
+        left, right, top, bottom = (root.edge(axis, far) for axis in (0, 1) for far in (0, 1))
         return Box(self.x + left, self.y + top, right - left + 1, bottom - top + 1)
 
-    def _edge(self, axis: int, far: int) -> int:
-        """The first or last occupied column or row, by following the squares along that edge."""
-        halves = ([0, 2], [1, 3]) if axis == 0 else ([0, 1], [2, 3])
-        squares, place = np.array([self.root]), 0
-        for nodes in reversed(self.levels):
-            children = nodes[squares]
-            half = far if children[:, halves[far]].any() else 1 - far
-            squares, place = np.unique(children[:, halves[half]]), 2 * place + half
-        return place * SIDE + bits.extent(self.leaves[squares], axis)[far]
-
     def translate(self, dx: int, dy: int) -> Quadtree:
-        return Quadtree(self.leaves, self.levels, self.x + dx, self.y + dy, tidy=True)
+        return Quadtree._under(self._root, self.x + dx, self.y + dy)
 
     def transform(self, name: str) -> Quadtree:
         transform = transform_named(name)
@@ -196,14 +207,47 @@ class Quadtree:
         )
         return Quadtree(leaves, levels, self.x, self.y)
 
-    def crop(self, box: Box) -> Quadtree:
+    def edited(self, few: Blocks, operation: bits.Operation) -> Blocks | Quadtree:
+        """As `combined`, but visiting only the places of these blocks, which span at most 2^62."""
+        root, x, y = self._root, self.x, self.y
+        box = few.bounding_box or Box(x, y, 0, 0)
+        if few.planes > root.planes:
+            root = root._replace(planes=few.planes)
+        left, top = (box.x - x) // SIDE, (box.y - y) // SIDE
+        few = few.aligned(x + SIDE * left, y + SIDE * top)
+        places = [(left + column, top + row) for column, row in few.keys.tolist()]
+        old = root.stack([root.leaf_at(*place) for place in places])
+        new = operation.apply(old, bits.with_planes(few.bits, root.planes))
+        if not operation.a_alone:
+            return Blocks.assemble(few.keys, new, few.x, few.y)
+        if old.tobytes() == new.tobytes():
+            return self
+        root, west, north = root.with_leaves(zip(places, rebuilt_leaves(new), strict=True))
+        tree = Quadtree._under(root, x - SIDE * west, y - SIDE * north)
+        if root.planes > 1 and (known := vars(self).get("highest_state")):
+            # Pass it on unless it may have gone, since finding it again would visit every square.
+            highest = bits.highest_state(new)
+            if highest >= known or bits.highest_state(old) < known:
+                vars(tree)["highest_state"] = max(known, highest)
+        return tree
+
+    def crop(self, box: Box) -> Blocks | Quadtree:
+        """A small part comes as blocks, so that it doesn't keep the whole tree's tables alive."""
         bounds = self.bounding_box
         if bounds is None or (inside := bounds.overlap(box)) is None:
-            return Quadtree(self.leaves[:1], [])
+            return Blocks.empty(self.planes)
         if inside == bounds:
             return self
-        near = self.around(inside)
-        return near.combined(_filled(inside, near), bits.OPERATIONS["&"])
+        inside = inside.moved(-self.x, -self.y)
+        root = self._root.cropped(inside)
+        is_narrow = max(inside.width, inside.height) <= MAX_SPAN
+        if not is_narrow or root.block_count_of(root.square, root.depth) > FEW_BLOCKS:
+            return Quadtree._under(root, self.x, self.y)
+        left, top, found = inside.x // SIDE, inside.y // SIDE, root.listed()
+        keys = np.array([(column - left, row - top) for column, row, _ in found], np.int64)
+        stack = root.stack(leaf for _, _, leaf in found)
+        corner = self.x + SIDE * left, self.y + SIDE * top
+        return Blocks.assemble(keys.reshape(-1, 2), stack, *corner)
 
     def to_blocks(self) -> Blocks:
         bounds = self.bounding_box
@@ -222,7 +266,10 @@ class Quadtree:
         return Blocks(keys[order], tree.leaves[squares[order]], tree.x, tree.y)
 
     def state_at(self, x: int, y: int) -> int:
-        return int(self.to_array(Box(x, y, 1, 1))[0, 0])
+        (column, dx), (row, dy) = divmod(x - self.x, SIDE), divmod(y - self.y, SIDE)
+        root = self._root
+        words = root.stack([root.leaf_at(column, row)])[0, :, dy].tolist()
+        return sum((word >> dx & 1) << plane for plane, word in enumerate(words))
 
     def to_array(self, box: Box) -> NDArray[np.uint8]:
         check_array_size(box)
@@ -231,34 +278,3 @@ class Quadtree:
     def coordinates(self, x: int = 0, y: int = 0) -> tuple[NDArray[np.int64], NDArray[np.uint8]]:
         check_listable(self.population, self.bounding_box, x, y)
         return self.to_blocks().coordinates(x, y)
-
-
-def _tidied(leaves: Bits, levels: Sequence[Level]) -> tuple[Bits, list[Level]]:
-    leaves, places = distinct_rows(leaves if levels else leaves[-1:])
-    merged = []
-    for level, nodes in enumerate(levels, 1):
-        nodes, places = distinct_rows(places[nodes if level < len(levels) else nodes[-1:]])
-        merged.append(nodes)
-    return leaves, merged
-
-
-def _filled(box: Box, like: Quadtree) -> Quadtree:
-    """A tree on the same square as `like`, with every cell of a box alive."""
-    # A square is known by the part of it that the box covers: at most nine kinds at each level.
-    parts: dict[Box | None, int] = {box.moved(-like.x, -like.y): 0}
-    levels: list[Level] = []
-    for level in reversed(range(like.depth)):
-        side = SIDE << level
-        below: dict[Box | None, int] = {None: 0}
-        nodes = [
-            below.setdefault(
-                part and part.moved(-i * side, -j * side).overlap(Box(0, 0, side, side)), len(below)
-            )
-            for part in parts
-            for j in (0, 1)
-            for i in (0, 1)
-        ]
-        levels.insert(0, np.array(nodes, np.int32).reshape(-1, 4))
-        parts = below
-    x, y, width, height = np.array([part or (0, 0, 0, 0) for part in parts]).T
-    return Quadtree(bits.rectangle((x, x + width), (y, y + height)), levels, like.x, like.y)
