@@ -88,23 +88,34 @@ def random_generations(rng):
     return random_totalistic(rng, str(rng.choice(["", "", "V", "H"])), states)
 
 
-def random_map(rng, neighbourhood="", states=2, births_on_none=False):
-    cells = sorted([(0, 0), *NEIGHBOURS[neighbourhood]], key=lambda cell: cell[::-1])
-    if neighbourhood == "H" and states == 2:
-        cells.reverse()
-    bits = rng.random(2 ** len(cells)) < 0.4
-    bits[0] = births_on_none
+COMPASS = dict(
+    zip(["N", "NE", "E", "SE", "S", "SW", "W", "NW", "C"], [*CLOCKWISE, (0, 0)], strict=True)
+)
+
+
+def from_map(text, order, states=2):
+    """`order` names the cells of the index, high bit first."""
+    bits = np.unpackbits(np.frombuffer(base64.b64decode(text[3:] + "=="), np.uint8)) == 1
 
     def step(padded):
         index = 0
-        for cell in cells:
-            index = 2 * index + (neighbour(padded, *cell) == 1)
+        for name in order.split():
+            index = 2 * index + (neighbour(padded, *COMPASS[name]) == 1)
         return live_or_decay(neighbour(padded, 0, 0), bits[index], bits[index], states)
 
-    text = "MAP" + base64.b64encode(np.packbits(bits).tobytes()).decode().rstrip("=")
     if states == 2:
         return Definition(text, 2, step)
     return Definition(f"{text}/{states}", states, step, "Generations")
+
+
+def random_map(rng, neighbourhood="", states=2, births_on_none=False, in_a_family=False):
+    order = {"": "NW N NE W C E SW S SE", "V": "N W C E S", "H": "NW N W C E S SE"}[neighbourhood]
+    if neighbourhood == "H" and states == 2 and not in_a_family:
+        order = "S SE W C E NW N"
+    bits = rng.random(2 ** len(order.split())) < 0.4
+    bits[0] = births_on_none
+    digits = base64.b64encode(np.packbits(bits).tobytes()).decode().rstrip("=")
+    return from_map(f"MAP{digits}", order, states)
 
 
 def wolfram(number):
@@ -350,6 +361,8 @@ def super_cell(centre, around, lives):
     follows = {16: 14, 18: 22, 20: 18, 22: 20}
     if follows.get(centre) in around:
         return follows[centre]
+    if centre == 24 and around & {14, 18}:
+        return 18
     return {14: 0, **({16: 14, 24: 18} if alive else {})}.get(centre, centre)
 
 
@@ -398,6 +411,7 @@ FAMILIES = {
     "Hensel": random_hensel,
     "isotropic hexagonal": random_hexagonal_isotropic,
     "MAP": lambda rng: random_map(rng, str(rng.choice(["", "V", "H"])), 2, rng.random() < 0.3),
+    "hexagonal MAP": lambda rng: random_map(rng, "H"),
     "W": lambda rng: wolfram(2 * int(rng.integers(128))),
     "Generations": random_generations,
     "Generations MAP": lambda rng: random_map(rng, str(rng.choice(["", "V", "H"])), 3),

@@ -10,7 +10,7 @@ from rules.definitions import trimmed, with_family
 from rules.golly import cells_in
 from rules.test_circuits import run_circuit
 from rules.test_evolution import check
-from rules.test_golly5 import SAMPLES, rule_in
+from rules.test_golly5 import CORRECTED, SAMPLES, rule_in
 
 import lifeplane as lp
 from lifeplane.cli.main import main
@@ -29,12 +29,12 @@ def mostly_empty(rng, states, shape):
 
 
 def test_the_plain_definitions_agree_with_golly_5():
-    samples = [s for s in SAMPLES if rule_in(s["before"]) == f"Life{s['family']}"]
-    assert len(samples) == 18
+    samples = [s for s in SAMPLES + CORRECTED if rule_in(s["before"])[4:] in FAMILIES]
+    assert len(samples) == 21
     for sample in samples:
         cells = np.pad(cells_in(sample["before"]), sample["steps"])
         for _ in range(sample["steps"]):
-            cells = with_family(LIFE, sample["family"]).step(np.pad(cells, 1))
+            cells = with_family(LIFE, rule_in(sample["before"])[4:]).step(np.pad(cells, 1))
         assert np.array_equal(trimmed(cells), cells_in(sample["after"]))
 
 
@@ -42,7 +42,7 @@ def test_the_plain_definitions_agree_with_golly_5():
 @pytest.mark.parametrize("shape", ["", "H", "V"])
 def test_circuits_follow_the_definition_whatever_the_highest_state(family, shape):
     rng = np.random.default_rng(len(family + shape))
-    base = definitions.random_map(rng, shape) if shape else LIFE
+    base = definitions.random_map(rng, shape, in_a_family=True) if shape else LIFE
     definition = with_family(base, family, shape)
     rule = parse_rule(definition.text)
     for highest in range(1, rule.states):

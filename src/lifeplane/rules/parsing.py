@@ -142,7 +142,8 @@ def _from_name(text: str) -> Rule | None:
     if parts := re.fullmatch(_WITH_FAMILY, text):
         from lifeplane.rules.families.super import with_family
 
-        base = _from_spelling(names.spelling_of(parts[1]) or parts[1])
+        spelling = re.sub("(?i)^Life(?=[HV]$)", "B3/S23", parts[1])
+        base = _from_spelling(names.spelling_of(spelling) or spelling)
         with _quoting(text):
             return base and with_family(base, parts[2])
     from lifeplane.rules.families.jvn import JVN_RULES

@@ -12,9 +12,8 @@ import numpy as np
 from lifeplane.core.caching import cached_property
 from lifeplane.core.geometry import TRANSFORMS
 from lifeplane.errors import InputError
-from lifeplane.rules import truth
 from lifeplane.rules.families.lifelike import LifelikeRule
-from lifeplane.rules.neighbourhoods import SQUARE, Neighbourhood, parse_neighbourhood
+from lifeplane.rules.neighbourhoods import SQUARE, WEIGHTED, Neighbourhood, parse_neighbourhood
 from lifeplane.rules.rule import Rule, check_states
 from lifeplane.rules.topology import Topology
 from lifeplane.rules.transition import Circuits, Conditions, Runs, WeightedSum
@@ -43,14 +42,8 @@ class LargerRule(Rule):
             or not counts_only_state_1
         ):
             return rule
-        weights = (rule.neighbourhood.weights * rule.state_weights[1]).ravel().tolist()
-
-        def lives(case: int) -> bool:
-            cells = zip(weights, truth.WEIGHT.values(), strict=True)
-            count = sum(weight for weight, bit in cells if case & bit)
-            return _holds(rule.on_true_states[bool(case & truth.WEIGHT[truth.CENTRE])], count)
-
-        return LifelikeRule(self.spelling, self.states, truth.tabulate(lives)).transition
+        table = rule.truth_table(rule.on_true_states)
+        return LifelikeRule(self.spelling, self.states, table).transition
 
     @property
     def reach(self) -> int:
@@ -80,7 +73,7 @@ class LargerRule(Rule):
 
     def background(self, generation: int) -> int:
         rule = self.weighted_sum
-        if self.states > 2 or not rule.on_true_states.fills_empty_space:
+        if self.fills_empty_space or not rule.on_true_states.fills_empty_space:
             return 0
         return 1 if len(rule.in_turn) == 1 else generation % 2
 
@@ -136,7 +129,9 @@ def _weighted_sum(
         _clipped(((a - empty, b - empty) for a, b in written.births), counts),
         _clipped(((a - empty + centre, b - empty + centre) for a, b in written.survivals), counts),
     )
-    in_turn = _emulating_b0(true, counts, total * relative[1]) if len(relative) == 2 else (true,)
+    # As in Golly, a background stands only for births on a count of 0.
+    has_background = len(relative) == 2 and empty == 0
+    in_turn = _emulating_b0(true, counts, total * relative[1]) if has_background else (true,)
     return WeightedSum(neighbourhood, relative, counts, in_turn, true)
 
 
@@ -195,16 +190,18 @@ def parse_larger(text: str) -> LargerRule | None:
     neighbourhood, state_weights = parse_neighbourhood(name, int(match[1]))
     if state_weights and len(state_weights) != states:
         raise InputError(f"there are {len(state_weights)} state weights for {states} states")
+    state_weights = state_weights or (0, 1, *[0] * (states - 2))
     written = Conditions(births=_parse_runs(match[5]), survivals=_parse_runs(match[4]))
-    _check_counts(written, neighbourhood, counts_centre)
     if counts_centre and not len(written.survivals) == len(written.births) == 1:
         raise InputError("with M1, S and B each take one run of counts, such as 3..5")
-    if counts_centre and name not in _SHAPES_OF_GOLLY_3:
+    # NW's own weights say how much the centre counts, so Golly ignores M there.
+    counts_centre = counts_centre and neighbourhood.shape != WEIGHTED
+    most = _highest_count(neighbourhood) * max(state_weights) + counts_centre
+    written = _possible(written, range(counts_centre, most + 1), neighbourhood)
+    if counts_centre and not (name in _SHAPES_OF_GOLLY_3 and written.survivals):
         # These are spelt in HROT, which leaves the centre out.
-        around = range(_neighbours(neighbourhood) + 1)
-        survivals = _clipped(((first - 1, last - 1) for first, last in written.survivals), around)
-        written, counts_centre = Conditions(_clipped(written.births, around), survivals), False
-    state_weights = state_weights or (0, 1, *[0] * (states - 2))
+        survivals = tuple((first - 1, last - 1) for first, last in written.survivals)
+        written, counts_centre = Conditions(_clipped(written.births, range(most)), survivals), False
     return LargerRule(
         _spell(neighbourhood.radius, states, counts_centre, written, name),
         states,
@@ -225,19 +222,20 @@ def _parse_runs(text: str) -> Runs:
     return tuple(merged)
 
 
-def _neighbours(neighbourhood: Neighbourhood) -> int:
+def _highest_count(neighbourhood: Neighbourhood) -> int:
+    """Without M1, and with no state that weighs more than 1."""
     weights, reach = neighbourhood.weights, neighbourhood.reach
-    return int(weights.sum() - weights[reach, reach])
+    centre = 0 if neighbourhood.has_weights else weights[reach, reach]
+    return int(weights[weights > 0].sum() - centre)
 
 
-def _check_counts(written: Conditions, neighbourhood: Neighbourhood, counts_centre: bool) -> None:
-    if neighbourhood.has_weights:
-        if counts_centre:
-            raise InputError("M1 can't be used with weights, which say how much the centre counts")
-        return
-    cells = _neighbours(neighbourhood) + counts_centre
-    if (most := max((runs[-1][1] for runs in written if runs), default=0)) > cells:
-        raise InputError(f"the rule counts {cells} cells, so a count can't be {most}")
+def _possible(written: Conditions, of_live: range, neighbourhood: Neighbourhood) -> Conditions:
+    """Without the counts that can't occur, which Golly refuses. `of_live` are a live cell's."""
+    most = max((runs[-1][1] for runs in written if runs), default=0)
+    if most >= of_live.stop and not neighbourhood.has_weights:
+        raise InputError(f"the rule counts {of_live[-1]} cells, so a count can't be {most}")
+    births = _clipped(written.births, range(of_live.stop))
+    return Conditions(births, _clipped(written.survivals, of_live))
 
 
 def _spell(radius: int, states: int, counts_centre: bool, written: Conditions, name: str) -> str:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
+from itertools import product
 
 from lifeplane.errors import InputError
 from lifeplane.rules import truth
 from lifeplane.rules.families.lifelike import MAP_LENGTHS, LifelikeRule
-from lifeplane.rules.rule import check_states
+from lifeplane.rules.rule import Rule, check_states
 
 _COUNTS = r"(?:[0-9]-?[aceijkmnopqrtwyz]*)*"
 _BIRTH = rf"b(?P<birth>{_COUNTS})"
@@ -80,6 +82,12 @@ def _generations(spelling: str, states: int, table: int) -> LifelikeRule:
 
 _BASE64 = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 
+# The cells of a MAP's index, high bit first. Golly's two-state algorithms take the hexagon's rows
+# from the bottom up; its others take every neighbourhood in reading order.
+_TWO_STATE_MAPS = truth.NEIGHBOURHOODS | {
+    "H": ((0, 1), (1, 1), (-1, 0), (0, 0), (1, 0), (-1, -1), (0, -1))
+}
+
 
 def _parse_map(text: str) -> LifelikeRule | None:
     # The digits include "/", so only their number tells where a count of states begins.
@@ -92,15 +100,36 @@ def _parse_map(text: str) -> LifelikeRule | None:
 
 
 def _from_map(digits: str, neighbourhood: str, states: str | None) -> LifelikeRule:
-    cells = truth.NEIGHBOURHOODS[neighbourhood]
-    if neighbourhood == "H" and states is None:
-        cells = cells[::-1]  # as in Golly, whose two-state algorithms turn the hexagon round
-    bits = "".join(f"{_BASE64.index(digit):06b}" for digit in digits)
-    table = truth.tabulate(lambda case: bits[truth.bits_at(case, cells)] == "1")
-    spelling = f"MAP{digits}"
     if states is None:
-        return LifelikeRule(spelling, 2, table)
-    return _generations(f"{spelling}/{int(states)}", int(states), table)
+        return LifelikeRule(f"MAP{digits}", 2, _map_table(digits, _TWO_STATE_MAPS[neighbourhood]))
+    table = _map_table(digits, truth.NEIGHBOURHOODS[neighbourhood])
+    return _generations(f"MAP{digits}/{int(states)}", int(states), table)
+
+
+def _map_table(digits: str, cells: Sequence[truth.Offset]) -> int:
+    bits = "".join(f"{_BASE64.index(digit):06b}" for digit in digits)
+    return truth.tabulate(lambda case: bits[truth.bits_at(case, cells)] == "1")
+
+
+def _map_digits(table: int, cells: Sequence[truth.Offset]) -> str:
+    cases = product(*((0, truth.WEIGHT[cell]) for cell in cells))
+    bits = "".join(str(table >> sum(weights) & 1) for weights in cases)
+    return "".join(_BASE64[int(six.ljust(6, "0"), 2)] for six in re.findall(".{1,6}", bits))
+
+
+def is_hexagonal_map(rule: Rule) -> bool:
+    return isinstance(rule, LifelikeRule) and rule.is_hexagonal and rule.spelling[:3] == "MAP"
+
+
+def reread_map(rule: Rule, cells: Sequence[truth.Offset]) -> LifelikeRule:
+    """The two-state rule that a hexagonal MAP's digits give if they list `cells` in this order."""
+    table = _map_table(rule.spelling.removeprefix("MAP"), cells)
+    return LifelikeRule(f"MAP{_map_digits(table, _TWO_STATE_MAPS['H'])}", 2, table)
+
+
+def as_first_released(rule: Rule) -> Rule:
+    """What releases up to 3d51270 ran for a two-state rule: they read a hexagonal MAP backwards."""
+    return reread_map(rule, truth.NEIGHBOURHOODS["H"][::-1]) if is_hexagonal_map(rule) else rule
 
 
 def _parse_wolfram(digits: str) -> LifelikeRule | None:

@@ -16,6 +16,7 @@ from lifeplane.errors import InputError
 from lifeplane.rules import truth
 from lifeplane.rules.circuit import FALSE, Circuit, Reader, Wire, one_of, trace
 from lifeplane.rules.families.lifelike import LifelikeRule
+from lifeplane.rules.families.notation import is_hexagonal_map, reread_map
 from lifeplane.rules.rule import Colour, HasStates, Rule
 from lifeplane.rules.transition import Circuits
 
@@ -71,7 +72,13 @@ _MARKS = {4: 3, 8: 7}  # These dead states are born as their own live ones.
 _UNMARKED = (0, 2, *range(10, 26, 2))
 _ERASED_BY_WALLS = (7, 8, *range(13, 26))
 # A label, the neighbours that change it, and what it becomes.
-_LABELS = ((16, (14, *_ODD), 14), (18, (22,), 22), (20, (18,), 18), (22, (20,), 20), (24, _ODD, 18))
+_LABELS = (
+    (16, (14, *_ODD), 14),
+    (18, (22,), 22),
+    (20, (18,), 18),
+    (22, (20,), 20),
+    (24, (14, 18, *_ODD), 18),
+)
 
 
 def _super(cells: _Cells) -> list[Wire]:
@@ -275,7 +282,9 @@ def with_family(base: Rule, family: str) -> SuperRule:
     family = family.capitalize()
     if not isinstance(base, LifelikeRule) or base.states > 2 or base.spelling.startswith("W"):
         raise InputError(f"{family} can follow only a two-state B/S or MAP rule")
-    if base.background(0) != base.background(1):
+    if base.period > 1:
         raise InputError(f"{family} can't follow a rule whose background flashes")
     spelling = ("Life" if base.spelling == "B3/S23" else base.spelling) + family
+    if is_hexagonal_map(base):
+        base = reread_map(base, truth.NEIGHBOURHOODS["H"])
     return SuperRule(spelling, len(_FAMILIES[family].states), family, base)
