@@ -1,18 +1,23 @@
+import pickle
 import random
 import shutil
 import sqlite3
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import closing
 from functools import partial
 from pathlib import Path
 
 import pytest
+from released.record import HEXAGONAL_MAP
 
 import lifeplane as lp
 from lifeplane.errors import InputError, ResourceError
 from lifeplane.soup_search import api
+
+RELEASED = Path(__file__).parents[1] / "released"
 
 
 @pytest.fixture
@@ -120,10 +125,83 @@ def test_an_open_cursor_does_not_stop_a_search(state):
     assert execute(state, "SELECT soups FROM search") == [(300,)]
 
 
+def test_a_look_from_the_same_process_does_not_stop_the_saving(state, monkeypatch):
+    """If the look dropped the search's locks, the other program would delete the log."""
+    monkeypatch.setattr(api, "_SAVE_SECONDS", 0)
+    script = (
+        "import sqlite3, sys; database = sqlite3.connect(sys.argv[1]);"
+        "print(*database.execute('SELECT soups FROM search').fetchone()); database.close()"
+    )
+    saved_in = {}
+
+    def look(share):
+        done = round(share * 10**6)
+        if done > 100 and done not in saved_in:
+            with pytest.raises(InputError, match="already holds"):
+                lp.census(1, "abc", state=state)
+            saved_in[done] = int(subprocess.check_output([sys.executable, "-c", script, state]))
+            assert state.with_name(state.name + "-wal").exists()
+        if len(saved_in) == 4:
+            raise KeyboardInterrupt
+
+    lp.census(101, "abc", state=state)
+    with pytest.raises(KeyboardInterrupt):
+        lp.census(10**6, "abc", state=state, progress=look)
+    assert len(set(saved_in.values())) > 1
+
+
+# Root may write anywhere, so the child first imports what it needs, and then becomes nobody.
+READ_ONLY = """
+import os, sys
+import lifeplane as lp
+lp.census(1, "abc").counts
+if os.getuid() == 0:
+    os.setuid(65534)
+for path in sys.argv[1:]:
+    print(lp.census(500, state=path).counts["xs4_33"])
+    try:
+        lp.census(501, state=path)
+    except lp.LifeError as error:
+        print(str(error).removeprefix(path))
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="a folder's mode is POSIX's")
+def test_a_finished_census_opens_from_a_read_only_folder():
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        paths = [shutil.copy(RELEASED / "7c26183/census.db", folder), folder / "new.db"]
+        paths.append(folder / "logged.db")
+        expected = lp.census(500, "kept", state=folder / "new.db").counts["xs4_33"]
+        lp.census(1, "kept", state=folder / "open.db")
+        with closing(sqlite3.connect(folder / "open.db")) as reader:
+            reader.execute("SELECT * FROM search").fetchall()  # It keeps the log from being merged.
+            lp.census(500, state=folder / "open.db")
+            for ending in ("", "-wal", "-shm"):
+                shutil.copy(folder / f"open.db{ending}", folder / f"logged.db{ending}")
+        folder.chmod(0o555)
+        printed = subprocess.check_output([sys.executable, "-c", READ_ONLY, *paths], text=True)
+    assert printed.splitlines()[::2] == [str(expected)] * 3
+    assert printed.count(": can't save the census, since it or its folder is read-only") == 3
+
+
+def test_a_rule_whose_spelling_has_changed_is_still_its_own(tmp_path):
+    state, old = tmp_path / "s.db", "R1,C0,M1,S0..4,B3..3,NM"
+    lp.census(0, "abc", "R1,C0,M1,S3..4,B3..3,NM", state=state)
+    execute(state, f"UPDATE search SET rule = '{old}'")
+    assert lp.census(0, "abc", old, state=state).rule == "R1,C0,M1,S1..4,B3..3,NM"
+
+
+def test_a_new_census_of_a_hexagonal_map_is_extended(tmp_path):
+    lp.census(1, "abc", HEXAGONAL_MAP, state=tmp_path / "s.db")
+    extended = lp.census(2, "abc", HEXAGONAL_MAP, state=tmp_path / "s.db")
+    assert extended == lp.census(2, "abc", HEXAGONAL_MAP) == pickle.loads(pickle.dumps(extended))
+
+
 @pytest.fixture
 def format_1(tmp_path):
     """500 soups of the seed "kept"."""
-    return Path(shutil.copy(Path(__file__).parents[1] / "released/7c26183/census.db", tmp_path))
+    return Path(shutil.copy(RELEASED / "7c26183/census.db", tmp_path))
 
 
 def test_format_1_is_migrated_and_its_lifespans_count_from_there(format_1):
@@ -142,6 +220,11 @@ def test_format_1_is_left_alone_when_it_is_only_read_or_refused(format_1):
     assert lp.census(500, state=format_1).longest_lived == []
     assert format_1.read_bytes() == before
     assert_refused_and_left_alone(format_1, "the seed 'kept'", soups=600)
+
+
+def test_format_1_of_a_misread_rule_is_not_extended(format_1):
+    execute(format_1, f"UPDATE search SET rule = '{HEXAGONAL_MAP}'")
+    assert_refused_and_left_alone(format_1, "misread", soups=501, seed="kept", rule=HEXAGONAL_MAP)
 
 
 def test_a_reader_that_holds_up_the_migration_is_named_and_nothing_is_lost(format_1, monkeypatch):

@@ -10,20 +10,28 @@ from importlib.metadata import entry_points
 
 import lifeplane as lp
 
-COMMANDS = ("run", "identify", "census", "ring", "soup", "render", "view", "play", "list")
+COMMANDS = (
+    *("run", "identify", "census", "ring", "soup", "render", "view", "play", "list"),
+    *("search predecessor", "search orphan", "search periodic"),
+)
 
-# Most members of these classes are private, as the docs don't name them.
+# Most members of these are private, as the docs don't name them. The docs name all of the others'.
 DOCUMENTED = {
-    "rule": ["states", "reach", "topology", "colours"],
+    "textbook": ["two_grids", "in_place", "line_buffers", "live_cells"],
+    "search": ["predecessor", "is_orphan", "periodic", "TimedOut"],
+    "rule": ["states", "reach", "topology", "colours", "state_names"],
     "topology": ["kind", "width", "height", "box"],
     "rendered": ["width", "height", "frames", "box"],
     "box": ["x", "y", "width", "height"],
+    "match": ["box", "transform", "phase"],
     "viewer": ["pattern", "selection", "close"],
 }
 OPERATORS = {
-    *("__and__", "__or__", "__sub__", "__xor__", "__bool__", "__eq__", "__hash__", "__str__"),
-    *("__contains__", "__getitem__", "__setitem__", "__iter__", "__len__", "_repr_png_"),
+    *("__and__", "__or__", "__sub__", "__xor__", "__le__", "__bool__", "__eq__", "__str__"),
+    *("__contains__", "__getitem__", "__setitem__", "__iter__", "__len__"),
 }
+# The docs never call these.
+NO_PARAMETERS = ("Pattern", "LifeError", "LossWarning", "TimedOut")
 
 JSON_COMMANDS = (
     "run glider --json",
@@ -33,6 +41,7 @@ JSON_COMMANDS = (
     "census --soups 1 --seed kept --json",
     "ring 0110 --json",
     "list pulsar --json",
+    "search periodic 2x2 -p 1 --json",
 )
 
 
@@ -60,6 +69,7 @@ def objects():
     return {
         "lp": lp,
         "textbook": lp.textbook,
+        "search": lp.search,
         "pattern": glider,
         "simulation": lp.Simulation(glider),
         "ring": lp.Ring("0110"),
@@ -69,6 +79,7 @@ def objects():
         "box": glider.bounding_box,
         "match": glider.find(glider)[0],
         "identity": lp.identify(glider),
+        "measures": lp.measure(lp.named("blinker")),
         "census": lp.census(1, seed="kept"),
         "viewer": glider.view(),
     }
@@ -77,13 +88,15 @@ def objects():
 def member(owner, name):
     """The parameters of a function or class, or None for any other attribute."""
     value = getattr(owner, name)
-    is_error = isinstance(value, type) and issubclass(value, BaseException)
-    return parameters(value) if callable(value) and not is_error and name not in OPERATORS else None
+    if not callable(value) or name in (*OPERATORS, *NO_PARAMETERS):
+        return None
+    found = parameters(value)
+    if name == "find":  # The docs never pass its pattern by name.
+        found[0][:2] = "q", "POSITIONAL_ONLY"
+    return found
 
 
 def public_names(label, owner):
-    if label == "textbook":
-        return ["two_grids", "in_place", "line_buffers", "live_cells"]
     if label in DOCUMENTED:
         return DOCUMENTED[label]
     if label == "lp":

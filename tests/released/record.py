@@ -32,6 +32,9 @@ RULES = {
     "wireworld": "WireWorld",
 }
 
+# Up to release 3d51270, its digits were taken to list the cells backwards.
+HEXAGONAL_MAP = "MAPAHUArwD3APYAXQA/AP8A7w"
+
 # Each cell takes the state of the one above it.
 FALL = """@RULE Fall
 @TABLE
@@ -88,12 +91,20 @@ def identities():
     return found
 
 
+def record_hexagonal_map(folder):
+    census = lp.census(3, "kept", HEXAGONAL_MAP, state=folder / "census-hexagonal-map.db")
+    pattern = soup_under(HEXAGONAL_MAP)[1]
+    samples = {"census": census, "pattern": pattern, "rule": pattern.rule}
+    (folder / "hexagonal-map.pickle").write_bytes(pickle.dumps(samples))
+
+
 def record(folder):
     from interface import describe
 
     text = json.dumps(describe(), indent=1)
     one_line_lists = re.sub(r"\[[^][]*\]", lambda found: json.dumps(json.loads(found[0])), text)
     (folder / "interface.json").write_text(one_line_lists + "\n")
+    record_hexagonal_map(folder)
     rules = used_rules()
     samples = {
         "rules": rules,

@@ -6,32 +6,34 @@ a process that is killed leaves either the tally before it or the tally after.
 
 from __future__ import annotations
 
+import errno
 import hashlib
 import itertools
 import json
 import math
+import os
 import sqlite3
 import stat
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from lifeplane.errors import InputError, ResourceError
-from lifeplane.rules import Rule
+from lifeplane.rules import Rule, parse_rule
+from lifeplane.rules.families.lifelike import LifelikeRule
+from lifeplane.rules.families.notation import as_first_released, is_hexagonal_map
 from lifeplane.rules.tables.rule_file import TableRule
 from lifeplane.soup_search.results import SoupTally
 from lifeplane.soup_search.soups import SoupSearch
 
 FORMAT_VERSION = 2
 
-_SQLITE_MAGIC = b"SQLite format 3\0"
-_APPLICATION_ID = b"LfCs"
-_APPLICATION_ID_OFFSET = 68
+_APPLICATION_ID = int.from_bytes(b"LfCs")
 
 _FORMAT_1 = (
-    f"PRAGMA application_id = {int.from_bytes(_APPLICATION_ID)}",
+    f"PRAGMA application_id = {_APPLICATION_ID}",
     "PRAGMA user_version = 1",
     "CREATE TABLE search (seed TEXT NOT NULL, rule TEXT NOT NULL, symmetry TEXT NOT NULL,"
     " soups INTEGER NOT NULL, unsettled INTEGER NOT NULL, seconds REAL NOT NULL)",
@@ -45,6 +47,7 @@ _FROM_1_TO_2 = (
     "ALTER TABLE search ADD COLUMN lifespans_from INTEGER NOT NULL DEFAULT 0",
     "CREATE TABLE longest_lived (soup INTEGER PRIMARY KEY, lifespan INTEGER NOT NULL)",
 )
+_LOGS = ("wal", "journal")
 _FAULTS_OF_THE_FILE = (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
@@ -53,7 +56,9 @@ def _is_sound(value: str | float) -> bool:
 
 
 def _rule_digest(rule: Rule) -> str:
-    """A rule table's name says nothing of what it does. This hashes all that it does."""
+    """A hash of all that a rule does, where its text alone may have meant another rule."""
+    if isinstance(rule, LifelikeRule) and is_hexagonal_map(rule):
+        return hashlib.sha256(hex(rule.table).encode()).hexdigest()
     if not isinstance(rule, TableRule):
         return ""
     cells = sorted(rule.diagram.cells)
@@ -65,16 +70,24 @@ def _rule_digest(rule: Rule) -> str:
     return hashlib.sha256(json.dumps(cells).encode() + answers).hexdigest()
 
 
+def _rule_spelt(text: str) -> Rule | None:
+    """The rule of a census with no digest. Release 3d51270 spelt or read a few rules otherwise."""
+    with suppress(InputError):
+        return as_first_released(parse_rule(text, paths=False))
+    return None
+
+
 class StateFile:
     """An open state file. Nothing is written to one that belongs to another search."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
         self._saved_counts = Counter[str]()
-        self._refuse_other_files()
         with self._explaining_errors():
-            # An absolute path is never one of SQLite's special names, such as ":memory:".
-            self._database = sqlite3.connect(path.absolute(), isolation_level=None)
+            exists = self._refuse_other_files()
+            places = (path.resolve(), path.resolve().parent)
+            self._is_read_only = exists and not all(os.access(place, os.W_OK) for place in places)
+            self._database = self._copy_in_memory() if self._is_read_only else self._connect()
 
     def close(self) -> None:
         self._database.close()
@@ -100,11 +113,11 @@ class StateFile:
             if version < 2:
                 for statement in _FROM_1_TO_2:
                     database.execute(statement)
-                database.execute(
-                    "UPDATE search SET lifespans_from = soups, rule_digest = ?",
-                    (_rule_digest(search.rule),),
-                )
-            search, tally = self._matching_search(search, adopt_seed), self._read_tally()
+                database.execute("UPDATE search SET lifespans_from = soups")
+                if version == 0 or isinstance(search.rule, TableRule):
+                    digest = _rule_digest(search.rule)
+                    database.execute("UPDATE search SET rule_digest = ?", (digest,))
+            saved, tally = self._matching_search(search, adopt_seed), self._read_tally()
             if tally.soups > soups:
                 raise InputError(
                     f"{self._path} already holds a census of {tally.soups:,} soups; "
@@ -112,12 +125,26 @@ class StateFile:
                 )
             if version and tally.soups == soups:
                 database.rollback()  # A file that is only read keeps its format.
-                return search, tally
+                return saved, tally
+            if saved.rule != search.rule:
+                raise InputError(
+                    f"{self._path} was counted when lifeplane misread {search.rule}, so it is a "
+                    f"census of {saved.rule}; give that rule to extend it, or another file"
+                )
+            if self._is_read_only:
+                raise ResourceError(
+                    f"{self._path}: can't save the census, since it or its folder is read-only; "
+                    f"copy it elsewhere, or ask for the {tally.soups:,} soups that it holds"
+                )
+            database.execute(
+                "UPDATE search SET rule = ?, rule_digest = ?",
+                (str(saved.rule), _rule_digest(saved.rule)),
+            )
         with self._explaining_errors():
             # With a write-ahead log, a program that is reading the file can't block a save.
             self._database.execute("PRAGMA journal_mode = WAL").fetchall()
         self._saved_counts = tally.counts.copy()
-        return search, tally
+        return saved, tally
 
     def save(self, tally: SoupTally) -> None:
         """Replace the file's tally with a later one of the same search."""
@@ -144,12 +171,17 @@ class StateFile:
         self._saved_counts = tally.counts.copy()
 
     def _matching_search(self, search: SoupSearch, adopt_seed: bool) -> SoupSearch:
+        """The file's search, with the rule that its soups really ran in."""
         rows = self._select("seed, rule, symmetry, rule_digest FROM search", str, str, str, str)
         if not rows:
             raise self._damaged("a row is missing")
         seed, rule, symmetry, digest = rows[0]
         if adopt_seed:
             search = search._replace(seed=seed)
+        if not digest and (counted := _rule_spelt(rule)):
+            if str(search.rule) == rule:
+                search = search._replace(rule=counted)
+            rule, digest = str(counted), _rule_digest(counted)
         for what, theirs, ours in (
             ("seed", seed, search.seed),
             ("rule", rule, str(search.rule)),
@@ -190,21 +222,44 @@ class StateFile:
     def _damaged(self, how: object) -> InputError:
         return InputError(f"{self._path}: the census is damaged ({how})")
 
-    def _refuse_other_files(self) -> None:
-        """Judge by the header, since SQLite may rewrite a database just by opening it."""
+    def _connect(self, options: str = "") -> sqlite3.Connection:
+        """Only SQLite may open the file: closing it any other way drops this process's locks."""
+        address = f"{self._path.resolve().as_uri()}?{options}"
+        return sqlite3.connect(address, uri=True, isolation_level=None)
+
+    def _copy_in_memory(self) -> sqlite3.Connection:
+        """Unless told that the file is immutable, SQLite makes a log beside it even to read it."""
+        is_whole = not any(Path(f"{self._path.resolve()}-{log}").exists() for log in _LOGS)
+        copy = sqlite3.connect(":memory:", isolation_level=None)
+        with closing(self._connect("immutable=1" if is_whole else "mode=ro")) as database:
+            database.backup(copy)
+        return copy
+
+    def _refuse_other_files(self) -> bool:
+        """Whether the file exists."""
         try:
-            if not stat.S_ISREG(self._path.stat().st_mode):
-                raise InputError(f"{self._path} is not a regular file, so it can't hold a census")
-            with self._path.open("rb") as file:
-                header = file.read(_APPLICATION_ID_OFFSET + len(_APPLICATION_ID))
+            status = self._path.stat()
         except FileNotFoundError:
             if self._path.absolute().parent.is_dir():
-                return
+                return False
             raise InputError(f"{self._path}: there is no folder {self._path.parent}") from None
         except OSError as error:
             raise InputError(f"{self._path}: {error.strerror}") from None
-        if header and not (header.startswith(_SQLITE_MAGIC) and header.endswith(_APPLICATION_ID)):
+        if not stat.S_ISREG(status.st_mode):
+            raise InputError(f"{self._path} is not a regular file, so it can't hold a census")
+        if not os.access(self._path, os.R_OK):
+            raise InputError(f"{self._path}: {os.strerror(errno.EACCES)}")
+        if status.st_size and self._application_id() != _APPLICATION_ID:
             raise InputError(f"{self._path} is not a lifeplane census; give another file")
+        return True
+
+    def _application_id(self) -> object:
+        """An ordinary connection may rewrite another program's database just by opening it."""
+        with closing(self._connect("immutable=1")) as database, suppress(sqlite3.DatabaseError):
+            # Without this, a file whose last pages are still in its log is taken to be corrupt.
+            database.execute("PRAGMA writable_schema = ON")
+            return database.execute("PRAGMA application_id").fetchone()[0]
+        return None
 
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
