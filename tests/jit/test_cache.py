@@ -86,6 +86,59 @@ def test_a_cache_that_cannot_be_written_is_done_without(project):
     assert run(project, "", HOME=blocked, XDG_CACHE_HOME="") == "42 True"
 
 
+@pytest.mark.skipif(os.name == "nt", reason="needs POSIX permissions")
+def test_nothing_is_loaded_that_another_user_could_have_written(project):
+    def contents():
+        return {path.name: path.stat().st_ino for path in folder.iterdir()}
+
+    run(project)
+    folder = project / "cache"
+    (stored,) = folder.glob("kernel-*")
+    before = contents()
+    for mode in 0o1777, 0o770, 0o702:
+        folder.chmod(mode)
+        assert run(project) == "42 True"
+    assert contents() == before
+    folder.chmod(0o755)
+    assert run(project) == "42 False"
+    stored.chmod(0o666)
+    assert [run(project), run(project)] == ["42 True", "42 False"]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs POSIX permissions")
+def test_the_folder_of_another_user_is_not_used(tmp_path, monkeypatch):
+    monkeypatch.setenv("LIFEPLANE_CACHE", str(tmp_path))
+    built = []
+
+    @routine
+    def counted(code):
+        built.append(1)
+        code.returns(0)
+
+    for _ in range(2):
+        counted().writer.load()
+    assert len(built) == 1
+    monkeypatch.setattr(os, "geteuid", lambda: tmp_path.stat().st_uid + 1)
+    counted().writer.load()
+    assert len(built) == 2
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs the pwd module")
+@pytest.mark.parametrize("chosen", ["", "~/code"])
+def test_with_no_home_folder_nothing_is_kept(project, monkeypatch, chosen):
+    monkeypatch.chdir(project)
+    monkeypatch.delenv("HOME", raising=False)
+    before = set(project.iterdir())
+    done = python(
+        "import pwd; pwd.getpwuid = {}.__getitem__" + RUN,
+        PYTHONPATH=search_path(project),
+        LIFEPLANE_CACHE=chosen,
+        XDG_CACHE_HOME="",
+    )
+    assert (done.stdout, done.stderr) == ("42 True\n", "")
+    assert set(project.iterdir()) == before
+
+
 def test_processes_that_start_together(project, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", search_path(project))
     monkeypatch.setenv("LIFEPLANE_CACHE", str(project / "cache"))

@@ -99,8 +99,15 @@ def _dispatch(arguments: list[str]) -> int:
 @cache
 def _announce_compiling() -> None:
     from lifeplane import jit
+    from lifeplane.jit.cache import private_folder
 
-    jit.on_compile(lambda: note("compiling for this processor; later runs start at once"))
+    def announce() -> None:
+        later = "later runs start at once"
+        if not private_folder():
+            later = "to keep the code, set LIFEPLANE_CACHE to a folder that only you can write"
+        note(f"compiling for this processor; {later}")
+
+    jit.on_compile(announce)
 
 
 def _is_closed_pipe(error: OSError) -> bool:

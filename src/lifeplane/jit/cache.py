@@ -2,19 +2,23 @@
 
 A file is the SHA-256 of its key and code, and then the code. It appears by renaming, so
 processes that start together never see half of one. Its time is that of its last use.
+
+Anyone can compute that checksum, so code is taken only from where no other user could have put it.
 """
 
 import contextlib
 import hashlib
 import os
 import re
+import stat
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from lifeplane.jit import target
-from lifeplane.runtime.interrupts import no_lost_interrupts
+from lifeplane.runtime.interrupts import no_lost_interrupts, uninterrupted
 from lifeplane.runtime.slices import as_compiling
 from lifeplane.version import __version__
 
@@ -47,12 +51,33 @@ def on_compile(listener: Callable[[], None]) -> None:
     _listeners.append(listener)
 
 
-def folder() -> Path:
-    if chosen := os.environ.get("LIFEPLANE_CACHE"):
-        return Path(chosen).expanduser()
-    import platformdirs
+def folder() -> Path | None:
+    """Where the cache belongs, unless that is in a home folder and there is none."""
+    with contextlib.suppress(RuntimeError):
+        if chosen := os.environ.get("LIFEPLANE_CACHE"):
+            return Path(chosen).expanduser()
+        import platformdirs
 
-    return Path(platformdirs.user_cache_dir("lifeplane", appauthor=False))
+        usual = Path(platformdirs.user_cache_dir("lifeplane", appauthor=False))
+        if usual.is_absolute():  # Or else it still begins with "~".
+            return usual
+    return None
+
+
+def private_folder() -> Path | None:
+    """The cache's folder, made if need be, unless another user could write to it."""
+    if place := folder():
+        with contextlib.suppress(OSError):
+            place.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if _is_private(place.stat()):
+                return place
+    return None
+
+
+def _is_private(status: os.stat_result) -> bool:
+    if sys.platform == "win32":  # Its `stat` tells neither the owner nor who may write.
+        return True
+    return status.st_uid == os.geteuid() and not status.st_mode & (stat.S_IWGRP | stat.S_IWOTH)
 
 
 @contextlib.contextmanager
@@ -68,11 +93,13 @@ def address_for(name: str, description: str, build: Callable[[], bytes]) -> int:
 
         key = f"{description} {target.host()} {llvmlite.__version__} {__version__}".encode()
         file_name = f"{name}-{hashlib.sha256(key).hexdigest()[:24]}.o"
-        code = _read(file_name, key)
+        place = private_folder()
+        code = _read(place / file_name, key) if place else None
         if code is None:
             with _announced_if_slow():
                 code = build()
-            _write(file_name, hashlib.sha256(key + code).digest() + code)
+            if place:
+                _write(place / file_name, hashlib.sha256(key + code).digest() + code)
         return target.load(code)
 
 
@@ -82,7 +109,7 @@ def _announced_if_slow() -> Iterator[None]:
     started = time.perf_counter()
     timer = threading.Timer(_UNNOTICED_SECONDS - _seconds_building, _announce)
     if _listeners:
-        with contextlib.suppress(RuntimeError):  # No more threads can be started.
+        with uninterrupted(), contextlib.suppress(RuntimeError):  # No more threads can be started.
             timer.start()
     try:
         yield
@@ -99,38 +126,39 @@ def _announce() -> None:
             _listeners.pop()()
 
 
-def _read(file_name: str, key: bytes) -> bytes | None:
+def _read(path: Path, key: bytes) -> bytes | None:
     try:
-        content = (folder() / file_name).read_bytes()
-    except (OSError, RuntimeError):  # RuntimeError: there is no home folder.
+        with path.open("rb") as file:
+            # The folder may have been open to others once, or been swapped since it was checked.
+            if not _is_private(os.fstat(file.fileno())):
+                return None
+            digest, code = file.read(_DIGEST_BYTES), file.read()
+    except OSError:
         return None
     with contextlib.suppress(OSError):
-        os.utime(folder() / file_name)
-    digest, code = content[:_DIGEST_BYTES], content[_DIGEST_BYTES:]
+        os.utime(path)
     return code if hashlib.sha256(key + code).digest() == digest else None
 
 
-def _write(file_name: str, content: bytes) -> None:
-    with contextlib.suppress(OSError, RuntimeError):
-        folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-        draft = folder() / f"{file_name}.{os.urandom(6).hex()}.draft"
+def _write(path: Path, content: bytes) -> None:
+    with contextlib.suppress(OSError):
+        draft = path.with_name(f"{path.name}.{os.urandom(6).hex()}.draft")
         try:
+            draft.touch(mode=0o600, exist_ok=False)
             draft.write_bytes(content)
-            draft.replace(folder() / file_name)
+            draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
-        _prune(file_name.startswith(KERNEL))
+        _prune(path.parent, path.name.startswith(KERNEL))
 
 
-def _prune(kernels: bool) -> None:
+def _prune(place: Path, kernels: bool) -> None:
     """Every rule leaves its own routines, so a search of rule space would fill the disk.
 
     Kernels are counted apart: a long search loads them only once, and they are slow to make again.
     """
-    names = [
-        entry.name for entry in os.scandir(folder()) if entry.name.startswith(KERNEL) == kernels
-    ]
+    names = [entry.name for entry in os.scandir(place) if entry.name.startswith(KERNEL) == kernels]
     if len(names) > MAX_FILES:
-        ours = [folder() / name for name in names if re.fullmatch(r".*-[0-9a-f]{24}\.o", name)]
+        ours = [place / name for name in names if re.fullmatch(r".*-[0-9a-f]{24}\.o", name)]
         for path in sorted(ours, key=lambda path: path.stat().st_mtime)[: -MAX_FILES // 2]:
             path.unlink(missing_ok=True)
