@@ -4,14 +4,16 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import psutil
 import pytest
 from support import python, random_grid
 
 import lifeplane as lp
-from lifeplane.search import TimedOut, encoding, is_orphan, periodic, predecessor, solver, worker
+from lifeplane.search import TimedOut, encoding, is_orphan, periodic, predecessor, solver
 
 GLIDER = lp.named("glider")
 HARD = lp.Pattern.from_array(random_grid(1, 30, 30, 0.3))
@@ -19,7 +21,7 @@ HARD = lp.Pattern.from_array(random_grid(1, 30, 30, 0.3))
 
 @pytest.fixture
 def children(monkeypatch):
-    """The solver's processes that a test starts."""
+    """The processes that a test starts: a solver, its guard, and so on."""
     started, popen = [], subprocess.Popen
     solver._kill_idle()
     monkeypatch.setattr(
@@ -63,7 +65,7 @@ def test_progress_cancels_and_the_solver_ends(children):
 
     with pytest.raises(KeyboardInterrupt):
         predecessor(HARD, 6, 6, progress=cancel)
-    assert [child.poll() is None for child in children] == [False]
+    assert [child.poll() is None for child in children] == [False, False]
 
 
 def test_a_solver_that_dies_gives_no_answer(children):
@@ -74,10 +76,12 @@ def test_a_solver_that_dies_gives_no_answer(children):
 def test_small_searches_share_a_process(children):
     for _ in range(3):
         predecessor(GLIDER)
-    assert len(children) == 1
-    children[0].kill()
-    children[0].wait()
-    assert predecessor(GLIDER)[1] == GLIDER
+    assert len(children) == 2
+    for solver_or_guard in -2, -1:
+        children[solver_or_guard].kill()
+        children[solver_or_guard].wait()
+        assert predecessor(GLIDER)[1] == GLIDER
+    assert [child.poll() is None for child in children] == 4 * [False] + 2 * [True]
 
 
 def test_searches_at_once_keep_apart():
@@ -105,6 +109,43 @@ def test_ctrl_c_ends_the_command_and_its_solver():
     assert command.returncode == 130
     with pytest.raises(ProcessLookupError):
         os.killpg(command.pid, 0)
+
+
+def is_running(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+@pytest.mark.parametrize("forks", [False, True] if hasattr(os, "fork") else [False])
+def test_the_solver_ends_with_a_parent_that_is_killed(forks):
+    """The parent says when its solver is deep in a search that would take years."""
+    code = f"""
+import os, sys, psutil, lifeplane as lp
+
+def progress(_fraction):
+    children = psutil.Process().children(recursive=True)
+    if any(child.cpu_times().user > 0.6 for child in children):
+        if not {forks} or os.fork():
+            print(*(child.pid for child in children), flush=True)
+        sys.stdin.read()
+        os._exit(0)
+
+next(lp.search.periodic(20, 20, 19, progress=progress))
+"""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", code], **pipes) as parent:
+        orphans = [psutil.Process(int(word)) for word in parent.stdout.readline().split()]
+        assert orphans
+        parent.kill()
+        patience = time.monotonic() + 10
+        while any(map(is_running, orphans)) and time.monotonic() < patience:
+            time.sleep(0.01)
+        left = list(filter(is_running, orphans))
+        for process in left:
+            process.kill()
+        assert not left
 
 
 def test_wrong_clauses_are_caught_by_the_engines(monkeypatch):
@@ -157,13 +198,3 @@ def test_refusals(search, message):
     with pytest.raises(ValueError, match=message) as caught:
         search()
     assert isinstance(caught.value, lp.LifeError)
-
-
-def test_a_spent_budget_is_not_a_proof(monkeypatch, capsysbinary):
-    from pysat.examples.genhard import PHP
-    from pysat.solvers import Cadical195
-
-    monkeypatch.setattr(worker, "_CONFLICTS", 5)
-    with Cadical195(PHP(6).clauses) as cadical:  # Seven pigeons don't fit in six holes.
-        assert worker._solve(cadical) is None
-    assert capsysbinary.readouterr().out.count(worker.WORKING.encode()) > 1

@@ -20,11 +20,13 @@ from queue import Empty, SimpleQueue
 from subprocess import DEVNULL, PIPE
 from threading import Thread
 from typing import Self
+from weakref import WeakSet
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lifeplane.errors import ResourceError, missing_extra
+from lifeplane.runtime.interrupts import uninterrupted
 from lifeplane.search import worker
 from lifeplane.search.formula import Formula, Literals
 from lifeplane.search.verdicts import Deadline
@@ -47,7 +49,7 @@ def solver_folder() -> Path:
 
 
 class _Process:
-    """A running `worker.py`. A thread does the reading and writing, which can block."""
+    """A running `worker.py`, and its guard. A thread does the talking, which can block."""
 
     def __init__(self) -> None:
         paths = [os.environ.get("PYTHONPATH"), str(solver_folder())]
@@ -58,6 +60,14 @@ class _Process:
             stderr=DEVNULL,
             env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, paths))},
         )
+        self._guard = subprocess.Popen(
+            [sys.executable, "-I", "-S", worker.__file__, str(self._child.pid)],
+            bufsize=0,
+            stdin=PIPE,
+            stdout=DEVNULL,
+            stderr=DEVNULL,
+        )
+        _started.add(self)
         self.requests: SimpleQueue[Request | None] = SimpleQueue()
         self.answers: SimpleQueue[bytes | Exception | None] = SimpleQueue()
         Thread(target=self._relay, daemon=True).start()
@@ -70,9 +80,7 @@ class _Process:
                     pickle.dump(request, outgoing)
                     outgoing.flush()
                     if request[0] == "solve":
-                        while (answer := pickle.load(incoming)) == worker.WORKING:
-                            pass
-                        self.answers.put(answer)
+                        self.answers.put(pickle.load(incoming))
         except (OSError, EOFError, pickle.UnpicklingError) as error:
             self.answers.put(error)
 
@@ -80,16 +88,37 @@ class _Process:
     def is_alive(self) -> bool:
         return self._child.poll() is None
 
+    @property
+    def is_guarded(self) -> bool:
+        return self._guard.poll() is None
+
+    def release_guard(self) -> None:
+        assert self._guard.stdin
+        self._guard.stdin.close()
+
     def kill(self) -> int:
         """End it if it hasn't ended, and give its exit status."""
         self._child.kill()
         self.requests.put(None)
+        self._guard.kill()  # Before the solver is waited for, after which its id may be another's.
+        self._guard.wait()
+        self.release_guard()
         return self._child.wait()
 
 
+_started: WeakSet[_Process] = WeakSet()
 _idle: list[_Process] = []
+
+
+def _disown() -> None:
+    """A forked child must not use its parent's solvers, nor keep them alive after the parent."""
+    for process in _started:
+        process.release_guard()
+    _idle.clear()
+
+
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_idle.clear)
+    os.register_at_fork(after_in_child=_disown)
 
 
 @atexit.register
@@ -100,10 +129,11 @@ def _kill_idle() -> None:
 
 def _idle_or_new_process() -> _Process:
     with suppress(IndexError):
-        if (process := _idle.pop()).is_alive:
+        if (process := _idle.pop()).is_alive and process.is_guarded:
             return process
         process.kill()
-    return _Process()
+    with uninterrupted():
+        return _Process()
 
 
 class Solver(Formula):

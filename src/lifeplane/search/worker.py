@@ -1,36 +1,27 @@
-"""The program of the solver's process. It is run by its path, and imports nothing of lifeplane.
+"""The program of the solver's process and of its guard. It imports nothing of lifeplane.
 
-A request is a pickled pair: a word and its data. For each formula, "start" comes with the solver's
-options; "add" and "solve" come with arrays of clauses, each as a width and bytes; and "forget" ends
-it. Only "solve" is answered.
+A request to the solver is a pickled pair: a word and its data. For each formula, "start" comes with
+the solver's options; "add" and "solve" come with arrays of clauses, each as a width and bytes; and
+"forget" ends it. Only "solve" is answered: with a byte for each variable's value, or None if the
+formula is unsatisfiable.
 """
 
+import os
 import pickle
 import signal
 import sys
 from threading import Thread
-from typing import Any
 
-# After this many it says that it is still working, and so fails if its parent has died.
-_CONFLICTS = 100_000
-WORKING = "working"
+_SIGKILL = 9  # Windows has no such name, and ends the process whatever the number.
 
 
-def _answer(value: bytes | str | None) -> None:
-    pickle.dump(value, sys.stdout.buffer)
-    sys.stdout.buffer.flush()
+def _guard(solver_id: int) -> None:
+    """Kill the solver when our standard input closes, as it does however the parent ends.
 
-
-def _solve(solver: Any) -> bytes | None:
-    """A byte for each variable's value, or None if the formula is unsatisfiable."""
-    while True:
-        solver.conf_budget(_CONFLICTS)
-        match solver.solve_limited():
-            case True:
-                return bytes(literal > 0 for literal in solver.get_model())
-            case False:
-                return None
-        _answer(WORKING)
+    A thread of the solver's own process couldn't, since CaDiCaL holds the GIL.
+    """
+    sys.stdin.buffer.read()
+    os.kill(solver_id, _SIGKILL)
 
 
 def _serve() -> None:
@@ -45,12 +36,19 @@ def _serve() -> None:
                     for clause in zip(*[iter(memoryview(literals).cast("i"))] * width, strict=True):
                         solver.add_clause(clause)
                 if word == "solve":
-                    _answer(_solve(solver))
+                    values = bytes(v > 0 for v in solver.get_model()) if solver.solve() else None
+                    pickle.dump(values, sys.stdout.buffer)
+                    sys.stdout.buffer.flush()
 
 
 if __name__ == "__main__":
-    # The parent answers Ctrl-C. In the main thread python-sat would catch it, whatever is set here.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    thread = Thread(target=_serve)
-    thread.start()
-    thread.join()
+    # These may be sent to a whole group of processes, and it is for the parent to answer them.
+    for name in {"SIGINT", "SIGTERM", "SIGHUP"}.intersection(dir(signal)):
+        signal.signal(getattr(signal, name), signal.SIG_IGN)
+    if sys.argv[1:]:
+        _guard(int(sys.argv[1]))
+    else:
+        # In the main thread python-sat would catch Ctrl-C, whatever is set here.
+        thread = Thread(target=_serve)
+        thread.start()
+        thread.join()
