@@ -1,4 +1,5 @@
 import ctypes
+import os
 import struct
 import sys
 from types import SimpleNamespace
@@ -8,7 +9,8 @@ import pytest
 from support import python
 
 import lifeplane as lp
-from lifeplane.runtime import memory
+from lifeplane.runtime import containers, memory
+from lifeplane.runtime.threads import thread_count
 
 
 def write(folder, **files):
@@ -17,14 +19,48 @@ def write(folder, **files):
         (folder / name.replace("_", ".", 1)).write_text(f"{content}\n")
 
 
-def test_a_container_limit_counts_at_any_level(tmp_path):
+@pytest.fixture
+def groups(tmp_path, monkeypatch):
+    """`tmp_path` stands for the control groups, and its file `self` says which are ours."""
+    monkeypatch.setattr(containers, "_MEMBERSHIP", tmp_path / "self")
+    monkeypatch.setattr(containers, "_ROOT", tmp_path)
+    containers.core_quotas.cache_clear()
+    yield
+    containers.core_quotas.cache_clear()
+
+
+@pytest.mark.parametrize(
+    ("membership", "files", "cores"),
+    [
+        ("0::/", {"": {"cpu_max": "200000 100000"}}, 2),
+        ("0::/", {"": {"cpu_max": "250000 100000"}}, 3),
+        ("0::/", {"": {"cpu_max": "1000 100000"}}, 1),
+        ("0::/", {"": {"cpu_max": "max 100000"}}, 64),
+        ("0::/", {"": {"cpu_max": "9900000 100000"}}, 64),
+        ("0::/a/b", {"a": {"cpu_max": "200000 50000"}, "a/b": {"cpu_max": "max 100000"}}, 4),
+        ("5:cpu,cpuacct:/a", {"cpu": {"cpu_cfs_quota_us": 500, "cpu_cfs_period_us": 100}}, 5),
+        ("5:cpu,cpuacct:/a", {"cpu": {"cpu_cfs_quota_us": -1, "cpu_cfs_period_us": 100}}, 64),
+        ("5:cpuset:/a", {"cpu/a": {"cpu_cfs_quota_us": 500, "cpu_cfs_period_us": 100}}, 64),
+    ],
+)
+def test_a_container_quota_bounds_the_threads(
+    groups, tmp_path, monkeypatch, membership, files, cores
+):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
+    (tmp_path / "self").write_text(f"{membership}\n")
+    for folder, contents in files.items():
+        write(tmp_path / folder, **contents)
+    assert (thread_count(None), thread_count(7)) == (cores, 7)
+
+
+def test_a_container_limit_counts_at_any_level(groups, tmp_path):
     (tmp_path / "self").write_text("0::/pod/app\n")
     write(tmp_path / "pod", memory_max=900, memory_current=500, memory_stat="inactive_file 100")
     write(tmp_path / "pod/app", memory_max="max", memory_current=400, memory_stat="anon 1")
-    assert list(memory._container_room(tmp_path / "self", tmp_path)) == [500]
+    assert list(containers.memory_room()) == [500]
 
 
-def test_an_older_container_limit_counts_too(tmp_path):
+def test_an_older_container_limit_counts_too(groups, tmp_path):
     (tmp_path / "self").write_text("5:cpu,cpuacct:/docker/1\n4:memory:/docker/1\n")
     write(
         tmp_path / "memory",
@@ -32,7 +68,7 @@ def test_an_older_container_limit_counts_too(tmp_path):
         memory_usage_in_bytes=200,
         memory_stat="cache 0",
     )
-    assert list(memory._container_room(tmp_path / "self", tmp_path)) == [700]
+    assert list(containers.memory_room()) == [700]
 
 
 GB = 10**9
@@ -41,7 +77,7 @@ GB = 10**9
 def pretend(monkeypatch, platform):
     """A machine with 16 GB, of which 12 are free, and no containers."""
     monkeypatch.setattr(memory, "sys", SimpleNamespace(platform=platform, maxsize=sys.maxsize))
-    monkeypatch.setattr(memory, "_container_room", tuple)
+    monkeypatch.setattr(containers, "memory_room", tuple)
     figures = SimpleNamespace(total=16 * GB, available=12 * GB)
     monkeypatch.setattr(psutil, "virtual_memory", lambda: figures)
 

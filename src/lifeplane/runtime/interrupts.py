@@ -1,5 +1,7 @@
 """Stopping long work. Ctrl-C is held back until an engine is consistent, and is never lost."""
 
+# `signal` wraps this with conversions to enums, which take far longer than the calls.
+import _signal  # type: ignore[import-not-found]
 import _thread
 import signal
 import sys
@@ -39,7 +41,7 @@ def _handlers(numbers: list[int]) -> dict[int, Any]:
     """Those that can be replaced: only the main thread gets signals, or may set handlers."""
     if threading.current_thread() is not threading.main_thread():
         return {}
-    return {number: signal.getsignal(number) for number in numbers}
+    return {number: _signal.getsignal(number) for number in numbers}
 
 
 @contextmanager
@@ -60,12 +62,12 @@ def uninterrupted() -> Iterator[None]:
 
     try:
         for number in usual:
-            signal.signal(number, hold)
+            _signal.signal(number, hold)
         yield
     finally:
         is_holding = False
         for number, handler in usual.items():
-            signal.signal(number, handler)
+            _signal.signal(number, handler)
         for number, frame in held.items():
             usual[number](number, frame)
 

@@ -1,13 +1,11 @@
 """How much memory a job may use."""
 
-import contextlib
 import ctypes
 import math
 import sys
 import time
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,17 +14,13 @@ from numpy.typing import DTypeLike, NDArray
 from lifeplane.core.caching import cached_property
 from lifeplane.core.counts import parse_memory
 from lifeplane.errors import ResourceError
+from lifeplane.runtime import containers
 
 # The rest is for results, conversions and other programs.
 _DEFAULT_SHARE = 0.5
 _FRESH_SECONDS = 0.25  # How long a figure for the free memory is reused.
 _ALWAYS_THERE = 2**24  # An engine may have this much without asking the system.
 _ALWAYS_FITS = 2**26  # An array smaller than this is not worth asking the system about.
-
-_GROUP_FILES = {
-    "": ("memory.max", "memory.current", "inactive_file"),
-    "memory": ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file"),
-}
 
 
 class MemoryLimit:
@@ -89,33 +83,13 @@ def available_memory() -> int:
     import psutil  # Small jobs never ask, and so start sooner.
 
     free: int = psutil.virtual_memory().available
-    return max(min(free, *_container_room(), *_process_room(), sys.maxsize), 0)
+    return max(min(free, *containers.memory_room(), *_process_room(), sys.maxsize), 0)
 
 
 @lru_cache(maxsize=1)
 def _lately_available(_interval: int) -> int:
     """Asking takes a millisecond or two, which is longer than many jobs."""
     return available_memory()
-
-
-def _container_room(
-    membership: Path = Path("/proc/self/cgroup"), root: Path = Path("/sys/fs/cgroup")
-) -> Iterator[int]:
-    """What each control group above this process has left; idle file cache counts as free."""
-    try:
-        lines = membership.read_text().splitlines()
-    except OSError:
-        return
-    for _, controller, group in (line.split(":", 2) for line in lines):
-        if controller not in _GROUP_FILES:
-            continue
-        limit, usage, idle_cache = _GROUP_FILES[controller]
-        own = Path(group.lstrip("/"))
-        for folder in (root / controller / part for part in (own, *own.parents)):
-            with contextlib.suppress(OSError, ValueError):  # No limit is written "max".
-                room = int((folder / limit).read_text()) - int((folder / usage).read_text())
-                figures = dict(map(str.split, (folder / "memory.stat").read_text().splitlines()))
-                yield room + int(figures.get(idle_cache, 0))
 
 
 def _process_room() -> Iterator[int]:

@@ -1,4 +1,8 @@
-"""Our own thread pool. Compiled code runs without the GIL, so plain threads use every core."""
+"""Our own thread pool. Compiled code runs without the GIL, so plain threads use every core.
+
+`ThreadPoolExecutor` is no quicker, hangs in a forked child, and refuses work once the main thread
+has ended.
+"""
 
 import contextlib
 import ctypes
@@ -11,6 +15,8 @@ from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from lifeplane.core.counts import whole_number
+from lifeplane.runtime.containers import core_quotas
+from lifeplane.runtime.interrupts import uninterrupted
 
 Result = TypeVar("Result")
 
@@ -26,9 +32,8 @@ def thread_count(threads: int | None) -> int:
     """Check a caller's `threads`; None means every core that this process may use."""
     if threads is not None:
         return min(whole_number(threads, "threads", least=1), MAX_THREADS)
-    if hasattr(os, "sched_getaffinity"):
-        return min(len(os.sched_getaffinity(0)), MAX_THREADS)
-    return min(os.cpu_count() or 1, MAX_THREADS)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, MAX_THREADS, *core_quotas())
 
 
 @cache
@@ -44,7 +49,8 @@ def yield_address() -> int:
 class _Worker:
     def __init__(self) -> None:
         self.jobs: SimpleQueue[Callable[[], None]] = SimpleQueue()
-        threading.Thread(target=self._serve, name="lifeplane", daemon=True).start()
+        with uninterrupted():  # `start` can turn a Ctrl-C into a RuntimeError.
+            threading.Thread(target=self._serve, name="lifeplane", daemon=True).start()
 
     def _serve(self) -> None:
         while True:
@@ -67,37 +73,64 @@ class _Job:
     """One task on a pooled thread."""
 
     def __init__(self, worker: _Worker, task: Callable[[int], Any], index: int) -> None:
-        self._worker, self._task, self._index = worker, task, index
-        self.result: Any = None
-        self.error: BaseException | None = None
-        self.running = threading.Lock()  # Quicker to wait on than an Event.
-        self.running.acquire()
-        worker.jobs.put(self._run)
+        self._worker = worker
+        self._task = task
+        self._index = index
+        self._has_begun = False
+        self._is_abandoned = False
+        self._unfinished = threading.Lock()  # Quicker to wait on than an Event.
+        self._unfinished.acquire()
+        self._result: Any = None
+        self._error: BaseException | None = None
+
+    def start(self) -> None:
+        self._worker.jobs.put(self._run)
 
     def _run(self) -> None:
-        try:
-            self.result = self._task(self._index)
-        except BaseException as error:
-            self.error = error
+        # `abandon` sets and reads these two in the other order, so one side always sees the other.
+        self._has_begun = True
+        if not self._is_abandoned:
+            try:
+                self._result = self._task(self._index)
+            except BaseException as error:
+                self._error = error
         _idle.append(self._worker)
-        self.running.release()
+        self._unfinished.release()
+
+    def result(self) -> Any:
+        with self._unfinished:
+            if self._error is not None:
+                raise self._error
+            return self._result
+
+    def abandon(self) -> None:
+        """Once this returns, the task is not running and never will be."""
+        self._is_abandoned = True
+        if self._has_begun:
+            with self._unfinished:
+                pass
 
 
-def run_parallel(task: Callable[[int], Result], count: int) -> list[Result]:
+def run_parallel(
+    task: Callable[[int], Result], count: int, stop: Callable[[], object] | None = None
+) -> list[Result]:
     """Run `task(0)` on this thread and `task(1)` to `task(count - 1)` beside it, or else after it.
 
-    It waits for all of them, even if one fails, so keep each task short.
+    No task is still running when this returns or raises, wherever a Ctrl-C lands. So keep each task
+    short, or give a `stop` that makes them all end soon.
     """
-    jobs: list[_Job] = []
+    if count <= 1:
+        return [task(0)]
+    jobs = [_Job(worker, task, index) for index, worker in enumerate(_take_workers(count - 1), 1)]
     try:
-        jobs += (
-            _Job(worker, task, index) for index, worker in enumerate(_take_workers(count - 1), 1)
-        )
-        first, *rest = map(task, [0, *range(len(jobs) + 1, count)])
-    finally:
         for job in jobs:
-            job.running.acquire()
-    for job in jobs:
-        if job.error is not None:
-            raise job.error
-    return [first, *(job.result for job in jobs), *rest]
+            job.start()
+        first, *rest = map(task, [0, *range(len(jobs) + 1, count)])
+        return [first, *map(_Job.result, jobs), *rest]
+    except BaseException:
+        with uninterrupted():
+            if stop is not None:
+                stop()
+            for job in jobs:
+                job.abandon()
+        raise

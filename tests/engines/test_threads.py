@@ -1,0 +1,122 @@
+"""The thread pool and the holding back of signals, with a signal at every instant in turn."""
+
+import itertools
+import os
+import signal
+import sys
+import time
+
+import pytest
+from support import python
+
+from lifeplane.runtime import threads
+from lifeplane.runtime.interrupts import uninterrupted
+from lifeplane.runtime.threads import run_parallel
+
+STOPS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+
+
+@pytest.fixture(autouse=True)
+def every_stop_raises():
+    usual = {number: signal.signal(number, signal.default_int_handler) for number in STOPS}
+    yield
+    for number, handler in usual.items():
+        signal.signal(number, handler)
+
+
+def signalled_at_each_instant(function, number=signal.SIGINT):
+    """Call it again and again, with the signal at a later call or return each time."""
+    for instant in itertools.count():
+        events = itertools.count()
+        sent = []
+
+        def send(_frame, event, _what, instant=instant, events=events, sent=sent):
+            # Python looks for signals after a call to a built-in function, and not before.
+            if event != "c_call" and next(events) == instant:
+                sent.append(number)
+                signal.raise_signal(number)
+
+        try:
+            sys.setprofile(send)
+            function()
+            sys.setprofile(None)
+        except KeyboardInterrupt:
+            sys.setprofile(None)
+            yield
+        else:
+            assert not sent, "the signal was lost"
+            assert instant > 10
+            return
+
+
+@pytest.mark.parametrize("number", STOPS)
+def test_a_block_is_done_whole_or_not_at_all(number):
+    steps = []
+
+    def block():
+        with uninterrupted(), uninterrupted():
+            steps.append("begun")
+            steps.append("done")
+
+    for _ in signalled_at_each_instant(block, number):
+        assert steps in ([], ["begun", "done"])
+        steps.clear()
+        for later in STOPS:
+            with pytest.raises(KeyboardInterrupt):
+                signal.raise_signal(later)
+
+
+def test_no_task_outlives_a_ctrl_c():
+    running = set()
+    state = {"dismissed": False}
+
+    def task(index):
+        """The others wait for task 0, as those of the engines do."""
+        if index == 0:
+            return dismiss()
+        running.add(index)
+        while not state["dismissed"]:
+            time.sleep(0.001)
+        time.sleep(0.002)
+        return running.remove(index)
+
+    def dismiss():
+        state["dismissed"] = True
+
+    for _ in signalled_at_each_instant(lambda: run_parallel(task, 3, dismiss)):
+        assert not running
+        state["dismissed"] = False
+        time.sleep(0.002)
+        assert not running
+        run_parallel(str, 3)  # So that each call finds two threads, and has the same instants.
+
+
+def test_a_ctrl_c_is_not_taken_for_a_thread_that_cannot_start(monkeypatch):
+    monkeypatch.setattr(threads, "_idle", [])
+    assert list(signalled_at_each_instant(lambda: threads._take_workers(1)))
+
+
+def test_results_come_in_order_and_an_error_is_raised():
+    assert run_parallel(lambda index: index * index, 4) == [0, 1, 4, 9]
+    with pytest.raises(ZeroDivisionError):
+        run_parallel(lambda index: 1 / (index - 2), 4)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="forks")
+def test_the_pool_works_after_a_fork_and_after_the_main_thread():
+    code = """
+import os, threading
+from lifeplane.runtime.threads import run_parallel
+
+def late():
+    threading.main_thread().join()
+    print(run_parallel(str, 5))
+
+run_parallel(str, 3)
+if not os.fork():
+    print(run_parallel(str, 3), flush=True)
+    os._exit(0)
+os.wait()
+threading.Thread(target=late).start()
+"""
+    assert python(code, timeout=60).stdout == f"{list('012')}\n{list('01234')}\n"
