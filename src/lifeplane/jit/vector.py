@@ -202,6 +202,12 @@ class Code:
     def store(self, address: Value, value: Value) -> None:
         self.builder.do(f"store {value}, {self._pointer(address)}, align 1")
 
+    def store_lanes(self, address: Value, vector: Value, chosen: Value) -> None:
+        """Store only some lanes; `chosen` has one bit a lane. This is slow without AVX-512."""
+        function = f"void @llvm.masked.store.v{vector.lanes}i{vector.bits}.p0"
+        self.builder.declare(f"{function}({vector.type}, ptr, i32, {chosen.type})")
+        self.builder.do(f"call {function}({vector}, {self._pointer(address)}, i32 1, {chosen})")
+
     def prefetch(self, address: Value) -> None:
         """Start fetching into the processor's cache. Any address will do."""
         self.builder.prefetch(self._pointer(address))
