@@ -11,7 +11,7 @@ from typing import NamedTuple
 from lifeplane import formats
 from lifeplane.core.files import check_writable, write_result
 from lifeplane.core.geometry import Box
-from lifeplane.errors import InputError, LimitError
+from lifeplane.errors import InputError
 from lifeplane.formats.writing import extension_of, packed_for
 from lifeplane.pattern import from_value
 from lifeplane.storage import Blocks
@@ -73,14 +73,6 @@ class Destination(NamedTuple):
 
 
 def _apgcode_of(value: PatternValue) -> str:
-    from lifeplane.analysis import identify
+    from lifeplane.analysis.identify import readable_code
 
-    found = identify(from_value(value))
-    if found.kind not in ("empty", "still life", "oscillator", "spaceship") or not found.apgcode:
-        raise InputError(
-            "only a still life, an oscillator or a spaceship has an apgcode; "
-            "'lifeplane identify' says what this pattern is"
-        )
-    if found.apgcode.startswith("ov_"):
-        raise LimitError(f"this {found.kind} is too large for an apgcode; save it as .rle or .mc")
-    return found.apgcode
+    return readable_code(from_value(value))
