@@ -19,14 +19,21 @@ from lifeplane.rules import Rule, apply_boundary, parse_rule
 from lifeplane.run import Runner
 from lifeplane.runtime.context import Context
 from lifeplane.runtime.interrupts import Progress
-from lifeplane.storage import Blocks, Cells, arguments, combine, placement, same_cells, simplest
+from lifeplane.storage import (
+    Blocks,
+    Cells,
+    arguments,
+    combine,
+    digest,
+    placement,
+    same_cells,
+    simplest,
+)
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
 
     from lifeplane.periodic import Match
-
-_HASHED_SIDE = 256
 
 
 class Pattern:
@@ -283,12 +290,7 @@ class Pattern:
         )
 
     def __hash__(self) -> int:
-        # A sample from the middle is as cheap for a huge pattern, and the same in any storage.
-        cells, box, side = self._value.cells, self.bounding_box, _HASHED_SIDE
-        if box and max(box.width, box.height) > side:
-            x, y = box.x + (box.width - side) // 2, box.y + (box.height - side) // 2
-            cells = cells.crop(Box(x, y, side, side))
-        return hash((self.rule.spelling, box, self.population, cells.to_blocks().shape))
+        return hash((self.rule.spelling, self.bounding_box, digest(self._value.cells)))
 
     def __bool__(self) -> bool:
         return self.bounding_box is not None
