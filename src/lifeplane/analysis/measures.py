@@ -6,12 +6,13 @@ They are read from one table, of the state of each cell that ever lives, in each
 from __future__ import annotations
 
 import colorsys
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from lifeplane._pickles import pickled_as
 from lifeplane.analysis.apgcodes import in_every_orientation
 from lifeplane.analysis.ash import leaves_ash
 from lifeplane.analysis.classifier import Settled
@@ -89,6 +90,10 @@ class Measures:
         assert self.rotor is not None and self.stator is not None
         box = self.rotor.rule.topology.box or (self.rotor | self.stator).bounding_box
         return box.area if box else 0
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        kept = {each.name: getattr(self, each.name) for each in fields(self)}
+        return pickled_as("Measures", **kept)
 
     def to_json(self) -> dict[str, Any]:
         """With the rotor and stator as numbers of cells, and a period map unless it is huge."""

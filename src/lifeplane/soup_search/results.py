@@ -129,10 +129,6 @@ class Census:
     def __reduce__(self) -> tuple[Any, ...]:
         return pickled_as("Census", **self._fields() | {"rule": self._search.rule})
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """Only pickles of release 7c26183 come this way, and it kept no lifespans."""
-        vars(self).update(state, longest_lived=[], lifespans_from=state["soups"])
-
     def _fields(self) -> dict[str, Any]:
         names = (*(each.name for each in fields(self)), "longest_lived")
         return {name: getattr(self, name) for name in names if not name.startswith("_")}
