@@ -271,14 +271,25 @@ class Pattern:
 
         return parts.objects(self)
 
-    def find(self, other: Pattern) -> list[Match]:
-        """Each isolated copy of `other`, in any orientation and, if it is periodic, any phase."""
+    def find(
+        self, other: Pattern, clear: Pattern | Iterable[Iterable[int]] | None = None
+    ) -> list[Match]:
+        """Each isolated copy of `other`, in any orientation and, if it is periodic, any phase.
+
+        With `clear`, only those cells must be dead, and only `other`'s own phase is tried.
+        """
         from lifeplane import periodic
 
-        needle = value_of(other)
-        return periodic.find(
-            self._value.cells, needle.cells, self.rule, self.generation, needle.generation
-        )
+        if clear is not None and not isinstance(clear, Pattern):
+            clear = Pattern.from_cells(clear)
+        dead = None if clear is None else placement.all_alive(clear._value.cells)
+        return periodic.find(self._value, value_of(other), dead)
+
+    def replace(self, old: Pattern, new: Pattern) -> Pattern:
+        """Each copy that `find` gives becomes `new`, advanced, turned and moved as the copy was."""
+        from lifeplane import periodic
+
+        return self._with_cells(periodic.replace(self._value, value_of(old), value_of(new)))
 
     # As a value
 

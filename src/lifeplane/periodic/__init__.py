@@ -1,5 +1,5 @@
 """Periods, phases and matching, on storage."""
 
-from lifeplane.periodic.find import Match, find
+from lifeplane.periodic.find import Match, find, replace
 
-__all__ = ["Match", "find"]
+__all__ = ["Match", "find", "replace"]
