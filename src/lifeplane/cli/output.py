@@ -12,6 +12,8 @@ _QUIET_SECONDS = 0.3
 
 # Takes the fraction done, or None throughout a job whose length can't be known.
 Show = Callable[[float | None], None]
+# What a bar says, or a function that gives what it says now.
+Label = str | Callable[[], str]
 
 # Control characters, and the marks that reorder text, but not the line feed.
 _UNSAFE = "[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
@@ -38,7 +40,7 @@ def print_json(record: Mapping[str, object]) -> None:
 
 
 @contextmanager
-def progress_bar(label: str, wanted: bool = True) -> Iterator[Show]:
+def progress_bar(label: Label, wanted: bool = True) -> Iterator[Show]:
     """Give a `progress(fraction)` callback. A bar shows if the job is long and someone watches."""
     watched = wanted and sys.stderr.isatty()
     show_at = time.monotonic() + _QUIET_SECONDS
@@ -55,7 +57,7 @@ def progress_bar(label: str, wanted: bool = True) -> Iterator[Show]:
 
 
 @contextmanager
-def _drawn_bar(label: str, total: int | None) -> Iterator[Show]:
+def _drawn_bar(label: Label, total: int | None) -> Iterator[Show]:
     from rich import progress
     from rich.console import Console
 
@@ -68,5 +70,6 @@ def _drawn_bar(label: str, total: int | None) -> Iterator[Show]:
         transient=True,
         redirect_stdout=sys.stdout.isatty(),
     ) as bar:
-        task = bar.add_task(safe_text(label), total=total)
-        yield lambda fraction: bar.update(task, completed=fraction)
+        text = label if callable(label) else lambda: label
+        task = bar.add_task(safe_text(text()), total=total)
+        yield lambda fraction: bar.update(task, completed=fraction, description=safe_text(text()))
