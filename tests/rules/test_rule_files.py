@@ -9,7 +9,7 @@ from rules.golly import golly_step
 
 from lifeplane.core.geometry import TRANSFORMS
 from lifeplane.errors import InputError, LimitError
-from lifeplane.rules import parse_rule
+from lifeplane.rules import diagram, parse_rule
 from lifeplane.rules.tables import listing, matching
 
 SPREAD = """\
@@ -226,9 +226,12 @@ def test_mangled_files_are_refused_or_stay_within_their_diagram(tmp_path):
         ("permute", set(TRANSFORMS)),
     ],
 )
-def test_symmetries_are_found_from_the_diagram(symmetry, expected, tmp_path):
+def test_symmetries_are_found_from_the_diagram(symmetry, expected, tmp_path, monkeypatch):
     text = SPREAD.replace("rotate4", symmetry).replace("0,1,a,b,c,1", "0,1,2,0,0,1")
-    assert parse_rule(write(tmp_path, text)).symmetries == expected
+    rule = parse_rule(write(tmp_path, text))
+    assert rule.symmetries == expected
+    monkeypatch.setattr(diagram, "MAX_CASES", 0)  # As if it were too large to hold in full.
+    assert diagram.symmetries_of(rule.transition) == expected
 
 
 def test_a_rule_file_may_lie_up_to_three_folders_above_the_pattern(tmp_path):

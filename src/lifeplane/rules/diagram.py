@@ -4,14 +4,20 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from array import array
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
 
 from lifeplane.core.geometry import TRANSFORMS
 from lifeplane.errors import LimitError
 from lifeplane.rules.truth import WEIGHT, Offset, tabulate
 
 MAX_LINKS = 16_000_000
+MAX_CASES = (
+    1 << 21
+)  # Of a table that is held in full: five states in nine cells, or eight in seven.
 
 # Reordering a diagram can make it far larger, so a search for its symmetries is cut short here.
 _MAX_REORDERED_LINKS = 300_000
@@ -83,15 +89,24 @@ class Nodes:
 def symmetries_of(diagram: Diagram) -> frozenset[str]:
     """The transforms that are proved to leave the diagram's answers as they are."""
     found = {"identity"}
+    is_small = diagram.states ** len(diagram.cells) <= MAX_CASES
+    is_same = _comparing_tables(diagram) if is_small else partial(_same_in_order, diagram)
     for name, transform in TRANSFORMS.items():
         moved = [transform.point(*cell) for cell in diagram.cells]
         if name not in found and set(moved) == set(diagram.cells):
             try:
-                if _same_in_order(diagram, [diagram.cells.index(cell) for cell in moved]):
+                if is_same([diagram.cells.index(cell) for cell in moved]):
                     found.add(name)
             except LimitError:
                 break
     return frozenset(found)
+
+
+def _comparing_tables(diagram: Diagram) -> Callable[[list[int]], bool]:
+    links, places = np.frombuffer(diagram.links, np.uint32), np.array(diagram.root)
+    for _ in diagram.cells:
+        places = links[places[..., None] + np.arange(diagram.states)]
+    return lambda order: np.array_equal(places, places.transpose(order))
 
 
 def _same_in_order(diagram: Diagram, order: list[int]) -> bool:

@@ -117,6 +117,25 @@ def _map_digits(table: int, cells: Sequence[truth.Offset]) -> str:
     return "".join(_BASE64[int(six.ljust(6, "0"), 2)] for six in re.findall(".{1,6}", bits))
 
 
+def rule_with_table(table: int, neighbourhood: str, states: int) -> LifelikeRule:
+    """In the plainest spelling that Golly reads. `table` depends only on that neighbourhood."""
+    from lifeplane.rules.families.hensel import bounding_rules
+
+    birth, survival = (
+        "".join(str(n) for n, cases in enumerate(truth.counts(neighbourhood)) if cases & lives)
+        for lives in (truth.birth_or_survival(table, 0), truth.birth_or_survival(0, table))
+    )
+    of_states = str(states) if states > 2 else None
+    rule = _from_lists(neighbourhood, birth, survival, of_states)
+    if rule.table == table:
+        return rule
+    if not neighbourhood and (isotropic := bounding_rules(table, ~table)):
+        birth, survival = isotropic[0].removeprefix("B").split("/S")
+        return _from_lists("", birth, survival, of_states)
+    cells = (truth.NEIGHBOURHOODS if of_states else _TWO_STATE_MAPS)[neighbourhood]
+    return _from_map(_map_digits(table, cells), neighbourhood, of_states)
+
+
 def is_hexagonal_map(rule: Rule) -> bool:
     return isinstance(rule, LifelikeRule) and rule.is_hexagonal and rule.spelling[:3] == "MAP"
 
