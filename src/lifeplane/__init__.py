@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from lifeplane.catalogue import named
     from lifeplane.pattern import Pattern, load, parse
     from lifeplane.rings import Ring
+    from lifeplane.rules.function import rule
     from lifeplane.simulation import Simulation
     from lifeplane.soup_search import census, census_soup, identify_many
     from lifeplane.view.images import render
@@ -41,6 +42,7 @@ __all__ = [
     "parse",
     "populations",
     "render",
+    "rule",
     "search",
     "soup",
     "step",
@@ -57,6 +59,7 @@ _HOMES = {
     "soup_search": ("census", "census_soup", "identify_many"),
     "pattern": ("Pattern", "load", "parse"),
     "rings": ("Ring",),
+    "rules.function": ("rule",),
     "simulation": ("Simulation",),
     "view.images": ("render",),
 }
