@@ -1,4 +1,5 @@
 import random
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -9,7 +10,10 @@ from lifeplane.backends.hashlife import engine as hashlife
 from lifeplane.backends.hashlife import step_stack
 from lifeplane.backends.hashlife.engine import HashLifeEngine
 from lifeplane.backends.hashlife.store import NodeStore
+from lifeplane.backends.streamlife import lanes, windows
 from lifeplane.backends.streamlife.engine import StreamLifeEngine
+from lifeplane.backends.windows import Recipe
+from lifeplane.jit import I64, Span, kernel
 from lifeplane.pattern import value_of
 from lifeplane.runtime.context import Context
 from lifeplane.storage import same_cells
@@ -61,9 +65,9 @@ def work_of(kind, pattern, generations):
     return engine.context.work, engine.cells()
 
 
-def passing_tapes(kind=0, turn=TURNS[0], count=150, lanes=(0, 40, 80, 120)):
+def passing_tapes(kind=0, turn=TURNS[0], count=150, places=(0, 40, 80, 120)):
     rng = random.Random(1)
-    tapes = [tape(rng, lane, (-1) ** index, count, kind) for index, lane in enumerate(lanes)]
+    tapes = [tape(rng, lane, (-1) ** index, count, kind) for index, lane in enumerate(places)]
     return turned([cell for each in tapes for cell in each], turn)
 
 
@@ -92,6 +96,47 @@ def test_two_ships_on_every_lane_near_a_collision(kind, turn):
         assert start.advance(2048, "streamlife") == expected, lane
         missed.add(expected.population == start.population)
     assert missed == {True, False}
+
+
+@kernel
+def _summarise(stepper: int, rows: Span[I64], summary: Span[I64]) -> None:
+    lanes.summarise_rows(stepper, rows, summary)
+
+
+def inside(cells, margin):
+    return {(x, y) for x, y in cells if margin <= min(x, y) and max(x, y) < 64 - margin}
+
+
+@pytest.mark.parametrize("kind", range(2))
+@pytest.mark.parametrize("turn", TURNS)
+def test_a_streams_lanes_are_all_that_it_touches_in_a_period(kind, turn):
+    """A ship in each phase, with sparks at an edge, where a node need not be a stream."""
+    stepper = windows.advance_rows(Recipe(1, lp.named("glider").rule.transition.in_turn())).address
+    rng, ship, streams = random.Random(kind), turned(KINDS[kind][0], turn).translate(30, 30), 0
+    dx, dy = np.subtract(ship[4].bounding_box[:2], ship.bounding_box[:2])
+    # A lane is a line along the ship's course, and each axis has its own stretch of the numbers.
+    axis = 2 if dy == 0 else 3 if dx == 0 else 0 if dx == dy else 1
+    for trial in range(60):
+        along, order = rng.randrange(5, 55), rng.choice([1, -1])
+        sparks = {(rng.randrange(3), along + rng.randrange(4))[::order] for _ in range(trial // 8)}
+        phases = [sparks | set(map(tuple, ship[trial % 4].cells().tolist()))]
+        for _ in range(4):
+            phases.append(lp.textbook.live_cells(phases[-1]))
+        rows, summary = np.zeros(64, np.int64), np.zeros(lanes.SUMMARY_WORDS, np.int64)
+        for x, y in phases[0]:
+            rows[y] |= 1 << x
+        _summarise(stepper, rows, summary)
+        if inside(phases[4], 4) != inside({(x + dx, y + dy) for x, y in phases[0]}, 4):
+            assert not summary.any()
+            continue
+        cells = set().union(*(inside(phases[age], age) for age in range(4)))
+        touched = sorted({(x - y, x + y, y, x)[axis] for x, y in cells})
+        # Lanes up to nine apart are joined, since no stream could pass between them.
+        gaps = [lane for a, b in pairwise(touched) if b - a > 9 for lane in (a, b)]
+        listed = summary[1 : 1 + 2 * (summary[0] >> 8)] - (axis << 58)
+        assert listed.tolist() == [touched[0], *gaps, touched[-1]]
+        streams += 1
+    assert streams > 30
 
 
 def test_more_lanes_than_a_summary_can_list():
@@ -164,7 +209,7 @@ def test_auto_picks_it_for_passing_tapes_only():
     rng = random.Random(5)
     regular = tape(rng, 0, 1, 1) + tape(rng, 40, -1, 1)
     others = [
-        passing_tapes(count=600, lanes=(0, 3000)),
+        passing_tapes(count=600, places=(0, 3000)),
         lp.named("gosper glider gun")[10**5],
         turned(tape(rng, 0, 1, 600) + tape(rng, 40, 1, 600), TURNS[0]),
         turned([(x + 32 * n, y + 32 * n) for x, y in regular for n in range(600)], TURNS[0]),
