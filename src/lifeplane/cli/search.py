@@ -9,6 +9,7 @@ import click
 
 from lifeplane.cli import options, searching
 from lifeplane.cli.searching import report, shared_options
+from lifeplane.cli.ship import ship
 from lifeplane.cli.sources import load_source, load_value
 from lifeplane.core.geometry import Box
 from lifeplane.errors import InputError
@@ -27,6 +28,7 @@ def command() -> None:
       lifeplane search predecessor glider -g 3 --minimal
       lifeplane search orphan garden.rle
       lifeplane search periodic 8x6 --period 4 --move 2,0 --count 1
+      lifeplane search ship c/4 --width 16 --symmetry even
     """
 
 
@@ -146,3 +148,6 @@ def periodic(
         box=lambda _: (width, height),
         **shared,
     )
+
+
+command.add_command(ship)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from lifeplane.cli import options
-from lifeplane.cli.output import note, print_json, progress_bar, safe_text
+from lifeplane.cli.output import Label, note, print_json, progress_bar, safe_text
 from lifeplane.errors import InputError
 from lifeplane.runtime.interrupts import Progress, uninterrupted
 
@@ -41,6 +41,7 @@ def report(
     count: int | None = None,
     box: Callable[[list[Pattern]], tuple[int, int]] = lambda _: (0, 0),
     partial: Callable[[], Pattern | None] | None = None,
+    label: Label = "searching",
 ) -> int:
     """Run a search, show up to `count` results as they come, and give the exit status.
 
@@ -57,7 +58,7 @@ def report(
     found: list[Pattern] = []
     stop: BaseException | None = None
     try:
-        with progress_bar("searching") as show:
+        with progress_bar(label) as show:
             for p in find(lambda _: show(None)):
                 if p is not None:
                     found.append(p)

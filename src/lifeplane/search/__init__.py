@@ -2,6 +2,7 @@
 
 from lifeplane.search.oscillators import periodic
 from lifeplane.search.predecessors import is_orphan, predecessor
+from lifeplane.search.spaceships import ships
 from lifeplane.search.verdicts import TimedOut
 
-__all__ = ["TimedOut", "is_orphan", "periodic", "predecessor"]
+__all__ = ["TimedOut", "is_orphan", "periodic", "predecessor", "ships"]
