@@ -74,7 +74,7 @@ def ship(
         f"no {speed} spaceship{kind} fits in a width of {width}",
         count=count,
         box=box,
-        partial=lambda: search and search.longest_partial,
+        partial=lambda: search.longest_partial if search else None,
         label=label,
         **shared,
     )

@@ -73,7 +73,7 @@ class Checkpoints:
 
     @property
     def _store(self) -> _Store:
-        return _Store(self.entries.shape[1], self.entries, self._table)  # type: ignore[arg-type]
+        return _Store(self.entries.shape[1], self.entries, self._table)
 
     def resize(self, capacity: int) -> None:
         """The capacity is a power of two."""

@@ -122,7 +122,7 @@ class Grower:
                 steps[phase + shift] = address, kind * TABLE_SIZE, *places[:3], len(known), asked
         self.words = word_count(self.places)
         allowed = allowed_chunks(problem.table, problem.symmetry)
-        self.layout = Layout(problem.columns, room, self.words, steps, allowed)  # type: ignore[arg-type]
+        self.layout = Layout(problem.columns, room, self.words, steps, allowed)
 
 
 @kernel

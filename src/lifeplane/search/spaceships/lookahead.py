@@ -32,6 +32,7 @@ _Choices = Callable[[int], Sequence[int]]
 # A cell, or a truth about cells, that is the same for every question or differs among them.
 _Bit = bool | Value
 _Reached = dict[tuple[int, ...], _Bit]
+_CELLS: list[list[_Bit]] = [list(cells) for cells in product((False, True), repeat=3)]
 
 
 class Plan(NamedTuple):
@@ -189,8 +190,8 @@ class _Tests:
         self._made: dict[tuple[tuple[Value, ...], bytes], _Bit] = {}
 
     def of(self, relation: Relation, state: tuple[int, ...]) -> _Bit:
-        unknown = [[bool(cells & bit) for bit in (_OUTER, _CENTRE, _INNER)] for cells in state]
-        above, middle, below, result = ([*self._known, *unknown][row] for row in relation)
+        rows = self._known + [_CELLS[cells] for cells in state]
+        above, middle, below, result = (rows[row] for row in relation)
         cells = [result[1], *above, *middle, *below]
         fixed = tuple(int(cell) if isinstance(cell, bool) else slice(None) for cell in cells)
         free = tuple(cell for cell in cells if isinstance(cell, Value))
