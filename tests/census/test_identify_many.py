@@ -1,22 +1,33 @@
+import sys
+
 import numpy as np
 import pytest
 
 import lifeplane as lp
-from lifeplane.soup_search import bulk
+from lifeplane.analysis import classifier
+from lifeplane.analysis.identify import identify_within
+
+identifying = sys.modules[identify_within.__module__]  # The package has a function of its name.
 
 
 @pytest.fixture
 def left_to_identify(monkeypatch):
     """The patterns that the arena did not answer for."""
-    patterns, slow = [], bulk.identify_within
+    starts, slow = [], identifying.classify
     monkeypatch.setattr(
-        bulk, "identify_within", lambda p, *rest: patterns.append(p) or slow(p, *rest)
+        identifying, "classify", lambda start, *rest: starts.append(start) or slow(start, *rest)
     )
-    return patterns
+    return starts
 
 
 def assert_as_identify(patterns):
-    assert list(map(vars, lp.identify_many(patterns))) == [vars(lp.identify(p)) for p in patterns]
+    """The answers are those of the classifier alone."""
+    quick = lp.identify_many(patterns)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(identifying, "_from_arena", lambda *_: None)
+        patch.setattr(identifying, "quick_repeat", lambda *_: None)
+        patch.setattr(identifying, "classify", classifier.classify)
+        assert list(map(vars, quick)) == [vars(lp.identify(p)) for p in patterns]
 
 
 def small_soups(rule, count, side=7):
@@ -82,6 +93,14 @@ def test_what_the_arena_cannot_answer_is_still_identified():
     )
 
 
+@pytest.mark.parametrize("limit", [{"max_generations": 1000}, {"max_population": 300}])
+def test_the_limits_are_those_of_identify(limit):
+    acorn, diehard = lp.identify_many([lp.named("acorn"), lp.named("diehard").to_array()], **limit)
+    assert (acorn.kind, acorn.limit, diehard.lifespan) == ("unknown", *limit, 130)
+    with pytest.raises(lp.LifeError, match=f"{min(limit)} must be 1 or more"):
+        lp.identify_many([], **dict.fromkeys(limit, 0))
+
+
 def test_the_order_is_kept_by_any_number_of_workers():
     soups, fractions = small_soups("B3/S23", 400), []
     one = lp.identify_many(soups, workers=1, progress=fractions.append)
@@ -96,7 +115,7 @@ def test_the_order_is_kept_by_any_number_of_workers():
     [
         ((lp.named("glider"),), "a list of Patterns, not Pattern"),
         ((3,), "a list of Patterns, not int"),
-        (([lp.named("glider"), "acorn"],), "item 1 .* needs a Pattern, not str"),
+        (([lp.named("glider"), "acorn"],), "item 1 .* needs a Pattern or an array, not str"),
         (([], 0), "workers must be 1 or more"),
     ],
 )

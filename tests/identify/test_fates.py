@@ -1,6 +1,7 @@
 import json
 import math
 import pickle
+import sys
 from collections import Counter
 from functools import reduce
 from operator import or_
@@ -20,6 +21,7 @@ from lifeplane.periodic.orbits import find_orbit, pack
 from lifeplane.run import Runner
 from lifeplane.runtime.context import Context
 
+identifying = sys.modules[identify_within.__module__]  # The package has a function of its name.
 BLOCK, BLINKER, GLIDER = "xs4_33", "xp2_7", "xq4_153"
 
 
@@ -71,6 +73,7 @@ def brute_force(cells, rule, generations):
 
 
 @pytest.mark.parametrize("rule", ["B3/S23", "B36/S23"])
+@pytest.mark.usefixtures("either_path")
 def test_lifespans_of_soups_agree_with_brute_force(rule):
     random, compared = np.random.default_rng(5), 0
     for _ in range(40):
@@ -84,6 +87,7 @@ def test_lifespans_of_soups_agree_with_brute_force(rule):
     assert compared >= 20
 
 
+@pytest.mark.usefixtures("either_path")
 def test_the_r_pentomino_leaves_its_published_ash():
     found = lp.identify(lp.named("r-pentomino"))
     assert (found.kind, found.lifespan, found.period, found.apgcode) == (
@@ -96,11 +100,13 @@ def test_the_r_pentomino_leaves_its_published_ash():
     assert by_name == dict(block=8, glider=6, beehive=4, blinker=4, boat=1, loaf=1, ship=1)  # noqa: C408
 
 
+@pytest.mark.usefixtures("either_path")
 def test_the_lifespan_counts_from_where_the_pattern_stands():
     assert lp.identify(lp.named("thunderbird")[200]).lifespan == 43
     assert lp.identify(lp.named("r-pentomino")[1103]).lifespan == 0
 
 
+@pytest.mark.usefixtures("either_path")
 def test_a_passing_spark_delays_the_lifespan():
     """The ships' sparks meet as they pass, and both come out as if they had never met."""
     east = lp.named("lwss").transform("flip_x")
@@ -108,6 +114,14 @@ def test_a_passing_spark_delays_the_lifespan():
     assert (east | west)[100] == east[100] | west[100]
     lifespan, _ = brute_force(cell_set(east | west), "B3/S23", 200)
     assert lp.identify(east | west).lifespan == lifespan > 0
+
+
+@pytest.mark.usefixtures("either_path")
+def test_ash_has_the_least_common_multiple_of_its_periods():
+    others = lp.named("pulsar").translate(20, 0) | lp.named("figure eight").translate(0, 20)
+    found = lp.identify(lp.named("t-tetromino") | others)
+    assert (found.kind, found.lifespan, found.period) == ("settles", 9, 24)
+    assert "a still life of 24 cells" in lp.identify(lp.parse("7o!")).summary  # A honey farm.
 
 
 def test_a_collision_far_in_the_future_is_waited_for():
@@ -127,6 +141,7 @@ def test_a_collision_far_in_the_future_is_waited_for():
         ("blinker", (0, 0), None),
     ],
 )
+@pytest.mark.usefixtures("either_path")
 def test_spaceships_have_their_speeds(name, displacement, speed):
     found = lp.identify(lp.named(name))
     assert (found.displacement, found.speed) == (displacement, speed)
@@ -178,6 +193,7 @@ def test_objects_may_lie_any_distance_apart(gap):
     assert found.ash == ({BLINKER: 5} if gap < 2**48 else None)
 
 
+@pytest.mark.usefixtures("either_path")
 def test_an_empty_pattern():
     assert lp.identify(lp.parse("o!")[1]).kind == "empty"
     assert lp.identify(lp.parse("o!")).to_json()["lifespan"] == 1
@@ -232,6 +248,7 @@ def test_ash_clear_of_a_boards_edges_is_counted():
 @pytest.mark.parametrize(
     "rule", ["B2-a/S12", "B3/S2-i34q", "B017/S1", "B0123478/S01234678", "B2/S34H", "B36/S245"]
 )
+@pytest.mark.usefixtures("either_path")
 def test_ash_in_other_rules_is_what_remains(rule):
     """From the lifespan on, the mean population is that of the objects, each run alone."""
     random, settled = np.random.default_rng(3), Counter()
@@ -264,6 +281,7 @@ def test_multistate_rules_get_periods_but_no_apgcodes():
     assert (found.apgcode, found.ash) == (None, None)
 
 
+@pytest.mark.usefixtures("either_path")
 def test_limits_give_unknown():
     acorn = lp.named("acorn")
     early = lp.identify(acorn, max_generations=1000)
@@ -294,7 +312,7 @@ def test_progress_can_cancel():
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        lp.identify(lp.named("edna"), progress=cancel)
+        lp.identify(lp.parse("2o$o2$3o!", "Seeds"), progress=cancel)
 
 
 def test_the_record_survives_json_and_pickling():
@@ -309,7 +327,7 @@ def test_progress_must_be_a_function():
 
 
 def test_small_periodic_patterns_get_the_same_answers_without_their_short_cut(monkeypatch):
-    patterns = [lp.named(entry.name) for entry in catalogue.entries()[::4] if entry.apgcode]
+    patterns = [lp.named(entry.name) for entry in catalogue.entries()[::2] if entry.apgcode]
     patterns += [lp.named("lwss") | lp.named("hwss").translate(0, 9), lp.named("honey farm")]
     for rule in "B017/S1", "B0123478/S01234678", "B2/S34H", "B2-a/S12":
         soups = np.random.default_rng(4).random((12, 3, 3)) < 0.5
@@ -327,7 +345,11 @@ def test_small_periodic_patterns_get_the_same_answers_without_their_short_cut(mo
     assert lp.identify(bees, max_population=bees.population).limit == "max_population"
     with monkeypatch.context() as patch:
         patch.setattr(classifier, "Timeline", None)
-        assert lp.identify(lp.named("pulsar")).name == "pulsar"
+        assert lp.identify(bees).name == "twin bees shuttle"
+        patch.setattr(identifying, "classify", None)
+        for name in "block", "block on table", "LWSS", "pulsar":
+            assert lp.identify(lp.named(name)).name == name
+    monkeypatch.setattr(identifying, "quick_repeat", lambda *_: None)
     monkeypatch.setattr(classifier, "_MAX_SHORT_POPULATION", 0)
     assert answers() == quick
 
@@ -373,9 +395,9 @@ def test_history_rules_are_judged_by_their_live_cells():
 
 def test_on_a_triangular_grid_a_repeat_must_be_the_same_way_up():
     still = lp.parse("3o$o!", "R1,C0,S0..12,B,NL")
-    start = snapshot_of(still, "identify")
+    start = snapshot_of(still)
     for shift, expected in ((1, 0), None), ((1, 1), (1, 1)), ((0, -2), (0, -2)):
-        moved = snapshot_of(still.translate(*shift), "identify")
+        moved = snapshot_of(still.translate(*shift))
         assert cycles.shift_between(start, moved) == expected
     found = lp.identify(still)
     assert (found.kind, found.apgcode, found.ash) == ("still life", None, None)

@@ -114,7 +114,7 @@ print(lp.identify(seeds, max_population=50_000).kind, (peak() - before) // 1024)
     ],
 )
 def test_only_quadratic_growth_passes_the_test_for_breeders(pattern, expected):
-    assert growth.grows_quadratically(snapshot_of(pattern, "identify"), Context()) == expected
+    assert growth.grows_quadratically(snapshot_of(pattern), Context()) == expected
 
 
 def test_growth_is_told_linear_or_quadratic():

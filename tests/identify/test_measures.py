@@ -189,3 +189,53 @@ def test_a_large_collection_can_be_cancelled_all_through(monkeypatch):
     assert (found.heat, found.min_rule) == (4 * 150**2, lp.measure(lp.named("blinker")).min_rule)
     unpolled = [sum(run) for _, run in itertools.groupby(events, bool)]
     assert 0 < 4 * max(unpolled) < sum(unpolled)
+
+
+def test_where_the_background_flashes_an_odd_generation_is_no_repeat():
+    """This is Day & Night with every other generation inverted, so a block turns into a hole."""
+    block = lp.parse("2o$2o!", "B01245/S0125")
+    assert (cell_set(block[1]), block[1].background) == (cell_set(block), 1)
+    for phase in block, block[1]:
+        found = lp.measure(phase)
+        assert (found.period, found.mod) == (2, 2)
+
+
+@pytest.mark.parametrize("corner", [(0, 0), (1, 0), (0, -1), (-3, 5), (6, 7)])
+def test_on_a_triangular_grid_the_measures_keep_each_cell_the_same_way_up(corner):
+    """It turns into its mirror image. Moved by an odd distance, it must also be upside down."""
+    flip = -1 if sum(corner) % 2 == 1 else 1
+    cells = np.array([(0, 1), (1, 0), (1, 1), (2, 0)]) * (1, flip) + corner
+    pattern = lp.Pattern.from_cells(cells, "R1,C0,S3-4,B4,NL")
+    first, second = cell_set(pattern), cell_set(pattern[1])
+    found = lp.measure(pattern)
+    assert (found.period, found.mod) == (2, 1)
+    assert (cell_set(found.rotor), cell_set(found.stator)) == (first ^ second, first & second)
+
+
+def test_an_array_is_measured_and_identified_as_its_pattern():
+    for blinker in np.ones((1, 3), bool), [[1, 1, 1]], np.ones((1, 3), np.float16):
+        assert lp.measure(blinker).rotor == lp.measure(lp.parse("3o!")).rotor
+        assert lp.identify(blinker).name == "blinker"
+
+
+class _Unconvertible:
+    """As PyTorch's tensors of bfloat16 are."""
+
+    def __array__(self, *_, **__):
+        raise TypeError("Got unsupported ScalarType BFloat16")
+
+
+@pytest.mark.parametrize("function", [lp.identify, lp.measure])
+@pytest.mark.parametrize(
+    ("array", "cause"),
+    [
+        (_Unconvertible(), "BFloat16"),
+        (np.zeros((2, 2), "V2"), "whole numbers"),
+        (np.ones(3), "2-D"),
+        ([[0, 2]], "is 2"),
+        ([[1], [1, 1]], "same length"),
+    ],
+)
+def test_an_array_that_is_no_pattern_is_refused(function, array, cause):
+    with pytest.raises(lp.LifeError, match=cause):
+        function(array)

@@ -1,5 +1,6 @@
 from collections import Counter
 from functools import reduce
+from itertools import accumulate
 from operator import or_
 
 import numpy as np
@@ -176,10 +177,35 @@ def test_rewinding_goes_any_distance():
     assert GLIDER[-4 * 10**30] == GLIDER.translate(-(10**30), -(10**30))
 
 
-@pytest.mark.parametrize("pattern", [lp.named("acorn"), GLIDER | BLOCK.translate(-20, -20)])
-def test_what_cannot_be_rewound_is_refused(pattern):
-    with pytest.raises(lp.LifeError, match="can't be rewound by 200"):
+@pytest.mark.parametrize(
+    ("pattern", "fault"),
+    [
+        (BLOCK | lp.named("acorn").translate(20, 5), r"the acorn at \(20, 5\) is not a still"),
+        (GLIDER | lp.parse("7o!").translate(-9, 9), r"the group of 7 cells at \(-9, 9\) is not"),
+        (
+            (GLIDER | BLOCK.translate(9, -9)).with_rule("B3/S23:P30,30"),
+            r"the glider at \(0, 0\) would have been past the board's edge \d+ generations ago",
+        ),
+    ],
+)
+def test_what_cannot_be_rewound_is_named(pattern, fault):
+    with pytest.raises(lp.LifeError, match=f"can't be rewound by 200: {fault}"):
         pattern[-200]
+
+
+def test_objects_that_would_have_met_are_named_with_the_time():
+    block, others = BLOCK.translate(-20, -20), lp.named("boat").translate(-40, -90)
+    laps_ago = cell_set(GLIDER.translate(-50, -50))
+    glider = list(accumulate(range(200), lambda c, _: textbook.live_cells(c), initial=laps_ago))
+    ago = next(
+        ago
+        for ago in range(1, 200)
+        if textbook.live_cells(glider[200 - ago] | cell_set(block))
+        != glider[201 - ago] | cell_set(block)
+    )
+    message = rf"the glider at \(0, 0\) and the block at \(-20, -20\) would have met {ago} gen"
+    with pytest.raises(lp.LifeError, match=message):
+        (GLIDER | block | others)[-200]
 
 
 @pytest.mark.parametrize("name", ["r-pentomino", "glider", "pulsar", "diehard"])
@@ -215,6 +241,7 @@ def blocks_combined(monkeypatch):
         return combine(a, b, operator)
 
     monkeypatch.setattr(taking_apart, "combine", counting)
+    monkeypatch.setattr(taking_apart.groups, "combine", counting)
     return sizes
 
 
@@ -224,7 +251,7 @@ def test_the_work_of_an_envelope_follows_its_generations(blocks_combined):
     assert cell_set(trail) == {
         (x - 2 * lap, y) for x, y in cell_set(ship.envelope(4)) for lap in range(2000)
     }
-    assert sum(blocks_combined) < 10 * 8000
+    assert sum(blocks_combined) < 20 * 8000
 
 
 def test_objects_under_a_history_rule_keep_their_states_and_are_cut_out_together(blocks_combined):

@@ -16,10 +16,8 @@ from lifeplane.periodic.orbits import (
     History,
     Integers,
     Orbit,
-    background_period,
     has_points,
     pack,
-    tables,
     unpack,
     x_and_y,
 )
@@ -53,7 +51,7 @@ READABLE = Size(area=1 << 28, length=apgcode.MAX_LENGTH - 20)  # The rest is for
 def canonical_code(orbit: Orbit, context: Context, most: Size = CATAGOLUE) -> str:
     """The orbit's apgcode, or the `ov_` form if every phase is too large."""
     # Where the background flashes, only the phases with a dead one can be read back.
-    period, stride = orbit.period, background_period(orbit.rule)
+    period, stride = orbit.period, orbit.rule.period
     steps = range(orbit.generation % stride, period, stride)
     body = canonical_body(orbit.history, steps, orbit.rule, context, most)
     kind = prefix(period, orbit.moves, orbit.history.starts.item(1))
@@ -71,7 +69,7 @@ def canonical_body(
     history: History, steps: range, rule: Rule, context: Context, most: Size
 ) -> str | None:
     """The best encoding of those of these phases that are not too large, if any."""
-    turns, at_once = _orientations(rule), _CELLS_AT_ONCE // history.starts.item(1) + 1
+    turns, at_once = orientations(rule), _CELLS_AT_ONCE // history.starts.item(1) + 1
     for room in _ROOMS:
         text: Any = bytearray(3 * room)
         links, length = np.empty(2 * room, np.int32), min(room, most.length + 1)
@@ -85,12 +83,16 @@ def canonical_body(
         if length > most.length:
             break
         if 0 < length < room:
-            return str(text[:length].translate(_ALPHABET), "ascii")
+            return spelt(text[:length])
     return None
 
 
+def spelt(text: bytearray) -> str:
+    return str(text.translate(_ALPHABET), "ascii")
+
+
 @lru_cache(maxsize=64)
-def _orientations(rule: Rule) -> Integers:
+def orientations(rule: Rule) -> Integers:
     """The matrices, to multiply rows of (x, y) by, under which the rule is unchanged."""
     transforms = [TRANSFORMS[name] for name in sorted(rule.symmetries)]
     turns = np.array([[turn.point(1, 0), turn.point(0, 1)] for turn in transforms], np.int64)
@@ -107,7 +109,7 @@ def _orientations(rule: Rule) -> Integers:
 
 def in_every_orientation(cells: Blocks, rule: Rule) -> list[Blocks]:
     """The cells in each orientation that the rule can't tell apart, though not in their places."""
-    if len(turns := _orientations(rule)) == len(rule.symmetries):
+    if len(turns := orientations(rule)) == len(rule.symmetries):
         return [cells.transform(name) for name in rule.symmetries]
     xy, _ = cells.coordinates(cells.x, cells.y)
     return [Blocks.from_coordinates(xy @ turn) for turn in turns]
@@ -117,13 +119,13 @@ def _is_hexagonal(rule: Rule) -> bool:
     """Whether the rule ignores NE and SW, and is unchanged by a sixth of a turn."""
     turned = pack(unpack(SQUARE) @ _SIXTH_OF_A_TURN)
     new_bits = (turned[:, None] == SQUARE) @ SQUARE_BITS
-    table = tables(rule)
+    table = rule.tables
     images = ((np.arange(table.shape[1])[:, None] & SQUARE_BITS) != 0) @ new_bits
     return np.array_equal(table, table[:, images])
 
 
-@kernel
-def _encode_best(
+@compiled
+def encode_best(
     points: Span[I64],
     starts: Span[I64],
     first: int,
@@ -158,6 +160,9 @@ def _encode_best(
                 for index in range(length):
                     best[index] = trial[index]
     return length
+
+
+_encode_best = kernel(encode_best)
 
 
 @compiled

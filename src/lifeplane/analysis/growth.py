@@ -17,7 +17,7 @@ from lifeplane.core.geometry import Box
 from lifeplane.errors import ResourceError
 from lifeplane.periodic.cycles import Cycle, Snapshot, Timeline, cycle_within, least_period
 from lifeplane.periodic.groups import Groups, groups_without
-from lifeplane.periodic.orbits import SQUARE_BITS, background_period, tables
+from lifeplane.periodic.orbits import SQUARE_BITS
 from lifeplane.rules import Rule
 from lifeplane.run.registry import engines_for
 from lifeplane.runtime.context import Context
@@ -60,7 +60,7 @@ def always_expands(rule: Rule) -> bool:
     """Whether a lone diagonal neighbour gives birth, so that every pattern's box must grow."""
     if rule.reach > 1 or not leaves_ash(rule):
         return False
-    return bool(tables(rule)[:, SQUARE_BITS[[0, 2, 6, 8]]].all())
+    return bool(rule.tables[:, SQUARE_BITS[[0, 2, 6, 8]]].all())
 
 
 def fit_growth(populations: Sequence[int], stride: int) -> GrowthModel | None:
@@ -201,7 +201,7 @@ def _interval(far: Snapshot, box: Box, period: int, context: Context) -> int:
         return combine(cells.crop(box.grown(2 * width)), cells.crop(box.grown(width)), "-")
 
     def is_period(steps: int) -> bool:
-        if steps % background_period(far.rule):
+        if steps % far.rule.period:
             return False
         return same_cells(belt(nearby.after(steps, context).cells), belt(nearby.cells))
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 
+from numpy.typing import ArrayLike
+
 from lifeplane.analysis.apgcodes import READABLE, canonical_code, prefix
 from lifeplane.analysis.ash import Ash, find_ash, leaves_ash
 from lifeplane.analysis.classifier import (
@@ -19,6 +21,7 @@ from lifeplane.analysis.classifier import (
 )
 from lifeplane.analysis.growth import as_gun, engine_cycle
 from lifeplane.analysis.identity import Identity, Kind, counted, listed, speed_of
+from lifeplane.analysis.lone import quick_repeat
 from lifeplane.analysis.names import name_of, name_of_gun, name_of_shape
 from lifeplane.analysis.objects import count_objects
 from lifeplane.core.counts import whole_number
@@ -28,7 +31,7 @@ from lifeplane.pattern import Pattern, value_of
 from lifeplane.periodic.cycles import Cycle, Snapshot
 from lifeplane.periodic.groups import MAX_WIDTH
 from lifeplane.periodic.orbits import MAX_CELLS, find_orbit, has_points, points_of
-from lifeplane.rules import Rule
+from lifeplane.rules import LIFE, Rule
 from lifeplane.rules.topology import PLANE
 from lifeplane.runtime.context import Context
 from lifeplane.runtime.interrupts import Progress
@@ -40,7 +43,7 @@ MAX_POPULATION = 100_000_000
 
 
 def identify(
-    pattern: Pattern,
+    pattern: Pattern | ArrayLike,
     *,
     max_generations: int = MAX_GENERATIONS,
     max_population: int | None = None,
@@ -52,20 +55,67 @@ def identify(
     `max_population`, which on the plane is by default a million more than at the start. `progress`
     is called often with the share of the limits that is used; raise from it to cancel.
     """
-    return identify_within(pattern, max_generations, max_population, Context(progress=progress))
+    pattern, limits = (
+        as_pattern(pattern, "identify"),
+        checked_limits(max_generations, max_population),
+    )
+    return identify_within(pattern, *limits, Context(progress=progress))
+
+
+def as_pattern(value: Pattern | ArrayLike, function: str) -> Pattern:
+    """An array stands for the pattern that `Pattern.from_array` makes of it."""
+    if isinstance(value, Pattern):
+        return value
+    if not (hasattr(value, "__array__") or isinstance(value, list | tuple)):
+        raise InputError(
+            f"{function} needs a Pattern or an array, not {type(value).__name__}; "
+            "make one with lp.parse, lp.load or lp.named"
+        )
+    try:
+        return Pattern.from_array(value)
+    except (InputError, TypeError) as error:  # PyTorch can't hand NumPy a bfloat16, for one.
+        raise InputError(f"{function} can't use this array: {error}") from None
+
+
+def checked_limits(max_generations: int, max_population: int | None) -> tuple[int, int | None]:
+    if max_population is not None:
+        max_population = whole_number(max_population, "max_population", least=1)
+    return whole_number(max_generations, "max_generations", least=1), max_population
 
 
 def identify_within(
-    pattern: Pattern, max_generations: int, max_population: int | None, context: Context
+    pattern: Pattern,
+    generations: int,
+    max_population: int | None,
+    context: Context,
+    is_one_of_many: bool = False,
 ) -> Identity:
     """`identify`, with the threads, memory and cancelling of a larger job."""
-    start = snapshot_of(pattern, "identify")
-    generations = whole_number(max_generations, "max_generations", least=1)
-    if max_population is None:
-        max_population = _default_max_population(start)
-    max_population = whole_number(max_population, "max_population", least=1)
-    if not start.cells.population:
+    start = snapshot_of(pattern)
+    if not (population := start.cells.population):
         return Identity(kind="empty", summary="It has no cells.")
+    max_population = max_population or _default_max_population(start)
+    cycle, apgcode = quick_repeat(start, generations, max_population) or (None, None)
+    if cycle and apgcode:
+        return _lone(start.rule, cycle, population, apgcode)
+    # Compiling a rule for the arena takes as long as classifying hundreds of small patterns, which
+    # a search through many rules would never earn back.
+    suits_arena = not cycle and (is_one_of_many or start.rule == LIFE)
+    identity = _from_arena(start, generations, max_population) if suits_arena else None
+    return _named(identity or _classified(start, generations, max_population, context), start)
+
+
+def _from_arena(start: Snapshot, generations: int, max_population: int) -> Identity | None:
+    from lifeplane.analysis import in_arena  # It is slow to import, and many never need it.
+
+    if not (remains := in_arena.remains_of(start, generations, max_population)):
+        return None
+    return _settles(start.rule, *remains) if remains.objects else _died(remains.lifespan)
+
+
+def _classified(
+    start: Snapshot, generations: int, max_population: int, context: Context
+) -> Identity:
     match classify(start, generations, max_population, context):
         case Settled() as settled:
             identity = _settled(start, settled, context)
@@ -80,24 +130,7 @@ def identify_within(
             identity = _died(generation - start.generation)
         case Undecided() as undecided:
             identity = _unknown(start, undecided, max_population)
-    return _named(identity, start)
-
-
-def identity_of_ash(
-    pattern: Pattern,
-    lifespan: int,
-    objects: Mapping[str, int],
-    cycle: Cycle | None,
-    population: int,
-) -> Identity:
-    """What `identify` says of a pattern that is known to settle after at least one generation.
-
-    `cycle` is that of the whole ash, if it has one. `population` matters only for a still life.
-    """
-    start = snapshot_of(pattern, "identify")
-    if not objects:
-        return _named(_died(lifespan), start)
-    return _named(_settles(start.rule, lifespan, objects, cycle, population), start)
+    return identity
 
 
 def readable_code(pattern: Pattern) -> str:
@@ -110,7 +143,7 @@ def readable_code(pattern: Pattern) -> str:
         )
     code = found.apgcode
     if code.startswith("ov_") and (
-        ash := _as_one_group(snapshot_of(pattern, "identify"), found.period, context)
+        ash := _as_one_group(snapshot_of(pattern), found.period, context)
     ):
         code = canonical_code(ash.orbits[0][0], context, READABLE)
     if code.startswith("ov_"):
@@ -118,13 +151,8 @@ def readable_code(pattern: Pattern) -> str:
     return code
 
 
-def snapshot_of(pattern: Pattern, function: str) -> Snapshot:
+def snapshot_of(pattern: Pattern) -> Snapshot:
     """Under a History or Super rule, just the live cells, if the rest can't affect them."""
-    if not isinstance(pattern, Pattern):
-        raise InputError(
-            f"{function} needs a Pattern, not {type(pattern).__name__}; "
-            "make one with lp.parse, lp.load, lp.named or lp.Pattern.from_array"
-        )
     value = value_of(pattern)
     cells, rule = value.cells, value.rule
     if rule.base and not placement.has_any_state(cells, rule.special_states):
@@ -222,13 +250,11 @@ def _settled(start: Snapshot, settled: Settled, context: Context) -> Identity:
     if lifespan or cycle is None:
         return _settles(start.rule, lifespan, objects, cycle, population)
     ash, names = _with_names(objects, start.rule)
-    apgcode: str | None
     if ash and sum(ash.values()) == 1:
-        apgcode, parts = next(iter(ash)), ""
-    else:
-        apgcode = _code_of_whole(last, cycle, groups, context)
-        parts = f", made of {listed(ash, names)}" if ash else ""
+        return _lone(start.rule, cycle, population, next(iter(ash)))
+    apgcode = _code_of_whole(last, cycle, groups, context)
     kind, speed, description = _described(cycle, population)
+    parts = f", made of {listed(ash, names)}" if ash else ""
     return Identity(
         kind=kind,
         period=cycle.period,
@@ -240,6 +266,24 @@ def _settled(start: Snapshot, settled: Settled, context: Context) -> Identity:
         ash=ash,
         names=names,
         summary=f"It is {description}{parts}.",
+    )
+
+
+def _lone(rule: Rule, cycle: Cycle, population: int, apgcode: str) -> Identity:
+    """A periodic pattern that is one object."""
+    kind, speed, description = _described(cycle, population)
+    name = name_of(apgcode, rule)
+    return Identity(
+        kind=kind,
+        period=cycle.period,
+        displacement=cycle.displacement,
+        speed=speed,
+        apgcode=apgcode,
+        name=name,
+        lifespan=0,
+        ash={apgcode: 1},
+        names={apgcode: name} if name else {},
+        summary=f"It is {description}.",
     )
 
 

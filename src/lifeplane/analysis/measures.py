@@ -10,13 +10,13 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from lifeplane._pickles import pickled_as
 from lifeplane.analysis.apgcodes import in_every_orientation
 from lifeplane.analysis.ash import leaves_ash
 from lifeplane.analysis.classifier import Settled
-from lifeplane.analysis.identify import fate_of, in_brief, snapshot_of
+from lifeplane.analysis.identify import as_pattern, fate_of, in_brief, snapshot_of
 from lifeplane.core.caching import cached_property
 from lifeplane.errors import InputError, LimitError
 from lifeplane.pattern import Pattern, from_value
@@ -112,9 +112,10 @@ class Measures:
         return period_map_png(self) if is_shown else None
 
 
-def measure(pattern: Pattern, *, progress: Progress | None = None) -> Measures:
+def measure(pattern: Pattern | ArrayLike, *, progress: Progress | None = None) -> Measures:
     """Measure a still life, an oscillator or a spaceship. Raise from `progress` to cancel."""
-    start, context = snapshot_of(pattern, "measure"), Context(progress=progress)
+    pattern = as_pattern(pattern, "measure")
+    start, context = snapshot_of(pattern), Context(progress=progress)
     problem = "this pattern has no cells"
     if start.cells.population:
         match fate := fate_of(start, context):
@@ -130,15 +131,14 @@ def measure(pattern: Pattern, *, progress: Progress | None = None) -> Measures:
 
 def measure_cycle(pattern: Pattern, cycle: Cycle, context: Context) -> Measures:
     """For a pattern whose cycle is known."""
-    start, period = snapshot_of(pattern, "measure"), cycle.period
+    start, period = snapshot_of(pattern), cycle.period
     box, board = start.cells.bounding_box, start.rule.topology
     assert box is not None
     if max(box.width, box.height, board.width, board.height) > MAX_EXTENT:
         raise LimitError(f"a pattern to be measured is limited to {MAX_EXTENT:,} cells across")
     _check_size(start.cells.population * period, MAX_CELLS)
-    # Coordinates count from the board's corner, or else from near the cells. Their sum keeps its
-    # parity, for triangular grids.
-    origin = board.left if board.width else box.x & -2, board.top if board.height else box.y & -2
+    # Coordinates count from the board's corner, or else from that of the cells.
+    origin = board.left if board.width else box.x, board.top if board.height else box.y
     history, states = _phases(start, period, origin, context)
     cells = distinct(history.points)
     _check_size(len(cells) * period, MAX_TABLE)
@@ -235,7 +235,7 @@ def _mod(
 
     turned = {shape_key(each, rule) for each in in_every_orientation(phase(0), rule)}
     for step in (np.flatnonzero(populations[1:-1] == populations[0]) + 1).tolist():
-        is_in_step = rule.background(start.generation + step) == rule.background(start.generation)
+        is_in_step = step % rule.period == 0
         # On the plane the mod divides the period, since the same turn repeats.
         is_possible = period % step == 0 or not rule.topology.is_plane
         if is_in_step and is_possible and shape_key(phase(step), rule) in turned:
@@ -248,7 +248,7 @@ def _bounding_rules(
     table: Table, cells: Points, rule: Rule, context: Context
 ) -> tuple[str, str] | tuple[None, None]:
     """From the neighbourhoods that occur, and what becomes of their centres."""
-    if not has_points(rule) or rule.reach > 1 or rule.background(0) or rule.background(1):
+    if not has_points(rule) or rule.reach > 1 or rule.background(0) or rule.period > 1:
         return None, None
     # A cell that never lives has the position -1, which picks this last column of zeros.
     table = np.pad(table, ((0, 0), (0, 1)))

@@ -12,7 +12,7 @@ from lifeplane.analysis.apgcodes import READABLE, canonical_body
 from lifeplane.analysis.ash import leaves_ash
 from lifeplane.periodic.cycles import Snapshot, Timeline
 from lifeplane.periodic.groups import groups_without
-from lifeplane.periodic.orbits import History, find_orbit, has_points, pack, points_of, tables
+from lifeplane.periodic.orbits import History, find_orbit, has_points, pack, points_of
 from lifeplane.rules import LIFE, Rule
 from lifeplane.rules.topology import PLANE
 from lifeplane.runtime.context import Context
@@ -92,7 +92,7 @@ def _cells(entry: catalogue.Entry) -> Cells:
 
 @lru_cache(maxsize=64)
 def _is_life(rule: Rule) -> bool:
-    return leaves_ash(rule) and rule.reach == 1 and np.array_equal(tables(rule), tables(LIFE))
+    return leaves_ash(rule) and rule.reach == 1 and np.array_equal(rule.tables, LIFE.tables)
 
 
 def _acts_as_in_life(entry: catalogue.Entry, rule: Rule) -> bool:

@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike, NDArray
 from lifeplane.analysis.apgcodes import canonical_code
 from lifeplane.analysis.ash import Ash, as_ash
 from lifeplane.errors import InputError
-from lifeplane.jit import I32, I64, U8, Span, inlined, kernel
+from lifeplane.jit import I32, I64, U8, Span, compiled, inlined, kernel
 from lifeplane.periodic.cycles import Snapshot
 from lifeplane.periodic.groups import NO_LABEL, Labels, islands, merge, merge_pairs, root, split
 from lifeplane.periodic.orbits import (
@@ -25,6 +25,7 @@ from lifeplane.periodic.orbits import (
     ROW,
     SQUARE_BITS,
     TABLE_SIZE,
+    Integers,
     Orbit,
     find_orbit,
     from_shape,
@@ -33,7 +34,6 @@ from lifeplane.periodic.orbits import (
     pack,
     point_at,
     shapes,
-    tables,
 )
 from lifeplane.rules import Rule
 from lifeplane.rules.topology import PLANE
@@ -42,7 +42,7 @@ from lifeplane.storage import Blocks
 
 Tables = NDArray[np.uint8]
 
-_PLACES, _SITE = 9, 10
+_PLACES, SITE = 9, 10
 _CENTRE = 16
 _MAX_COLOURS = 4  # As on a map, this is enough for any still life.
 _MAX_TRIES = 20_000
@@ -67,16 +67,20 @@ def separate_points(
         return []
     if not has_points(rule):
         return None
-    cells = cells - cells.min(axis=0)
-    ash: Ash | None
-    if cells.max() < MAX_EXTENT and (
-        orbit := find_orbit(np.sort(pack(cells)), rule, generation, max_period, context)
-    ):
-        ash = Ash.of(orbit, (0, 0))
-    else:
-        snapshot = Snapshot(Blocks.from_coordinates(cells), rule, generation)
-        ash = as_ash(snapshot, max_period, context)
+    ash = ash_of_points(cells, rule, max_period, context, generation)
     return sorted(Counter(count_objects(ash, context)).elements()) if ash else None
+
+
+def ash_of_points(
+    xy: Integers, rule: Rule, max_period: int, context: Context, generation: int = 0
+) -> Ash | None:
+    """The ash that some cells on the plane are already, if they are."""
+    xy = xy - xy.min(axis=0)
+    if xy.max() < MAX_EXTENT and (
+        orbit := find_orbit(np.sort(pack(xy)), rule, generation, max_period, context)
+    ):
+        return Ash.of(orbit, (0, 0))
+    return as_ash(Snapshot(Blocks.from_coordinates(xy), rule, generation), max_period, context)
 
 
 def count_objects(ash: Ash, context: Context) -> dict[str, int]:
@@ -125,29 +129,29 @@ def _object_labels(orbit: Orbit, context: Context) -> Labels:
     if reach > 1 or not np.count_nonzero(labels):
         return labels
     owners = np.arange(orbit.history.starts.item(1), dtype=np.int32)
-    _separate(_crowded_sites(orbit, labels, context), tables(orbit.rule), owners, context)
+    _separate(_crowded_sites(orbit, labels, context), orbit.rule.tables, owners, context)
     return owners.take(labels)
 
 
 def _crowded_sites(orbit: Orbit, labels: Labels, context: Context) -> Labels:
     """Those at which an island needs another, or at which three meet."""
-    history, in_turn, crowded = orbit.history, tables(orbit.rule), _crowded_tables(orbit.rule)
+    history, in_turn, crowded = orbit.history, orbit.rule.tables, crowded_tables(orbit.rule)
     found = set()
     for step in range(orbit.period):
         phase, turn = history.phase(step), (orbit.generation + step) % len(in_turn)
         centres = look_up(phase, crowded, turn, 1).phase(1)
-        sites = np.empty((len(centres), _SITE), np.int32)
+        sites = np.empty((len(centres), SITE), np.int32)
         count = _list_sites(
             phase, labels[history.starts.item(step) :], centres, in_turn, turn, sites
         )
         found.add(sites[:count].tobytes())
         context.poll()
-    return np.frombuffer(b"".join(found), np.int32).reshape(-1, _SITE)
+    return np.frombuffer(b"".join(found), np.int32).reshape(-1, SITE)
 
 
 @lru_cache(maxsize=64)
-def _crowded_tables(rule: Rule) -> Tables:
-    in_turn = tables(rule)
+def crowded_tables(rule: Rule) -> Tables:
+    in_turn = rule.tables
     neighbourhoods = np.arange(in_turn.shape[1])
     some_part_gives_birth = in_turn.copy()
     for bit in SQUARE_BITS:
@@ -230,8 +234,8 @@ def _colouring(shares: list[tuple[bytes, dict[int, int]]]) -> dict[int, int] | N
     return None
 
 
-@kernel
-def _list_sites(
+@compiled
+def list_sites(
     points: Span[I64],
     labels: Span[I32],
     centres: Span[I64],
@@ -241,7 +245,7 @@ def _list_sites(
 ) -> int:
     """Fill in a site for each sorted centre, and keep those that matter. Returns how many."""
     for index in range(len(sites)):
-        sites[index] = turn if index % _SITE == _PLACES else NO_LABEL
+        sites[index] = turn if index % SITE == _PLACES else NO_LABEL
     for row in range(3):
         first = 0
         for index in range(len(centres)):
@@ -250,30 +254,30 @@ def _list_sites(
                 first += 1
             near = first
             while point_at(points, near) < left + 3:
-                sites[_SITE * index + 3 * row + points[near] - left] = labels[near]
+                sites[SITE * index + 3 * row + points[near] - left] = labels[near]
                 near += 1
     kept = 0
     for index in range(len(centres)):
-        for place in range(_SITE):
-            sites[_SITE * kept + place] = sites[_SITE * index + place]
-        count, births = _meeting(sites[_SITE * kept :], in_turn, labels[:0])
+        for place in range(SITE):
+            sites[SITE * kept + place] = sites[SITE * index + place]
+        count, births = _meeting(sites[SITE * kept :], in_turn, labels[:0])
         kept += births or count > 2
     return kept
 
 
-@kernel
-def _bind_pairs(sites: Span[I32], in_turn: Span[U8], owners: Span[I32]) -> int:
+@compiled
+def bind_pairs(sites: Span[I32], in_turn: Span[U8], owners: Span[I32]) -> int:
     """Start each island alone, and merge wherever only two meet and one needs the other.
 
     Returns whether some owner would still give birth, where three or more meet.
     """
     for index in range(len(sites)):
-        if index % _SITE != _PLACES and sites[index] != NO_LABEL:
+        if index % SITE != _PLACES and sites[index] != NO_LABEL:
             owners[sites[index]] = sites[index]
     has_merged, needs_colouring = True, False
     while has_merged:
         has_merged = needs_colouring = False
-        for start in range(0, len(sites), _SITE):
+        for start in range(0, len(sites), SITE):
             count, births = _meeting(sites[start:], in_turn, owners)
             needs_colouring = needs_colouring or (births > 0 and count > 2)
             if births and count == 2:
@@ -283,9 +287,12 @@ def _bind_pairs(sites: Span[I32], in_turn: Span[U8], owners: Span[I32]) -> int:
                         other = sites[place] if other == NO_LABEL else other
                         merge(owners, other, sites[place])
     for index in range(len(sites)):
-        if index % _SITE != _PLACES and sites[index] != NO_LABEL:
+        if index % SITE != _PLACES and sites[index] != NO_LABEL:
             owners[sites[index]] = root(owners, sites[index])
     return needs_colouring
+
+
+_list_sites, _bind_pairs = kernel(list_sites), kernel(bind_pairs)
 
 
 @inlined

@@ -113,15 +113,14 @@ class RepeatFinder:
         self._populations.add(population)
         if not (familiar or always_remember):
             return None
-        key = snapshot.rule.background(snapshot.generation), _digest(snapshot)
+        key = snapshot.generation % snapshot.rule.period, _digest(snapshot)
         return snapshot.generation - self._generations.setdefault(key, snapshot.generation) or None
 
 
 def shift_between(earlier: Snapshot, later: Snapshot) -> tuple[int, int] | None:
     """How far the cells have moved, if that is all that has happened to them."""
     (x0, y0), (x1, y1) = _anchor(earlier), _anchor(later)
-    background = earlier.rule.background
-    if background(earlier.generation) != background(later.generation):
+    if (later.generation - earlier.generation) % earlier.rule.period:
         return None
     same = same_cells(earlier.cells.translate(x1 - x0, y1 - y0), later.cells)
     return (x1 - x0, y1 - y0) if same else None
@@ -150,7 +149,7 @@ def least_period(multiple: int, is_period: Callable[[int], bool]) -> int:
 
 def cycle_within(snapshot: Snapshot, box: Box, guess: Cycle, context: Context) -> Cycle | None:
     """The least cycle of what a travelling box holds, if `guess` is a multiple of it."""
-    cells, rule, generation = snapshot
+    cells, rule, _ = snapshot
     margin = 2 * guess.period * rule.reach  # For the box's travel, and for light to reach it.
     within_reach = snapshot._replace(cells=cells.crop(box.grown(margin))).unfolded()
     inside = within_reach.cells.crop(box)
@@ -162,7 +161,7 @@ def cycle_within(snapshot: Snapshot, box: Box, guess: Cycle, context: Context) -
     def is_period(steps: int) -> bool:
         if any(distance * steps % guess.period for distance in guess.displacement):
             return False
-        if rule.background(generation + steps) != rule.background(generation):
+        if steps % rule.period:
             return False
         later, shift = within_reach.after(steps, context).unfolded().cells, shift_in(steps)
         return same_cells(later.crop(box.moved(*shift)), inside.translate(*shift))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,7 +29,7 @@ from lifeplane.periodic.orbits import (
 )
 from lifeplane.rules import Rule, Topology, truth
 from lifeplane.runtime.context import Context
-from lifeplane.storage import Blocks, Cells
+from lifeplane.storage import Blocks, Cells, combine
 
 MAX_WIDTH = 2**48
 """Up to this width, floats place a group to a small part of a cell."""
@@ -62,6 +62,13 @@ def gathered(pieces: Iterable[Integers], origin: tuple[int, int]) -> Blocks:
     """The cells of several arrays whose last axis is x and y."""
     xy = np.concatenate([np.zeros((0, 2), np.int64), *(each.reshape(-1, 2) for each in pieces)])
     return Blocks.from_coordinates(xy, None, *origin)
+
+
+def union(parts: Sequence[Cells]) -> Cells:
+    """By halves, so that many parts cost little more than their cells."""
+    if len(parts) < 2:
+        return parts[0] if parts else Blocks.empty()
+    return combine(union(parts[::2]), union(parts[1::2]), "|")
 
 
 def find_groups(start: Snapshot, window: int, context: Context) -> Groups | None:
@@ -222,8 +229,8 @@ def independent_groups(
     return points, parents[labels]
 
 
-@kernel
-def _spread_labels(
+@compiled
+def spread_labels(
     points: Span[I64],
     starts: Span[I64],
     labels: Span[I32],
@@ -257,6 +264,9 @@ def _spread_labels(
             merge(parents, index, labels[len(labels) - len(parents) + index])
         for index in range(len(labels)):
             labels[index] = root(parents, labels[index])
+
+
+_spread_labels = kernel(spread_labels)
 
 
 @compiled

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -16,7 +15,7 @@ from numpy.typing import NDArray
 
 from lifeplane.core.caching import cached_property
 from lifeplane.jit import I64, U8, Span, compiled, inlined, kernel
-from lifeplane.rules import Circuits, Rule
+from lifeplane.rules import Rule
 from lifeplane.run import Runner
 from lifeplane.runtime.context import Context
 from lifeplane.storage import Blocks, Cells
@@ -147,7 +146,7 @@ def evolve(
     while count:
         steps = min(count, longest, _CELLS_IN_A_STRETCH // (len(points) + 1) + 1)
         if rule.reach == 1:
-            stretch = look_up(points, tables(rule), generation, steps, stop_at)
+            stretch = look_up(points, rule.tables, generation, steps, stop_at)
         else:
             stretch = _run_on_engine(points, rule, generation, steps, context, stop_at)
         yield stretch
@@ -176,27 +175,6 @@ def look_up(
 def has_points(rule: Rule) -> bool:
     """Whether a set of points is all of a pattern's state, and evolves alike wherever it lies."""
     return rule.states == 2 and not (rule.is_triangular or rule.fills_empty_space)
-
-
-def background_period(rule: Rule) -> int:
-    """2 for the rules whose background flashes, in which every period is even; otherwise 1."""
-    return 1 if rule.background(0) == rule.background(1) else 2
-
-
-@lru_cache(maxsize=64)
-def tables(rule: Rule) -> NDArray[np.uint8]:
-    """For a rule of reach 1: whether each neighbourhood's centre lives next, a row a turn."""
-    neighbourhoods = (np.arange(TABLE_SIZE)[:, None] & SQUARE_BITS) != 0
-    if isinstance(rule.transition, Circuits):
-        rows = [
-            circuit.evaluate(lambda dx, dy, _: neighbourhoods[:, 3 * (dy + 1) + dx + 1])[0]
-            for circuit in rule.transition.in_turn()
-        ]
-        return np.array(rows, np.uint8)
-    centres = 3 * ROW * np.arange(TABLE_SIZE, dtype=np.int64)
-    samples = (centres[:, None] + SQUARE)[neighbourhoods]
-    after = _run_on_engine(samples, rule, 0, 1, Context(threads=1), _NO_POINTS).phase(1)
-    return np.array([np.isin(centres, after)], np.uint8)
 
 
 def _run_on_engine(
@@ -270,7 +248,7 @@ def find_orbit(
     for stretch in evolve(points, rule, generation, max_period, context, stop_at=points):
         stretches.append(stretch)
         elapsed, last = elapsed + stretch.steps, stretch.phase(stretch.steps)
-        if _are_copies(last, points) and elapsed % background_period(rule) == 0:
+        if _are_copies(last, points) and elapsed % rule.period == 0:
             return Orbit(joined(stretches), rule, generation)
         cells += len(stretch.points) - len(last)
         if not len(last) or cells > MAX_CELLS:
@@ -278,30 +256,25 @@ def find_orbit(
     return None
 
 
-@kernel
-def _run_generations(
+@compiled
+def run_generations(
     points: Span[I64], starts: Span[I64], tables: Span[U8], turn: int, stop_at: Span[I64]
 ) -> int:
     """Append generations to the first, using the tables in turn. Returns how many were done."""
     for done in range(len(starts) - 2):
         table = (turn + done) * TABLE_SIZE % len(tables)
         end = starts[done + 1]
-        count = _step(points[starts[done] : end], tables[table : table + TABLE_SIZE], points[end:])
+        count = step(points[starts[done] : end], tables[table : table + TABLE_SIZE], points[end:])
         if count == _NO_ROOM:
             return done
         starts[done + 2] = end + count
-        if _is_copy(points[end : end + count], stop_at):
+        if is_copy(points[end : end + count], stop_at):
             return done + 1
     return len(starts) - 2
 
 
-@kernel
-def _are_copies(points: Span[I64], others: Span[I64]) -> int:
-    return _is_copy(points, others)
-
-
 @inlined
-def _is_copy(points: Span[I64], others: Span[I64]) -> int:
+def is_copy(points: Span[I64], others: Span[I64]) -> int:
     if len(points) != len(others):
         return False
     for index in range(len(points)):
@@ -311,7 +284,7 @@ def _is_copy(points: Span[I64], others: Span[I64]) -> int:
 
 
 @compiled
-def _step(points: Span[I64], table: Span[U8], result: Span[I64]) -> int:
+def step(points: Span[I64], table: Span[U8], result: Span[I64]) -> int:
     """Slide a 3×3 window along every row that has a cell near it, jumping over empty space."""
     above = level = below = count = window = right_edge = 0
     while True:
@@ -345,3 +318,6 @@ def point_at(points: Span[I64], index: int) -> int:
 def x_and_y(point: int) -> tuple[int, int]:
     y = (point + ROW // 2) >> _ROW_BITS
     return point - y * ROW, y
+
+
+_run_generations, _are_copies = kernel(run_generations), kernel(is_copy)
