@@ -22,7 +22,8 @@ if TYPE_CHECKING:
     from lifeplane.rings import Ring
     from lifeplane.rules.function import rule
     from lifeplane.simulation import Simulation
-    from lifeplane.soup_search import census, census_soup, identify_many
+    from lifeplane.soup_search.api import census, census_soup
+    from lifeplane.soup_search.bulk import identify_many
     from lifeplane.view.images import render
 
 __all__ = [
@@ -56,7 +57,8 @@ _HOMES = {
     "analysis.measures": ("measure",),
     "arrays": ("frames", "populations", "soup", "step", "step_in_place"),
     "catalogue": ("named",),
-    "soup_search": ("census", "census_soup", "identify_many"),
+    "soup_search.api": ("census", "census_soup"),
+    "soup_search.bulk": ("identify_many",),
     "pattern": ("Pattern", "load", "parse"),
     "rings": ("Ring",),
     "rules.function": ("rule",),

@@ -174,9 +174,9 @@ class Pattern:
 
         It is an error unless running the result forward gives this pattern.
         """
-        from lifeplane.analysis import parts
+        from lifeplane.analysis import rewinding
 
-        return parts.rewind(self, generations)
+        return rewinding.rewind(self, generations)
 
     def envelope(self, generations: int) -> Pattern:
         """Every cell that lives at any time from now to some generations on."""

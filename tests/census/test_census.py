@@ -161,11 +161,11 @@ def test_a_soup_that_outgrows_the_arena_and_then_settles_is_counted():
 
 
 def test_ash_that_cannot_be_separated_spoils_only_its_own_soups(monkeypatch):
-    separate = counting.objects_in
+    separate = counting.part_of
     monkeypatch.setattr(
         counting,
-        "objects_in",
-        lambda *shape: None if BOAT in separate(*shape) else separate(*shape),
+        "part_of",
+        lambda *shape: None if BOAT in separate(*shape).apgcodes else separate(*shape),
     )
     ashes = ash_by_identify(range(12), "abc")
     result = lp.census(12, "abc")

@@ -9,7 +9,6 @@ from lifeplane.analysis.ash import as_ash, leaves_ash
 from lifeplane.analysis.classifier import Died, Settled
 from lifeplane.analysis.identify import fate_of, final_ash, in_brief, snapshot_of
 from lifeplane.analysis.objects import placed_objects
-from lifeplane.analysis.rewinding import rewind as rewind
 from lifeplane.core.counts import whole_number
 from lifeplane.errors import InputError, LimitError
 from lifeplane.pattern import Pattern, from_value, value_of

@@ -44,7 +44,7 @@ def command(
     The soups are those that apgsearch makes from the same seed. For a rare object, the table gives
     the number of a soup that leaves it, and --show prints that soup.
     """
-    from lifeplane.soup_search import census, census_soup
+    from lifeplane.soup_search.api import census, census_soup
     from lifeplane.soup_search.cluster import connect
 
     if show is not None:

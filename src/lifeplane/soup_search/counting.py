@@ -6,15 +6,12 @@ separated into objects only once. The rest are run one by one on the general eng
 
 from __future__ import annotations
 
-import threading
-from functools import lru_cache
-
 import numpy as np
 
 from lifeplane.analysis.identify import identify_within
+from lifeplane.analysis.in_arena import arena_for, part_of
 from lifeplane.analysis.objects import separate_points
-from lifeplane.core.geometry import TRANSFORMS
-from lifeplane.rules import Circuits, Rule
+from lifeplane.rules import Rule
 from lifeplane.runtime.context import Context
 from lifeplane.soup_search.arena.runner import (
     EXPLODED,
@@ -22,7 +19,6 @@ from lifeplane.soup_search.arena.runner import (
     OUTGROWN,
     SETTLED,
     SoupArena,
-    picture_of,
 )
 from lifeplane.soup_search.fallback import identify_if_settled
 from lifeplane.soup_search.results import SoupTally
@@ -30,33 +26,12 @@ from lifeplane.soup_search.soups import Soups, SoupSearch
 
 _SOUPS_MADE_AT_ONCE = 2048
 _AGE_WITH_NO_ARENA = 2000
-_SHAPES_REMEMBERED = 1 << 15
-
-
-class _LatestArena(threading.local):
-    """Making one takes as long as running ten soups."""
-
-    rule: Rule | None = None
-    arena: SoupArena | None = None
-
-
-_latest = _LatestArena()
 
 
 def prepare(rule: Rule, context: Context) -> None:
     """Compile what nearly every soup needs."""
     if arena_for(rule):
         separate_points([(0, 0), (1, 0), (2, 0)], rule, max_period=2, context=context)
-
-
-def arena_for(rule: Rule) -> SoupArena | None:
-    """This thread's arena. None unless the rule is a circuit with two states, on the plane."""
-    if rule != _latest.rule:
-        arena, on_the_plane = None, rule.topology.is_plane and not rule.fills_empty_space
-        if rule.states == 2 and on_the_plane and isinstance(rule.transition, Circuits):
-            arena = SoupArena(rule.transition.in_turn())
-        _latest.rule, _latest.arena = rule, arena
-    return _latest.arena
 
 
 def count_soups(
@@ -114,10 +89,10 @@ class _SoupCounter:
         found = []
         for shape, times, first_soup in shape_counts:
             self._context.poll()
-            apgcodes = objects_in(shape, self._search.rule)
-            if apgcodes is None:
+            part = part_of(shape, self._search.rule)
+            if part is None:
                 return self._run_up_to(first_soup, arena, soups, numbers)
-            found += [(apgcode, times, numbers[first_soup]) for apgcode in apgcodes]
+            found += [(apgcode, times, numbers[first_soup]) for apgcode in part.apgcodes]
         self._context.poll()
 
         for apgcode, times, number in found:
@@ -146,23 +121,3 @@ class _SoupCounter:
             return self.run_some(arena, soups[:index], numbers)
         self.tally.add_unsettled(1, numbers[:1])
         return 1
-
-
-@lru_cache(maxsize=_SHAPES_REMEMBERED)
-def objects_in(shape: bytes, rule: Rule) -> list[str] | None:
-    """The apgcodes in a part of the arena's ash; None if it is too large to separate."""
-    # Separating is slow, so one orientation stands for all that the rule can't tell apart.
-    picture = picture_of(shape)
-    views = [
-        (picture.T if swap else picture)[:: -1 if negate_y else 1, :: -1 if negate_x else 1]
-        for swap, negate_x, negate_y in map(TRANSFORMS.__getitem__, rule.symmetries)
-    ]
-    return _objects_in_picture(*min((view.shape[1], view.tobytes()) for view in views), rule)
-
-
-@lru_cache(maxsize=_SHAPES_REMEMBERED)
-def _objects_in_picture(width: int, cells: bytes, rule: Rule) -> list[str] | None:
-    y, x = np.divmod(np.flatnonzero(np.frombuffer(cells, np.uint8)), width)
-    return separate_points(
-        np.column_stack((x, y)), rule, MAX_GENERATIONS, context=Context(threads=1)
-    )
