@@ -121,7 +121,7 @@ def _from_spelling(text: str) -> Rule | None:
     with _quoting(text):
         if re.fullmatch(_WITH_FAMILY, text):
             return None  # This counts as a name, so that a file can define it.
-        if "," in text:
+        if "," in text or re.match(r"(?i)(?:g\d+)?r\d+b\d+t", text):
             from lifeplane.rules.families.ltl import parse_larger
 
             return parse_larger(text)

@@ -105,6 +105,10 @@ class Rule(ABC):
         """The rule file to save with a pattern, if the name alone would not bring the rule back."""
         return ""
 
+    def with_definition(self) -> Rule:
+        """The same rule, with the file that it came from as its `definition`."""
+        return self
+
     @property
     @abstractmethod
     def symmetries(self) -> frozenset[str]:

@@ -174,6 +174,9 @@ def parse_larger(text: str) -> LargerRule | None:
     text = "".join(text.split()).upper()
     if re.fullmatch(rf"{_NUMBER}(,{_NUMBER}){{4}}", text):
         text = "R{0},C0,M1,S{3}..{4},B{1}..{2}".format(*text.split(","))
+    # Catagolue's spelling, which counts the centre.
+    if found := re.fullmatch(r"(?:G(\d+))?R(\d+)B(\d+)T(\d+)S(\d+)T(\d+)", text, re.ASCII):
+        text = "R{1},C{0},M1,S{4}..{5},B{2}..{3}".format(*found.groups("0"))
     if not re.match("R[0-9]+,", text):
         return None
     if has_gap:

@@ -38,6 +38,7 @@ class TableRule(Rule):
     palette: tuple[tuple[int, Colour], ...] = field(compare=False)
     names: tuple[tuple[int, str], ...] = field(default=(), compare=False)
     text: str = field(default="", compare=False)
+    file_text: str = field(default="", compare=False)
 
     @property
     def state_names(self) -> Mapping[int, str]:
@@ -47,6 +48,9 @@ class TableRule(Rule):
     def definition(self) -> str:
         return self.text
 
+    def with_definition(self) -> TableRule:
+        return _with_text(self, self.file_text) if self.file_text and not self.text else self
+
     def to_state(self) -> dict[str, Any]:
         """The whole table, since its file may not be there when it is wanted."""
         return {
@@ -55,6 +59,7 @@ class TableRule(Rule):
             "palette": self.palette,
             "names": self.names,
             "text": self.text,
+            "file_text": self.file_text,
         }
 
     @property
@@ -83,7 +88,8 @@ class TableRule(Rule):
 def table_from_state(name: str, state: dict[str, Any]) -> TableRule:
     diagram = (Diagram if "links" in state["diagram"] else TransitionList)(**state["diagram"])
     names, text = state.get("names", ()), state.get("text", "")
-    return TableRule(name, diagram.states, diagram, state["palette"], names, text)
+    file_text = state.get("file_text", "")
+    return TableRule(name, diagram.states, diagram, state["palette"], names, text, file_text)
 
 
 def read_rule_file(path: Path, *, keep_text: bool = False) -> TableRule:
@@ -93,8 +99,7 @@ def read_rule_file(path: Path, *, keep_text: bool = False) -> TableRule:
         # Before Golly 2.5, a table or a tree was a file of its own.
         text, first_line = f"@{path.suffix[1:].upper()}\n{text}", 0
     rule = _rule_in(text, path.stem, str(path), first_line)
-    if keep_text:
-        rule = _with_text(rule, text)
+    rule = _with_text(rule, text) if keep_text else replace(rule, file_text=text)
     family, hyphen, _ = path.stem.rpartition("-")
     shared = path.with_name(f"{family}-shared.rule")
     if hyphen and not rule.palette and os.path.isfile(shared):  # noqa: PTH113 (it can't raise)
