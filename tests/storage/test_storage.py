@@ -133,6 +133,15 @@ def test_shapes_are_equal_just_for_moved_cells(seed):
     assert (a.shape == b.shape) == (sorted(p.values()) == sorted(q.values()) and len(p) < 2)
 
 
+def test_a_crop_finds_its_blocks_in_long_rows_with_gaps():
+    rng = random.Random(1)
+    plain = {(rng.randint(-3000, 3000), rng.randint(-100, 100)): 1 for _ in range(400)}
+    cells = Blocks.from_coordinates(np.array(list(plain)))
+    for _ in range(40):
+        box = Box(rng.randint(-3100, 3000), rng.randint(-120, 100), *rng.choices(range(400), k=2))
+        check(cells.crop(box), {at: 1 for at in plain if box.encloses(Box(*at, 1, 1))})
+
+
 def test_scattered_blocks_that_each_fall_into_four():
     xy = np.array([(96 * i + at, at) for i in range(500) for at in (0, 31)])
     assert Blocks.from_coordinates(xy).aligned(5, 5).block_count == 2 * 500

@@ -59,7 +59,7 @@ def blocks_at(cells: Iterable[Any], states: ArrayLike, rule: Rule) -> Blocks:
             ) from None
     chosen = state_array(states, rule)
     if chosen.ndim == 0:
-        return Blocks.from_coordinates(xy, np.broadcast_to(chosen, len(xy)), x, y)
+        return Blocks.from_coordinates(xy, chosen.repeat(len(xy)), x, y)
     if chosen.shape != (len(xy),):
         raise InputError(f"there are {len(xy)} cells, but the states have the shape {chosen.shape}")
     last = len(xy) - 1 - np.unique(xy[::-1], axis=0, return_index=True)[1]

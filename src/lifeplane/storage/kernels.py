@@ -68,8 +68,10 @@ def slot_for(result: BlockList, count: int) -> Span[int]:
 def keep(result: BlockList, count: int, column: int, row: int) -> int:
     """Count the block that was made in `slot_for`, unless it is empty."""
     made, cells = slot_for(result, count), 0
-    for index in range(len(made)):
-        cells |= made[index]
+    for start in range(0, len(made), SIDE):
+        row_pairs = span_at(address_of(made, start), SIDE // 2, result.keys)
+        for index in range(SIDE // 2):
+            cells |= row_pairs[index]
     slot = min(count, len(result.keys) // 2 - 1)
     result.keys[2 * slot], result.keys[2 * slot + 1] = column, row
     return count + (cells != 0)
@@ -105,13 +107,20 @@ def next_square(keys: Span[int], cursors: Span[int], found: Span[int]) -> tuple[
     `found` receives its blocks, NW to SE. Each of the four `cursors` starts at 0 and walks the keys
     for one quarter; the north-west one ends last.
     """
-    first = _PAST_THE_END, _PAST_THE_END
-    for quarter in range(4):
-        first = _earlier(_key(keys, cursors[quarter], 1 - quarter % 2, 1 - quarter // 2), first)
-    for quarter in range(4):
-        key = _key(keys, cursors[quarter], 1 - quarter % 2, 1 - quarter // 2)
-        found[quarter], cursors[quarter] = _take(key, first, cursors[quarter])
-    return first
+    nw, ne, sw, se = cursors[0], cursors[1], cursors[2], cursors[3]
+    # A block that was in the last square's east half is in the west half of this one.
+    found[0], cursors[0] = nw if nw < ne else ABSENT, ne
+    found[2], cursors[2] = sw if sw < se else ABSENT, se
+    upper, lower = _key(keys, ne, 0, 1), _key(keys, se, 0, 0)
+    if nw < ne:
+        key = _key(keys, nw, 1, 1)
+    elif sw < se:
+        key = _key(keys, sw, 1, 0)
+    else:
+        key = _earlier(upper, lower)
+    found[1], cursors[1] = _take(upper, key, ne)
+    found[3], cursors[3] = _take(lower, key, se)
+    return key
 
 
 @inlined
