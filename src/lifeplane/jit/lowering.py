@@ -15,6 +15,7 @@ import numpy as np
 from lifeplane.jit import primitives
 from lifeplane.jit.builder import Builder
 from lifeplane.jit.spans import CHECK_BOUNDS, signed
+from lifeplane.jit.target import vector_lanes
 
 Number = int | str
 
@@ -365,6 +366,7 @@ BUILT_IN: dict[Any, Callable[..., Any]] = {
     primitives.shift_right: _instruction("lshr i64 {}, {}"),
     primitives.span_at: _span_at,
     primitives.trailing_zeros: _instruction("call i64 @llvm.cttz.i64(i64 {}, i1 false)"),
+    vector_lanes: lambda code: code.target.lanes,
     primitives.wrapping_add: _instruction("add i64 {}, {}"),
     primitives.wrapping_multiply: _instruction("mul i64 {}, {}"),
 }

@@ -66,7 +66,7 @@ def host() -> Target:
 
 
 def vector_lanes() -> int:
-    """How many 64-bit words a routine's widest vector holds."""
+    """How many 64-bit words a routine's widest vector holds. Kernels may ask too."""
     return host().lanes
 
 
