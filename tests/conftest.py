@@ -14,8 +14,12 @@ settings.load_profile("seeded")
 
 
 def _fail_if_skipped(report):
-    """CI installs every peer and extra, so a skip there means that something went untested."""
-    if os.environ.get("CI") and report.skipped and not hasattr(report, "wasxfail"):
+    """CI installs every peer and extra, so a skip there means that something went untested.
+
+    The exception is a case that is "not for" the back end or the rule that it was paired with.
+    """
+    is_excused = hasattr(report, "wasxfail") or "Skipped: not for " in str(report.longrepr)
+    if os.environ.get("CI") and report.skipped and not is_excused:
         report.outcome, report.longrepr = "failed", f"skipped in CI: {report.longrepr}"
     return report
 

@@ -5,10 +5,17 @@ import re
 import shutil
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import pytest
+
+import lifeplane as lp
+from lifeplane.arrays import quick
+from lifeplane.backends.job import Job
+from lifeplane.run import planner, registry
+from lifeplane.runtime.memory import MemoryLimit
 
 GOLLY = Path(os.environ.get("GOLLY_DATA", "/usr/share/golly"))
 
@@ -47,3 +54,38 @@ def python(code, *, timeout=300, **environment):
         timeout=timeout,
         env=os.environ | {name: str(value) for name, value in environment.items()},
     )
+
+
+@contextmanager
+def only_back_end(name):
+    """Leave the planner no other. If that one refuses a job, the test is skipped."""
+    refusal = planner.refusal
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(registry, "BACKENDS", {name: registry.BACKENDS[name]})
+        patch.setattr(
+            planner, "refusal", lambda *why: pytest.skip(f"not for {name}: {refusal(*why)}")
+        )
+        quick._first_answer.cache_clear()
+        try:
+            yield
+        finally:
+            quick._first_answer.cache_clear()
+
+
+def job_for(owner, cells, generation=0, generations=1):
+    """Under the rule of a back end or of a pattern."""
+    return Job(cells, owner.rule, generation, None, generations, 1, MemoryLimit())
+
+
+def back_ends(**wanted):
+    """The names of those in the registry whose class has these values."""
+    kinds = map(registry._imported, registry.BACKENDS.values())
+    return [kind.name for kind in kinds if all(getattr(kind, k) == v for k, v in wanted.items())]
+
+
+def on_back_end(name, start):
+    """A simulation of a pattern on that back end, or else the test is skipped."""
+    try:
+        return lp.Simulation(start, name)
+    except lp.LifeError as refusal:
+        pytest.skip(f"not for {name}: {refusal}")

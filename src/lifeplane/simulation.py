@@ -1,11 +1,12 @@
 """`Simulation`: a pattern that changes, for loops and viewers."""
 
 import copy
+import threading
 from bisect import bisect_right
 from collections.abc import Iterable
 from itertools import takewhile
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from numpy.typing import ArrayLike
 
@@ -14,8 +15,9 @@ from lifeplane.core.geometry import Box
 from lifeplane.errors import InputError
 from lifeplane.pattern import Pattern, from_value, value_of
 from lifeplane.run import Runner
+from lifeplane.run.keeper import Present
 from lifeplane.runtime.context import Context
-from lifeplane.runtime.interrupts import Progress, share
+from lifeplane.runtime.interrupts import Progress, share, uninterrupted
 from lifeplane.storage import Cells, arguments, combine, placement
 
 _MAX_CHECKPOINTS = 48
@@ -85,7 +87,7 @@ class RewindLog(NamedTuple):
 
 
 class Simulation:
-    """A pattern with its engine kept warm between steps. Use it from one thread at a time."""
+    """A pattern with its engine kept warm between steps. Threads may share one."""
 
     def __init__(
         self,
@@ -100,26 +102,30 @@ class Simulation:
         )
         self._log = RewindLog().with_cells(start.generation, start.cells)
         self._checkpoints: dict[int, Cells] = {}  # By generation; edits included.
+        # Changes take turns under this lock. Readers are kept out only by the runner's turnstile,
+        # which a step passes before each slice, and which the other changes hold throughout.
+        self._changing = threading.RLock()
 
     @property
     def pattern(self) -> Pattern:
-        return from_value(self._start.with_cells(self._cells(), self.generation))
+        return from_value(self._start.with_cells(*self._present()))
 
     @property
     def generation(self) -> int:
-        return self._runner.generation
+        with self._runner.turnstile:
+            return self._runner.generation
 
     @property
     def population(self) -> int:
-        return self._cells().population
+        return self._present().cells.population
 
     @property
     def bounding_box(self) -> Box | None:
-        return self._cells().bounding_box
+        return self._present().cells.bounding_box
 
     @property
     def engine(self) -> str:
-        """The engine in use: dense, tiles, hashlife or streamlife."""
+        """The name of the back end that ran last, or that would take a step."""
         return self._runner.engine_name
 
     @property
@@ -129,12 +135,13 @@ class Simulation:
 
     def step(self, generations: int = 1, progress: Progress | None = None) -> None:
         """Go forward. If Ctrl-C or `progress` stops it, `generation` says how far it got."""
-        self._runner.advance(generations, progress)
+        with self._changing:
+            self._runner.advance(generations, progress)
 
     # Editing
 
     def __getitem__(self, cell: tuple[int, int]) -> int:
-        return self._cells().state_at(*arguments.point(cell))
+        return self._present().cells.state_at(*arguments.point(cell))
 
     def __setitem__(self, cell: tuple[int, int], state: int) -> None:
         self.set_cells([cell], state)
@@ -146,33 +153,45 @@ class Simulation:
         rule = self._start.rule
         cells = cells if hasattr(cells, "__len__") else list(cells)
         touched = placement.check_on_board(arguments.blocks_at(cells, 1, rule), rule)
-        edit = _Edit(self.generation, arguments.blocks_at(cells, states, rule), touched)
-        self._runner.load(edit.applied_to(self._runner.cells()), self.generation)
-        self._log = self._log.with_edit(edit, self._cells())
+        written = arguments.blocks_at(cells, states, rule)
+        with self._changing, self._runner.turnstile:
+            before, generation = self._runner.present()
+            edit = _Edit(generation, written, touched)
+            after = edit.applied_to(before)
+            self._become(Present(after, generation), self._log.with_edit(edit, after))
+
+    def _become(self, present: Present, log: RewindLog) -> None:
+        """The cells, the log and the checkpoints change together, or not at all."""
+        kept = {at: cells for at, cells in self._checkpoints.items() if at < present.generation}
+        with uninterrupted():
+            self._runner.load(*present)
+            self._log, self._checkpoints = log, kept
 
     # Going back
 
     def reset(self) -> None:
         """Return to the pattern that this began with."""
-        start = self._start
-        self._log, self._checkpoints = RewindLog().with_cells(start.generation, start.cells), {}
-        self._runner.load(start.cells, start.generation)
+        start = Present(self._start.cells, self._start.generation)
+        with self._changing, self._runner.turnstile:
+            self._become(start, RewindLog().with_cells(start.generation, start.cells))
 
     def rewind(self, generations: int = 1, progress: Progress | None = None) -> None:
         """Go back to how things were, undoing later edits. If stopped, nothing has changed."""
-        goal = self.generation - whole_number(generations, "the number of generations")
-        if goal < (earliest := self._log.earliest):
-            began = earliest <= self._start.generation
-            cause = "this began at" if began else "there is room only for the edits since"
-            raise InputError(f"can't rewind to generation {goal}: {cause} {earliest}")
-        present, log = (self._cells(), self.generation), self._log.until(goal)
-        try:
-            self._replay(log, goal, progress)
-        except BaseException:
-            self._runner.load(*present)
-            raise
-        self._log = log
-        self._checkpoints = {at: cells for at, cells in self._checkpoints.items() if at <= goal}
+        generations = whole_number(generations, "the number of generations")
+        with self._changing, self._runner.turnstile:
+            goal = self.generation - generations
+            if goal < (earliest := self._log.earliest):
+                began = earliest <= self._start.generation
+                cause = "this began at" if began else "there is room only for the edits since"
+                raise InputError(f"can't rewind to generation {goal}: {cause} {earliest}")
+            present, whole_log = self._present(), self._log
+            try:
+                log = whole_log.until(goal)
+                self._replay(log, goal, progress)
+                self._become(self._present(), log)
+            except BaseException:
+                self._become(present, whole_log)
+                raise
 
     def _replay(self, log: RewindLog, goal: int, progress: Progress | None) -> None:
         """Life can't run backwards, so run forwards again from the last cells known whole."""
@@ -193,31 +212,50 @@ class Simulation:
             runner.advance(stride, share(progress, done, stride, max(goal - first, 1)))
             for edit in reversed(edits.get(stop, ())):
                 runner.load(edit.applied_to(runner.cells()), stop)
-            self._cells()
+            self._present()
 
-    def _cells(self) -> Cells:
-        """The present cells. Having paid for them, keep them as a checkpoint."""
-        cells, kept = self._runner.cells(), self._checkpoints
-        if kept.get(self.generation) is not cells:
-            kept[self.generation] = cells
-            room = min(_MAX_CHECKPOINTS, (_MAX_BYTES - self._log.nbytes) // max(cells.nbytes, 1))
-            if len(kept) > max(room, 2):
-                self._thin_checkpoints(max(room // 2, 1))
-        return cells
+    def _present(self) -> Present:
+        """Having paid for the cells, keep them as a checkpoint."""
+        with self._runner.turnstile:
+            cells, generation = present = self._runner.present()
+            kept = self._checkpoints
+            if kept.get(generation) is not cells:
+                kept[generation] = cells
+                fitting = (_MAX_BYTES - self._log.nbytes) // max(cells.nbytes, 1)
+                room = min(_MAX_CHECKPOINTS, fitting)
+                if len(kept) > max(room, 2):
+                    self._thin_checkpoints(generation, max(room // 2, 1))
+            return present
 
-    def _thin_checkpoints(self, count: int) -> None:
+    def _thin_checkpoints(self, now: int, count: int) -> None:
         """Keep the present, and ever fewer the further back they lie."""
-        by_age = {
-            abs(self.generation - at).bit_length(): at for at in sorted(self._checkpoints)[::-1]
-        }
+        by_age = {abs(now - at).bit_length(): at for at in sorted(self._checkpoints)[::-1]}
         chosen = [by_age[age] for age in sorted(by_age)[:count]]
         self._checkpoints = {at: self._checkpoints[at] for at in chosen}
 
-    def __copy__(self) -> "Simulation":
-        return copy.deepcopy(self)  # Two can't share one engine.
+    def __getstate__(self) -> tuple[Any, ...]:
+        with self._runner.turnstile:
+            return self._start, copy.copy(self._runner), self._log, self._checkpoints.copy()
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self._start, self._runner, self._log, self._checkpoints = state
+        self._changing = threading.RLock()
 
     def __repr__(self) -> str:
         return f"<Simulation: {self._start.rule}, generation {self.generation}>"
+
+
+def step_recording(
+    simulation: Simulation,
+    generations: int,
+    every: int,
+    populations: list[int],
+    progress: Progress | None = None,
+) -> None:
+    """`step`, adding to a list the population after each `every` generations, and the last."""
+    with simulation._changing:
+        for (counts,) in simulation._runner.record(generations, every, progress):
+            populations += counts.tolist()
 
 
 def with_past(simulation: Simulation, log: RewindLog) -> Simulation:

@@ -1,7 +1,11 @@
 import pytest
 from array_reference import DEFINITIONS, write_tabled
+from support import back_ends, only_back_end
 
-from lifeplane.arrays import plan, protocol, small
+from lifeplane.backends import programs
+
+# Those two run only under a schedule, and nothing else runs their jobs.
+FOR_BOARDS = [name for name in back_ends(takes_boards=True) if name not in ("sequential", "coins")]
 
 
 @pytest.fixture(params=DEFINITIONS, ids=lambda name: name[:16])
@@ -10,24 +14,11 @@ def any_rule(request, tmp_path):
     return write_tabled(tmp_path) if request.param == "Tabled" else request.param
 
 
-@pytest.fixture(
-    params=["tiny", "at once", "BitRows", "Stacks", "BitRows compiled", "Stacks compiled", "Dense"]
-)
+@pytest.fixture(params=[*FOR_BOARDS, "bit-rows compiled", "stacks compiled"])
 def any_back_end(request, monkeypatch):
-    """Each way of running boards, wherever it can run them."""
-    name = request.param
-    cheapest = plan.cheapest
-
-    def wanted(costs):
-        return next((kind for kind in costs if kind.__name__[:5] == name[:5]), cheapest(costs))
-
-    monkeypatch.setattr(plan, "cheapest", wanted)
-    monkeypatch.setattr(small.TinyBoards, "generations_left", 10**6 * (name == "tiny"))
-    if name not in ("tiny", "at once"):
-        monkeypatch.setattr(small, "MAX_NANOSECONDS", 0)
-    if name.endswith(("compiled", "Dense")):
-        monkeypatch.setattr(protocol, "GATES_WORTH_COMPILING", 0)
-    small._shortcut.cache_clear()
-    protocol._as_data.cache_clear()
-    yield
-    small._shortcut.cache_clear()
+    """Each back end for boards, and no other. A job that it doesn't take skips the test."""
+    name, _, compiled = request.param.partition(" ")
+    if compiled:
+        monkeypatch.setattr(programs, "GATES_WORTH_COMPILING", 0)
+    with only_back_end(name):
+        yield

@@ -5,8 +5,6 @@ import pytest
 from array_reference import Reference, boards_for, draw, random_states
 
 import lifeplane as lp
-from lifeplane.arrays.asynchronous import AsynchronousRun
-from lifeplane.arrays.schedule import schedule_for
 from lifeplane.cli.main import main
 from lifeplane.errors import InputError
 
@@ -162,6 +160,9 @@ def test_bad_arguments(options, message):
 def test_the_plane_and_hashlife_are_refused():
     with pytest.raises(InputError, match="bounded board"):
         lp.populations(lp.named("glider"), 1, alpha=0.5)
-    board = lp.Pattern.from_array([[1]], boundary="torus")
-    with pytest.raises(InputError, match="HashLife"):
-        AsynchronousRun(board, schedule_for("sweep", 1, 0, None, 0), "hashlife")
+
+
+def test_hashlife_is_refused(capsys):
+    arguments = ["glider", "-r", "B3/S23:T8,8", "--update", "sweep", "--engine", "hashlife"]
+    assert main(["run", *arguments]) == 2
+    assert "asynchronously; use the dense engine" in capsys.readouterr().err

@@ -20,7 +20,7 @@ def no_copies(monkeypatch):
 
 @pytest.mark.parametrize("worth_compiling", [0, 10**30])
 def test_every_family_on_every_board(any_rule, no_copies, monkeypatch, worth_compiling):
-    monkeypatch.setattr("lifeplane.arrays.protocol.GATES_WORTH_COMPILING", worth_compiling)
+    monkeypatch.setattr("lifeplane.backends.programs.GATES_WORTH_COMPILING", worth_compiling)
     for height, width in [(17, 17), (9, 70), (2, 3), (1, 1)]:
         for suffix in boards_for(any_rule, height, width):
             batch = random_states(width, (2, height, width), any_rule)
@@ -110,7 +110,7 @@ def test_what_cannot_be_rewritten_is_left_untouched(a, rule, message):
 
 @pytest.mark.parametrize("rule", ["B2/S:T200,200", "B2/S:K200*,200"])
 def test_ctrl_c_leaves_a_whole_generation(rule, monkeypatch):
-    monkeypatch.setattr("lifeplane.arrays.protocol.GATES_WORTH_COMPILING", 0)
+    monkeypatch.setattr("lifeplane.backends.programs.GATES_WORTH_COMPILING", 0)
     start = random_states(1, (200, 200), rule)
     lp.step_in_place(start, 1, rule)
     board = start.copy()

@@ -5,7 +5,6 @@ import pytest
 from array_reference import LARGER, LOPSIDED, Reference, life_like, random_states
 
 import lifeplane as lp
-from lifeplane.arrays import protocol
 from lifeplane.errors import InputError
 from lifeplane.jit import cache
 from lifeplane.rules import synthesis
@@ -90,7 +89,7 @@ def test_a_bad_list_is_refused(board, rules, message):
         lp.step(board, 1, rules)
 
 
-def test_a_new_rule_is_compiled_only_once_the_work_repays_it(monkeypatch):
+def test_a_new_rule_is_compiled_only_for_a_job_that_repays_it(monkeypatch):
     def every_kind_of_job(rule):
         board = random_states(1, (150, 150), rule)
         lp.populations(board, 5, rule), lp.step(board, 2, rule, alpha=0.5)
@@ -104,7 +103,6 @@ def test_a_new_rule_is_compiled_only_once_the_work_repays_it(monkeypatch):
     def refuse(*_):
         raise AssertionError("compiled")
 
-    protocol._as_data.cache_clear()
     for rule in ("B35/S236", "34/23/7", "B2n3/S23-q"):
         every_kind_of_job(rule)
     with monkeypatch.context() as patched:
@@ -113,7 +111,7 @@ def test_a_new_rule_is_compiled_only_once_the_work_repays_it(monkeypatch):
         for rule in ("B0123478/S34678", "345/2/5", LOPSIDED):
             board, result = every_kind_of_job(rule)
             assert np.array_equal(result, Reference(f"{rule}:T150,150").step(board, 9))
-        patched.setattr(protocol, "GATES_WORTH_COMPILING", 10**9)
+        for _ in range(200):  # However many small jobs have gone before.
+            lp.populations(board, 200, "B1458/S0267")
         with pytest.raises(AssertionError, match="compiled"):
-            for _ in range(200):
-                lp.populations(board, 20, "B1458/S0267")
+            lp.populations(board, 200 * 200, "B1458/S0267")

@@ -79,7 +79,7 @@ def test_a_full_board_is_counted_without_overflow(any_back_end):
 
 @pytest.mark.parametrize("large", [0, 10**9])
 def test_a_few_large_boards(large, monkeypatch):
-    monkeypatch.setattr("lifeplane.arrays.plan._LARGE_CELLS", large)
+    monkeypatch.setattr("lifeplane.backends.line_buffers._LARGE_CELLS", large)
     monkeypatch.setattr("lifeplane.arrays.functions.step_at_once", lambda *_: None)
     batch = random_states(1, (3, 300, 290), "Life")
     assert np.array_equal(lp.step(batch, 2, threads=2), Reference("B3/S23:P290,300").step(batch, 2))
@@ -263,16 +263,14 @@ board = [[0, 0, 0, 0, 0], [0, 1, 1, 0, 0], [0, 0, 0, 1, 0], [0, 0, 0, 0, 0]]
 lp.step(board), lp.step(np.array(board), 9, "B36/S23", "torus"), lp.populations(board, 20)
 list(lp.frames(board, 5)), lp.step_in_place(board)
 print(board[1], "llvmlite" in sys.modules)
-for _ in range(3000):
-    lp.step(np.array(board))
+lp.populations(board, 20_000)
 print("llvmlite" in sys.modules)
 """)
     assert done.stdout == "[0, 0, 1, 0, 0] False\nTrue\n", done.stderr
 
 
-def test_a_repeat_is_found_though_the_machine_keeps_pausing(monkeypatch):
+def test_a_repeat_is_found_though_the_machine_keeps_pausing():
     ticks = itertools.accumulate(0.01 if n % 23 == 0 else 1e-6 for n in itertools.count())
-    monkeypatch.setattr(cycles, "working_clock", lambda: next(ticks))
     phase = [0]
 
     def run(generations):
@@ -280,7 +278,7 @@ def test_a_repeat_is_found_though_the_machine_keeps_pausing(monkeypatch):
         phase[0] = (phase[0] + generations) % 221
         return generations
 
-    skipper, left = cycles.CycleSkipper(run, lambda: phase[0], int.__eq__), 10**40
+    skipper, left = cycles.CycleSkipper(run, lambda: phase[0], int.__eq__, ticks.__next__), 10**40
     for _ in range(1000):
         left -= skipper.run(left)
     assert (left, phase[0]) == (0, 10**40 % 221)

@@ -53,7 +53,7 @@ def test_a_picture_is_shown_when_it_fits(lifeplane):
 def test_json_and_the_spellings_of_a_count(lifeplane, count):
     record = json.loads(lifeplane(f"run - -g {count} --json", GLIDER))
     assert record.pop("seconds") >= 0
-    assert record.pop("engine") in ("dense", "tiles", "hashlife")
+    assert record.pop("engine") == "direct"
     assert record == {
         "rule": "B3/S23",
         "generation": 1000,
@@ -297,7 +297,6 @@ def test_a_random_run_can_be_repeated_and_cut_into_steps(lifeplane, flags):
         ("run bo$2bo$3o!", "give - as SOURCE"),
         ("run 010/010/010", "give - as SOURCE"),
         ("run https://example.org/a.rle", "download the file first"),
-        ("run glider -r B3/S23:T9,9 --alpha 0.5 --memory 1GB", "--memory does not apply"),
         ("run glider -o no/a.rle", "no folder"),
         ("run glider -r /2/3 -g 1e99 -o a.cells", "only two states"),
         ("run acorn --format apgcode", "has an apgcode"),

@@ -3,6 +3,7 @@
 import itertools
 import logging
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 import pytest
 from support import random_grid
@@ -11,50 +12,78 @@ import lifeplane as lp
 from lifeplane.backends import direct
 from lifeplane.backends.dense.engine import DenseEngine
 from lifeplane.backends.hashlife.engine import HashLifeEngine
+from lifeplane.backends.job import Job
+from lifeplane.backends.protocol import Cost
 from lifeplane.backends.table.engine import TableEngine
 from lifeplane.backends.tiles.engine import TileEngine
 from lifeplane.backends.tiles.thread_tuner import ThreadTuner
 from lifeplane.pattern import value_of
-from lifeplane.rules import Rule
-from lifeplane.run import Runner, auto
-from lifeplane.run.policy import Observation, Trial, decide
-from lifeplane.run.registry import ENGINES
+from lifeplane.rules import LIFE, Rule
+from lifeplane.run import Runner, registry, watch
+from lifeplane.run.planner import Experience, Measurement, plan
+from lifeplane.run.trial import Trial
 from lifeplane.runtime.context import Context
+from lifeplane.runtime.memory import NoLimit
 from lifeplane.runtime.slices import SliceSizer
 from lifeplane.storage import same_cells
 
-# The policy
+# The planner
+
+BLOCK = value_of(lp.named("block")).cells
 
 
-def seen(**changes):
-    return Observation(10_000, {"a": 1e-4, "b": 2e-4, "c": 3e-4}, 1e-3)._replace(**changes)
+def made_up(name, seconds=0.0, **members):
+    """A back end that has nothing but a cost."""
+    answers = {"refusal": None, "cost": Cost(seconds), "speedup": 1.0}
+    methods = {key: staticmethod(lambda *_, it=it: it) for key, it in answers.items()}
+    return type(name, (), {"name": name, "memoises": False} | methods | members)
+
+
+A, B, C = made_up("a", 1e-4), made_up("b", 2e-4), made_up("c", 3e-4)
+MEMOISER = made_up("m", memoises=True)
+STEADY = Measurement(1e-4, 1, 100, 1.0, is_newly_steady=True)
+
+
+def planned(kinds=(A, B, C), generations=10_000, compiled=frozenset(), **seen):
+    job = Job(BLOCK, LIFE, 0, None, generations, 1, NoLimit(), compiled=compiled)
+    return plan(job, kinds, Experience(**seen))
 
 
 def test_the_cheapest_of_any_number_of_engines_steps():
-    assert decide(seen()).engine == "a"
-    assert decide(seen(costs={"a": 3e-4, "b": 2e-4, "c": 1e-4}, running="a")).engine == "c"
+    assert planned().backend is A
+    assert planned((C, B, A), running=C).backend is A
 
 
 def test_a_change_must_repay_its_cost_and_a_margin():
-    assert decide(seen(running="b", horizon=10)).engine == "b"
-    assert decide(seen(running="b", costs={"a": 1.9e-4, "b": 2e-4})).engine == "b"
+    assert planned(running=B, generations=10).backend is B
+    assert planned((made_up("a", 1.9e-4), B), running=B).backend is B
+
+
+def test_a_job_that_is_over_at_once_asks_no_other_back_end():
+    quick = made_up("quick", cost=staticmethod(lambda *_: Cost(1e-3, spared=1.0)))
+    assert planned((quick, None), generations=999).backend is quick
+    assert planned((quick, A), generations=1001).backend is A
 
 
 def test_a_regular_pattern_gets_a_trial_sooner_and_longer():
-    assert decide(seen(memoiser="m")).engine == "a"
-    assert decide(seen(memoiser="m", looks_regular=True)).engine == "m"
+    assert planned((A, MEMOISER)).backend is A
+    assert planned((A, MEMOISER), running=A, measured=STEADY).backend is MEMOISER
     regular, chaotic = (
-        decide(seen(memoiser="m", horizon=10**7, looks_regular=each)).trial.budget(10**7)
-        for each in (True, False)
+        planned((A, MEMOISER), 10**7, measured=each).trial.budget(10**7) for each in (STEADY, None)
     )
     assert 10 * chaotic < regular < 1e-4 * 10**7
 
 
+def test_a_small_job_gets_a_trial_only_if_that_compiles_nothing():
+    assert planned((A, MEMOISER), 50, measured=STEADY).backend is A
+    assert planned((A, MEMOISER), 50, frozenset("m"), measured=STEADY).backend is MEMOISER
+
+
 def test_a_trial_ends_when_it_falls_behind_unless_stepping_has_become_dearer():
-    losing = seen(running="m", trial=Trial(0.4, 1e-4, 1e-3).after(0, 0.5))
-    assert decide(losing).engine == "a"
-    assert decide(losing._replace(under_way=5000)).engine == "m"
-    assert decide(losing._replace(costs={"a": 1e-3})).engine == "m"
+    losing = {"running": MEMOISER, "trial": Trial(0.4, 1e-4, 1e-3).after(0, 0.5)}
+    assert planned(**losing).backend is A
+    assert planned(**losing, under_way=5000).backend is MEMOISER
+    assert planned([made_up("a", 1e-3)], **losing).backend is MEMOISER
 
 
 def test_a_trial_keeps_no_savings():
@@ -63,9 +92,9 @@ def test_a_trial_keeps_no_savings():
 
 
 def test_with_no_memory_left_a_hopeless_run_is_not_begun():
-    assert decide(seen(horizon=10**18, ran_out_of_memory=True)).engine is None
-    assert decide(seen(ran_out_of_memory=True)).engine == "a"
-    assert decide(seen(costs={}, memoiser="m")).engine == "m"
+    assert planned(generations=10**18, out_of_memory=frozenset("m")).backend is None
+    assert planned(out_of_memory=frozenset("m")).backend is A
+    assert planned([MEMOISER]).backend is MEMOISER
 
 
 # Whole runs
@@ -80,8 +109,8 @@ class Model:
         self.hashlife_slice_seconds = 1e-3
 
     def metered(self, kind):
-        def run(engine, generations, run=kind.run):
-            before, done = engine.context.work, run(engine, generations)
+        def run(engine, *arguments, run=kind.run):
+            before, done = engine.context.work, run(engine, *arguments)
             if kind is HashLifeEngine:
                 self.now += self.hashlife_slice_seconds
             else:
@@ -92,8 +121,9 @@ class Model:
         return run
 
     def runner(self, pattern, **limits):
-        cells = value_of(pattern).cells
-        return Runner(cells, pattern.rule, 0, Context(**limits), clock=lambda: self.now)
+        context = Context(**limits)
+        context.clock = lambda: self.now
+        return Runner(value_of(pattern).cells, pattern.rule, 0, context)
 
     def check(self, pattern, generations, expected, **limits):
         runner = self.runner(pattern, **limits)
@@ -108,7 +138,7 @@ def model(monkeypatch):
     model = Model()
     monkeypatch.setattr(direct, "_stepper_for", lambda _: None)
     monkeypatch.setattr(SliceSizer, "finish", lambda *_: 1.0)
-    monkeypatch.setattr(auto.Auto, "_stepped", 60.0)  # Whatever earlier tests have run.
+    monkeypatch.setattr(registry, "compiled", frozenset(registry.BACKENDS))
     for kind in (DenseEngine, TileEngine, TableEngine, HashLifeEngine):
         monkeypatch.setattr(kind, "run", model.metered(kind))
     return model
@@ -165,12 +195,6 @@ def test_where_nothing_dies_a_crowd_is_not_for_dense(model, generations, engine)
     assert model.check(start, generations, lambda: start.advance(generations, "dense")) == [engine]
 
 
-def test_a_process_with_little_to_do_is_spared_a_trial(model, monkeypatch):
-    monkeypatch.setattr(auto.Auto, "_stepped", 0.0)
-    start = lp.Pattern.from_array(random_grid(1, 600, 600), "W30")
-    assert model.check(start, 900, lambda: start.advance(900, "dense")) == [TileEngine]
-
-
 @pytest.mark.parametrize(("meeting", "threads"), [(0.2e-6, 2), (5e-6, 1)])
 def test_tiles_share_small_rounds_only_where_threads_meet_cheaply(meeting, threads):
     tuner, visit, rounds, visits = ThreadTuner(), 25e-9, 1000, 200
@@ -215,7 +239,7 @@ def test_a_run_goes_on_when_a_probe_falls_due_and_a_look_is_no_longer_worth_it(m
         model.cell_seconds[DenseEngine] = 1e-15 if number else 1e-8
 
     runner._context.poll = before_each_slice
-    runner._advance_directly = lambda _: None
+    runner._advance_directly = lambda *_: None
     runner.advance(400)
     assert same_cells(runner.cells(), value_of(start.advance(400, "tiles")).cells)
 
@@ -249,7 +273,7 @@ def test_a_job_that_only_lacks_memory_is_not_bad_input(engine):
 
 @pytest.mark.parametrize("at_switch", [1, 2])
 def test_ctrl_c_while_changing_engine_loses_nothing(at_switch, model, monkeypatch):
-    runner, made, usual = model.runner(lp.named("gosper glider gun")), [], auto.RunStats
+    runner, made, usual = model.runner(lp.named("gosper glider gun")), [], watch.RunStats
 
     def interrupted(*arguments):
         made.append(arguments)
@@ -257,7 +281,7 @@ def test_ctrl_c_while_changing_engine_loses_nothing(at_switch, model, monkeypatc
             raise KeyboardInterrupt
         return usual(*arguments)
 
-    monkeypatch.setattr(auto, "RunStats", interrupted)
+    monkeypatch.setattr(watch, "RunStats", interrupted)
     with pytest.raises(KeyboardInterrupt):
         runner.advance(300_000)
     runner.advance(300_000 - runner.generation)
@@ -272,10 +296,10 @@ class Unheard(Rule):
     """A rule of range 1 that is computed in a way that no engine knows."""
 
     symmetries = frozenset({"identity"})
-    transition = object()
+    transition = SimpleNamespace(period=1)
 
 
-@pytest.mark.parametrize("engine", ["auto", *ENGINES])
+@pytest.mark.parametrize("engine", ["auto", *registry.BACKENDS])
 @pytest.mark.parametrize("generations", [1, 10**9])
 def test_a_rule_that_no_engine_takes_is_refused(engine, generations):
     pattern = lp.Pattern.from_cells([(0, 0), (1, 0)], Unheard("Unheard", 2))
@@ -295,7 +319,10 @@ def test_a_refusal_names_an_engine_that_would_do():
 
 
 def test_a_budget_stops_a_run_at_a_true_generation():
-    start, context = lp.Pattern.from_array(random_grid(2, 500, 500), "B34/S34"), Context()
+    start, context = (
+        lp.Pattern.from_array(random_grid(2, 500, 500), "B34/S34"),
+        Context(metered=True),
+    )
     runner = Runner(value_of(start).cells, start.rule, 0, context, "tiles")
     with context.budget(10**12), context.budget(10**6):
         runner.advance(10**9)

@@ -48,7 +48,7 @@ def test_a_run_is_the_same_wherever_an_engine_takes_over(kind, board, tmp_path, 
     definition = KINDS[kind](rng)
     install(definition, tmp_path)
     if definition.reach > 1 and (",0" in board or "K" in board):
-        return
+        pytest.skip("not for Larger than Life, which has no such board")
     monkeypatch.setattr(direct, "_EDGE_WORK", 16)
     shares = set()
     for size, margin, allowance in [(5, 0, 10**9), (40, 0, 10**9), (9, 30, 10**9), (60, 3, 3000)]:
@@ -98,7 +98,7 @@ def test_a_simulation_moves_to_an_engine_when_that_pays(side):
     for _ in range(60):
         simulation.step()
     assert simulation.pattern == start.advance(60, "dense")
-    assert (simulation._runner._engine is not None) == (side == 1500)
+    assert (simulation.engine != "direct") == (side == 1500)
 
 
 @pytest.mark.parametrize("gap", [0, 250, 257, 5000, 2**70])

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 import psutil
 import pytest
-from support import GOLLY, bgolly, golly_file, needs_golly, random_grid
+from support import GOLLY, bgolly, golly_file, job_for, needs_golly, random_grid
 
 import lifeplane as lp
 from lifeplane.backends.hashlife import collection, step_stack, store
@@ -85,7 +85,7 @@ def test_progress_inside_a_step_only_rises(monkeypatch):
     monkeypatch.setattr(hashlife.SliceSizer, "start", lambda _: 50)
     start = lp.Pattern.from_array(random_grid(5, 600, 600))
     engine = hashlife.HashLifeEngine(start.rule, Context(1))
-    engine.load(value_of(start).cells, 0)
+    engine.load(job_for(engine, value_of(start).cells))
     shares = []
     while not engine.run(1000):
         shares.append(engine.unfinished)
@@ -160,7 +160,7 @@ def test_ctrl_c_while_a_collection_is_being_finished(monkeypatch):
     monkeypatch.setattr(store, "_PIECE", 100)
     start = lp.Pattern.from_array(random_grid(3, 100, 100))
     engine = hashlife.HashLifeEngine(start.rule, Context(1, "64kB"))
-    engine.load(value_of(start).cells, 0)
+    engine.load(job_for(engine, value_of(start).cells))
     while engine._pending_gc is None:  # So small a store never grows.
         assert engine.run(5000) == 0
     sweep = collection.sweep
@@ -181,7 +181,7 @@ def test_ctrl_c_while_a_collection_is_being_finished(monkeypatch):
 
 def started(pattern, threads=1, memory=None):
     engine = hashlife.HashLifeEngine(pattern.rule, Context(threads, memory))
-    engine.load(value_of(pattern).cells, pattern.generation)
+    engine.load(job_for(engine, value_of(pattern).cells, pattern.generation))
     return engine
 
 
@@ -199,7 +199,7 @@ def test_a_flashing_rule_keeps_its_results_over_odd_steps():
     start = lp.Pattern.from_array(random_grid(6, 200, 200), FLASHING)
     engine = started(start)
     first = [work_of(engine, step) for step in (101, 101, 101)]
-    engine.load(value_of(start).cells, 0)
+    engine.load(job_for(engine, value_of(start).cells))
     again = [work_of(engine, step) for step in (101, 101, 101)]
     assert 100 * max(again) < min(first)
     assert same_cells(engine.cells(), value_of(start.advance(303, "dense")).cells)
@@ -210,7 +210,7 @@ def test_the_same_cells_have_another_future_in_the_other_phase(step):
     start = lp.Pattern.from_array(random_grid(7, 90, 90), FLASHING)
     cells, engine, ends = value_of(start).cells, started(start), []
     for generation in (0, 1, 0):
-        engine.load(cells, generation)
+        engine.load(job_for(engine, cells, generation))
         work_of(engine, step)
         runner = Runner(cells, start.rule, generation, engine="dense")
         runner.advance(step)

@@ -3,7 +3,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from support import golly_file, needs_golly, random_grid
+from support import golly_file, job_for, needs_golly, random_grid
 
 import lifeplane as lp
 from lifeplane.backends.hashlife import engine as hashlife
@@ -59,7 +59,7 @@ def field(rng, rule="B3/S23"):
 
 def work_of(kind, pattern, generations):
     engine = kind(pattern.rule, Context(1))
-    engine.load(value_of(pattern).cells, 0)
+    engine.load(job_for(engine, value_of(pattern).cells))
     while not engine.run(generations):
         pass
     return engine.context.work, engine.cells()
@@ -199,7 +199,7 @@ def test_tapes_on_any_axis_take_far_less_work_and_are_chosen(kind, turn):
     plain_work, expected = work_of(HashLifeEngine, start, 2**13)
     assert same_cells(cells, expected)
     assert 2 * work < plain_work
-    assert StreamLifeEngine.speedup(start.rule, value_of(start).cells, 2**13) > 1
+    assert StreamLifeEngine.speedup(job_for(start, value_of(start).cells, 0, 2**13)) > 1
 
 
 def test_auto_picks_it_for_passing_tapes_only():
@@ -216,9 +216,9 @@ def test_auto_picks_it_for_passing_tapes_only():
         lp.Pattern.from_array(np.array(random_grid(1, 600, 600)))[3000],
     ]
     for other in others:
-        assert StreamLifeEngine.speedup(other.rule, value_of(other).cells, 2**20) < 1
+        assert StreamLifeEngine.speedup(job_for(other, value_of(other).cells, 0, 2**20)) < 1
     tapes = passing_tapes()
-    assert StreamLifeEngine.speedup(tapes.rule, value_of(tapes).cells, 1000) < 1
+    assert StreamLifeEngine.speedup(job_for(tapes, value_of(tapes).cells, 0, 1000)) < 1
 
 
 @needs_golly
@@ -237,7 +237,7 @@ def test_progress_only_rises_and_can_cancel(monkeypatch):
     monkeypatch.setattr(hashlife.SliceSizer, "start", lambda _: 200)
     start = passing_tapes(count=40) | lp.named("acorn")
     engine, shares = StreamLifeEngine(start.rule, Context(1)), []
-    engine.load(value_of(start).cells, 0)
+    engine.load(job_for(engine, value_of(start).cells))
     for slices in range(1, 5):  # Steps that are given up leave nothing behind.
         assert not any(engine.run(5000 + slices) for _ in range(slices))
     while not engine.run(3000):

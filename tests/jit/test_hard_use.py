@@ -85,7 +85,7 @@ def test_whatever_runs_a_routine_keeps_it_loaded():
     """With no routine kept for being recent, code that its user doesn't hold is gone at once."""
     done = python("""
 import numpy as np, lifeplane as lp
-from lifeplane.run.registry import ENGINES
+from lifeplane.run.registry import BACKENDS
 from lifeplane.jit import routine, routines
 
 @routine
@@ -95,7 +95,7 @@ def nothing(code):
 def everything():
     soup, results = lp.soup(100, seed=1), []
     for rule in ("B3/S23", "R2,C0,M1,S5..9,B6..8,NM", "JvN29"):
-        for engine in ("auto", *ENGINES):
+        for engine in ("auto", *BACKENDS):
             try:
                 simulation = lp.Simulation(lp.Pattern.from_array(soup, rule), engine)
             except lp.LifeError:

@@ -45,7 +45,9 @@ def test_attributes_and_parameters(objects, label):
     for name, released in RELEASED["python"][label].items():
         present = interface.member(objects[label], name)
         if released is not None:
-            assert not list(broken_calls(released, present)), name
+            # For these, None now says what leaving `rule` out always did.
+            harmless = ["rule now defaults to None"] * (name in ("frames", "populations"))
+            assert list(broken_calls(released, present)) == harmless, name
         elif name in interface.OPERATORS:
             assert getattr(type(objects[label]), name) not in (None, getattr(object, name, None))
         else:

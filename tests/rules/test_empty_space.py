@@ -164,6 +164,6 @@ def test_a_ship_flies_for_ever_along_a_strip_but_not_across_it():
 def test_an_engine_is_freed_without_waiting_for_the_collector(rule):
     simulation = lp.Simulation(lp.parse("bo$2bo$3o!", rule), engine="dense")
     simulation.step(10**6)
-    engine = weakref.ref(simulation._runner._engine)
+    engine = weakref.ref(simulation._runner._keeper.loaded)
     del simulation
     assert engine() is None

@@ -176,7 +176,7 @@ def test_what_cuts_up_a_triangular_grid_refuses_it():
     import dask.array
 
     cells = np.zeros((40, 40), np.uint8)
-    with pytest.raises(lp.LifeError, match="triangular grid can't be updated asynchronously"):
+    with pytest.raises(lp.LifeError, match="on its triangular grid asynchronously"):
         lp.step(cells, 1, HOPPING, update="sweep")
     with pytest.raises(lp.LifeError, match="has square cells"):
         lp.step(dask.array.from_array(cells, chunks=13), 1, HOPPING)

@@ -8,6 +8,7 @@ import weakref
 
 import numpy as np
 import pytest
+from support import job_for
 
 import lifeplane as lp
 from lifeplane.backends.hashlife.engine import HashLifeEngine
@@ -180,7 +181,7 @@ def test_hashlife_keeps_its_results_across_an_edit(place):
     works = []
     for cells in (tree, combine(tree, cell(*place), "^")):
         before = engine.context.work
-        engine.load(cells, 0)
+        engine.load(job_for(engine, cells))
         while not engine.run(32):
             pass
         works.append(engine.context.work - before)

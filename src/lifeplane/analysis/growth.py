@@ -19,7 +19,7 @@ from lifeplane.periodic.cycles import Cycle, Snapshot, Timeline, cycle_within, l
 from lifeplane.periodic.groups import Groups, groups_without
 from lifeplane.periodic.orbits import SQUARE_BITS
 from lifeplane.rules import Rule
-from lifeplane.run.registry import engines_for
+from lifeplane.run.planner import can_run
 from lifeplane.runtime.context import Context
 from lifeplane.storage import Cells, combine, same_cells
 
@@ -141,8 +141,7 @@ def grows_quadratically(now: Snapshot, context: Context) -> bool:
 
 
 def _suits_hashlife(now: Snapshot, context: Context) -> bool:
-    kinds = (kind for kind in engines_for(now.rule) if kind.memoises)
-    return any(not kind.unsupported_reason(now.rule, now.cells, context.memory) for kind in kinds)
+    return can_run("hashlife", now.cells, now.rule)
 
 
 def _leap(timeline: Timeline, generation: int, max_work: int, context: Context) -> Snapshot | None:

@@ -3,122 +3,88 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from lifeplane.backends.job import Boards, Job
+from lifeplane.backends.schedule import Schedule
 from lifeplane.errors import InputError
-from lifeplane.rules import LIFE, Rule, apply_boundary, parametric, parse_rule
-from lifeplane.rules.families.lifelike import LifelikeRule
-from lifeplane.rules.parametric import Program
+from lifeplane.pattern import Pattern
+from lifeplane.rules import LIFE, Rule, apply_boundary, parse_rule
+from lifeplane.rules.lists import RuleList
 from lifeplane.rules.rule import MAX_STATES
+from lifeplane.run import registry
+from lifeplane.run.batches import Batch
+from lifeplane.runtime.context import Context
 from lifeplane.runtime.memory import new_array
 from lifeplane.storage.arguments import state_array
 
 Rules: TypeAlias = str | Rule | Sequence[Any] | NDArray[Any]
 
-# The usual spellings of outer totalistic rules, which a list may hold by the hundred thousand.
-_TOTALISTIC = re.compile(r"(?:B([0-8]*)/S([0-8]*)|([0-8]*)/([1-8]*)/([1-9][0-9]?))(:.*)?", re.I)
 
-
-class Batch:
+class Call:
     """The boards of a call, in one row however many axes they came in, each with its rule."""
 
-    def __init__(self, a: Any, rule: Rules, boundary: str | None) -> None:
-        self.rules: RuleList | None = None
-        self._sources: NDArray[np.intp] | None = None  # Each board's number in `a`.
-        if is_rule_list(rule):
-            array = as_array(a, None)
-            self.rules = RuleList(rule, array.shape, boundary)
-            self.rule, self.shape = self.rules.with_most_states, self.rules.result_shape
-        else:
-            parsed = parse_rule(rule)  # type: ignore[arg-type]
-            array = as_array(a, parsed)
-            self.rule, self.shape = rule_on_board(array.shape, parsed, boundary), array.shape
+    def __init__(
+        self, a: Any, rule: Rules, boundary: str | None, schedule: Schedule | None
+    ) -> None:
+        listed = np.array(rule, object) if is_rule_list(rule) else None
+        parsed = parse_rule(rule) if listed is None else None  # type: ignore[arg-type]
+        array = as_array(a, parsed)
+        on_board = partial(rule_on_board, array.shape, boundary=boundary)
+        self.rule, self.shape = on_board(parsed or LIFE), array.shape
+        rules = rule_numbers = sources = None
+        if schedule and schedule.shape:
+            self.shape = with_one_each(self.shape, schedule.shape, "chances for alpha and noise")
+        if listed is not None:
+            self.shape = with_one_each(self.shape, listed.shape, "rules")
+            rules, rule_numbers = (
+                RuleList(listed.ravel().tolist(), on_board),
+                self._spread(listed.shape),
+            )
+            self.rule = rules.with_most_states
+        if self.shape != array.shape:
+            sources = self._spread(array.shape[:-2])
         check_values(array, self.rule)
-        self.count = math.prod(self.shape[:-2])
-        self._boards = as_batch(array)
         self._dtype = array.dtype if can_hold(array.dtype, self.rule) else np.uint8
-        if self.rules:
-            numbers = np.arange(len(self._boards)).reshape(array.shape[:-2])
-            self._sources = np.broadcast_to(numbers, self.shape[:-2]).ravel()
-            self._check_each(self.rules, self._sources)
+        self._schedule = schedule and schedule.spread(self.shape[:-2])
+        count = math.prod(self.shape[:-2])
+        self._boards = Boards(as_batch(array), count, sources, rules, rule_numbers)
+        _check_each(self._boards)
 
-    def _check_each(self, rules: RuleList, sources: NDArray[np.intp]) -> None:
-        if self.count and rules.states.min() < self.rule.states:
-            highest = self._boards.max(axis=(1, 2))[sources]
-            for number in np.flatnonzero(highest >= rules.states).tolist():
-                state_array(self._boards[sources[number]], rules[number])  # It raises the error.
+    def _spread(self, shape: tuple[int, ...]) -> NDArray[np.intp]:
+        """For each board, its number among things of this shape."""
+        return np.broadcast_to(np.arange(math.prod(shape)).reshape(shape), self.shape[:-2]).ravel()
 
-    def boards(self, part: slice) -> NDArray[Any]:
-        return self._boards[part if self._sources is None else self._sources[part]]
+    def job(self, generations: int, context: Context, out: NDArray[Any] | None = None) -> Job:
+        boards = self._boards if out is None else replace(self._boards, out=out)
+        limits = context.threads, context.memory
+        job = Job(boards, self.rule, 0, self._schedule, generations, *limits)
+        return job._replace(compiled=registry.compiled)
 
     def new_result(self) -> NDArray[Any]:
         return new_array(self.shape, self._dtype, "the result")
 
-
-class RuleList:
-    """A rule for each board."""
-
-    def __init__(self, given: Any, shape: tuple[int, ...], boundary: str | None) -> None:
-        listed = np.array(given, object)
-        self._on_board = partial(rule_on_board, shape, boundary=boundary)
-        self.with_most_states = self._on_board(LIFE)
-        self.result_shape = with_one_each(shape, listed.shape, "rules")
-        numbers = np.arange(listed.size).reshape(listed.shape)
-        self._numbers = np.broadcast_to(numbers, self.result_shape[:-2]).ravel()
-        self._rules: list[Any] = listed.ravel().tolist()  # Common spellings stay as text.
-        self._outcomes: list[int | None] = []
-        self._states: list[int] = []
-        self._read()
-        self.states = np.array(self._states, np.int64)[self._numbers]
-        if self._states:
-            most = self._states.index(max(self._states))
-            self.with_most_states = self._on_board(self._rules[most])
-
-    def _read(self) -> None:
-        boards, suffixes, is_lifelike = set(), set(), True
-        for number, text in enumerate(self._rules):
-            try:
-                match = _TOTALISTIC.fullmatch(text) if isinstance(text, str) else None
-                if match and match[5] != "1" and match[6] in suffixes:
-                    born, survives = match[1] or match[4], match[2] or match[3]
-                    self._outcomes.append(_counts(born) | _counts(survives) << 1)
-                    self._states.append(int(match[5] or 2))
-                    continue
-                rule = self._rules[number] = self._on_board(text)
-            except InputError as error:
-                raise type(error)(f"item {number} of the list of rules: {error}") from None
-            boards.add(rule.topology)
-            suffixes.update([match[6]] if match else [])
-            is_lifelike &= isinstance(rule, LifelikeRule)
-            self._outcomes.append(parametric.totalistic_outcomes(getattr(rule, "table", -1)))
-            self._states.append(rule.states)
-        self.share_a_circuit = is_lifelike and len(boards) == 1
-        self._is_totalistic = None not in self._outcomes
-
-    def __getitem__(self, board: int) -> Rule:
-        return self._on_board(self._rules[self._numbers[board]])
-
-    def program(self, part: slice) -> Program:
-        """For rules that share a circuit."""
-        numbers = self._numbers[part].tolist()
-        tables: list[Any] = [
-            self._outcomes[n] if self._is_totalistic else parse_rule(self._rules[n]).table  # type: ignore[attr-defined]
-            for n in numbers
-        ]
-        states, planes = [self._states[n] for n in numbers], self.with_most_states.planes
-        return parametric.of_outcomes(self._is_totalistic, planes, tables, states)
+    def step(self, generations: int, context: Context) -> NDArray[Any]:
+        result = self.new_result()
+        job = self.job(generations, context, as_batch(result))
+        Batch(job, context).advance(generations, as_batch(result))
+        return result
 
 
-@lru_cache(maxsize=2048)
-def _counts(digits: str | None) -> int:
-    return sum(1 << 2 * int(digit) for digit in set(digits or ""))
+def _check_each(boards: Boards) -> None:
+    """Under a list of rules, some may have fewer states than the rest."""
+    rules, numbers = boards.rules, boards.rule_numbers
+    if rules and numbers is not None and len(boards) and len(set(rules.states)) > 1:
+        sources = np.arange(len(boards)) if boards.sources is None else boards.sources
+        highest = boards.originals.max(axis=(1, 2))[sources]
+        for number in np.flatnonzero(highest >= np.array(rules.states)[numbers]).tolist():
+            state_array(boards.originals[sources[number]], rules[numbers[number]])  # It raises.
 
 
 def with_one_each(shape: tuple[int, ...], listed: tuple[int, ...], what: str) -> tuple[int, ...]:
@@ -136,10 +102,6 @@ def is_rule_list(rule: object) -> bool:
     return isinstance(rule, list | tuple | np.ndarray)
 
 
-def is_pattern(a: object) -> bool:
-    return hasattr(a, "with_rule")
-
-
 def is_dask_array(a: object) -> bool:
     return hasattr(a, "__dask_graph__") and hasattr(a, "numblocks")
 
@@ -148,7 +110,7 @@ def as_array(a: Any, rule: Rule | None) -> NDArray[Any]:
     """An array as it is; nested lists and the like as a new one, of bytes."""
     if is_dask_array(a):
         raise InputError("only step takes a dask array; for this, call .compute() on it first")
-    if is_pattern(a):
+    if isinstance(a, Pattern):
         raise InputError(
             "a board is an array or a list of rows, not Pattern; "
             "a Pattern has .advance() and .to_array()"

@@ -20,10 +20,9 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from lifeplane.arrays import arguments
-from lifeplane.arrays.plan import step_batch
 from lifeplane.errors import InputError, LimitError
 from lifeplane.rules import Rule, Topology
-from lifeplane.runtime.threads import thread_count
+from lifeplane.runtime.context import Context
 from lifeplane.storage.arguments import state_array
 
 # An exchange copies and packs every cell, which costs as much as hundreds of generations, so a
@@ -34,9 +33,16 @@ MAX_PLANNED_EXCHANGES = 40  # Dask's planner recurses through them all.
 
 _ROWS, _COLUMNS = -2, -1
 
+_Limits = tuple[int, int | str | None]  # The threads and the memory for each chunk.
+
 
 def step_dask_array(
-    board: Any, generations: int, given: str | Rule, boundary: str | None, threads: int | None
+    board: Any,
+    generations: int,
+    given: str | Rule,
+    boundary: str | None,
+    threads: int | None,
+    memory: int | str | None,
 ) -> Any:
     """The lazy result of stepping the last two axes."""
     if np.isnan(board.shape).any():
@@ -48,10 +54,10 @@ def step_dask_array(
         raise InputError(f"cells must be bools or whole numbers, not {board.dtype.name} values")
     if not arguments.can_hold(board.dtype, rule):
         board = board.astype(np.int16 if board.dtype.kind == "i" else np.uint8)
-    threads = 1 if threads is None else thread_count(threads)  # Dask gives every core a chunk.
+    limits = threads or 1, memory  # Dask gives every core a chunk.
     sides = [max(board.chunks[axis]) for axis in (_ROWS, _COLUMNS) if board.numblocks[axis] > 1]
     if not sides:
-        step = partial(_step, generations=generations, rule=rule, threads=threads)
+        step = partial(_step, generations=generations, rule=rule, limits=limits)
         return board.map_blocks(step, meta=_nothing_like(board))
     if rule.topology.is_twisted or rule.is_triangular:
         needs = "has square cells" if rule.is_triangular else "has dead edges or is a plain torus"
@@ -78,7 +84,7 @@ def step_dask_array(
     shares = [(generations + exchange) // exchanges for exchange in range(exchanges)]
     thick = _no_thinner_than(board, max(shares[-1], 1) * rule.reach)
     method = _overlapping if hasattr(board, "expr") else _exchanging_halos
-    return method(thick, shares, rule, threads).rechunk(board.chunks)
+    return method(thick, shares, rule, limits).rechunk(board.chunks)
 
 
 def _nothing_like(board: Any) -> NDArray[Any]:
@@ -99,24 +105,24 @@ def _no_thinner_than(board: Any, depth: int) -> Any:
     return board.rechunk(tuple(chunks))
 
 
-def _overlapping(board: Any, shares: list[int], rule: Rule, threads: int) -> Any:
+def _overlapping(board: Any, shares: list[int], rule: Rule, limits: _Limits) -> Any:
     """Under query planning an array can't be made from tasks, so Dask exchanges the halos."""
     boundary = "periodic" if rule.topology.is_plain_torus else "none"
     cut = [axis for axis in (board.ndim - 2, board.ndim - 1) if board.numblocks[axis] > 1]
     for share in shares:
-        step = partial(_step, generations=share, rule=rule, threads=threads)
+        step = partial(_step, generations=share, rule=rule, limits=limits)
         depth = {axis: share * rule.reach * (axis in cut) for axis in range(board.ndim)}
         board = board.map_overlap(step, depth=depth, boundary=boundary, meta=_nothing_like(board))
     return board
 
 
-def _exchanging_halos(board: Any, shares: list[int], rule: Rule, threads: int) -> Any:
+def _exchanging_halos(board: Any, shares: list[int], rule: Rule, limits: _Limits) -> Any:
     """Advance by each share of the generations in turn."""
     from dask.base import tokenize
     from dask.highlevelgraph import HighLevelGraph
     from dask.task_spec import List, Task, TaskRef
 
-    token = tokenize(board.name, shares, rule, threads)
+    token = tokenize(board.name, shares, rule, limits)
     places = list(product(*map(range, board.numblocks)))
     tasks: dict[Any, Task] = {}
 
@@ -131,7 +137,7 @@ def _exchanging_halos(board: Any, shares: list[int], rule: Rule, threads: int) -
         for *boards, row, column in places:
             rows = _neighbours(row, board.numblocks[_ROWS], rule)
             columns = _neighbours(column, board.numblocks[_COLUMNS], rule)
-            step = partial(_step_among, tuple(rows), tuple(columns), share, rule, threads)
+            step = partial(_step_among, tuple(rows), tuple(columns), share, rule, limits)
             around = product(rows.values(), columns.values())
             chunks = List(*(TaskRef((before, *boards, y, x)) for y, x in around))
             add((after, *boards, row, column), step, chunks)
@@ -195,7 +201,7 @@ def _step_among(
     columns: tuple[int, ...],
     generations: int,
     rule: Rule,
-    threads: int,
+    limits: _Limits,
     chunks: list[_Packed],
 ) -> _Packed:
     """Advance the middle one of some chunks, given in reading order, at these offsets from it."""
@@ -204,15 +210,15 @@ def _step_among(
     pieces = [[lying_at[dy, dx].halo(dy, dx, depth) for dx in columns] for dy in rows]
     height, width = pieces[rows.index(0)][columns.index(0)].shape[_ROWS:]
     top, left = depth * rows.index(0), depth * columns.index(0)
-    after = _step(np.block(pieces), generations, rule, threads)
+    after = _step(np.block(pieces), generations, rule, limits)
     return _Packed.of(after[..., top : top + height, left : left + width], rule)
 
 
-def _step(chunk: NDArray[Any], generations: int, rule: Rule, threads: int) -> Any:
+def _step(chunk: NDArray[Any], generations: int, rule: Rule, limits: _Limits) -> Any:
     """An axis that is not cut keeps its true edges: on a torus, the chunk wraps onto itself."""
     if chunk.size == 0:
         return chunk
     if not rule.topology.is_twisted:
         height, width = chunk.shape[_ROWS:]
         rule = rule.with_topology(Topology(rule.topology.kind, width, height))
-    return step_batch(arguments.Batch(chunk, rule, None), generations, None, threads)
+    return arguments.Call(chunk, rule, None, None).step(generations, Context(*limits))

@@ -5,41 +5,35 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from itertools import count
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from lifeplane.arrays.arguments import (
-    Batch,
+    Call,
     Rules,
     as_batch,
     is_dask_array,
-    is_pattern,
     is_rule_list,
+    with_one_each,
 )
-from lifeplane.arrays.plan import Plan, step_batch
-from lifeplane.arrays.randomness import Seed
-from lifeplane.arrays.schedule import Schedule, schedule_for
-from lifeplane.arrays.small import step_at_once
+from lifeplane.arrays.quick import step_at_once
+from lifeplane.backends.randomness import Seed
+from lifeplane.backends.schedule import Schedule, schedule_for
 from lifeplane.core.counts import whole_number
 from lifeplane.errors import InputError, LimitError
+from lifeplane.pattern import Pattern, from_value, value_of
+from lifeplane.rules import LIFE
+from lifeplane.run import Runner
+from lifeplane.run.batches import Batch, fill_curves
+from lifeplane.runtime.context import Context
+from lifeplane.runtime.interrupts import Progress, share
 from lifeplane.runtime.memory import new_array
-from lifeplane.runtime.threads import thread_count
-
-if TYPE_CHECKING:
-    from lifeplane.pattern import Pattern
 
 MAX_CURVE_POINTS = 10**10
 
 _PLANNED_FRAMES = 1000  # When the frames have no end.
-
-
-class _DefaultRule(str):
-    """Tells a rule that was left out, so that a Pattern keeps its own, from one that was given."""
-
-
-_LIFE = _DefaultRule("B3/S23")
 
 
 def step(
@@ -49,11 +43,13 @@ def step(
     boundary: str | None = None,
     threads: int | None = None,
     update: str = "synchronous",
-    alpha: float = 1.0,
+    alpha: ArrayLike = 1.0,
     seed: Seed = None,
     *,
     start: int = 0,
-    noise: float = 0.0,
+    noise: ArrayLike = 0.0,
+    progress: Progress | None = None,
+    memory: int | str | None = None,
 ) -> NDArray[Any]:
     """A new array, of the same shape and type, with each board some generations later.
 
@@ -61,73 +57,68 @@ def step(
     `boundary` is "dead" (the default), "torus", or "infinite" for a window on the plane; a suffix
     on the rule gives the other boards. `update` is "synchronous", "sweep", "shuffle" or "random",
     and each update takes effect with probability `alpha`. After each generation, each cell flips
-    with probability `noise`. Random numbers depend on `seed` and the generation, so to carry on a
-    seeded run, pass the generation reached as `start`.
+    with probability `noise`. Those two may be lists, as `rule` may. Random numbers depend on `seed`
+    and the generation, so to carry on a seeded run, pass the generation reached as `start`.
+    `progress` and `memory` are as for `Pattern.advance`.
     """
     generations = whole_number(generations, "generations")
     schedule = schedule_for(update, alpha, noise, seed, start)
-    if threads is not None:
-        thread_count(threads)
-    if type(a) is np.ndarray and not schedule:
+    is_plain = threads is None and progress is None and memory is None
+    context = None if is_plain else Context(threads, memory, progress)
+    if type(a) is np.ndarray and schedule is None and memory is None:
         if (result := step_at_once(a, generations, rule, boundary)) is not None:
             return result
     elif is_dask_array(a):
         from lifeplane.arrays.distributed import step_dask_array
 
-        if schedule or is_rule_list(rule):
+        if schedule or is_rule_list(rule) or progress:
             raise InputError(
-                "a dask array is updated synchronously under one rule, without noise; "
-                "for anything else, call .compute() on it first"
+                "a dask array is updated lazily and synchronously under one rule, without noise or "
+                "progress; for anything else, call .compute() on it first"
             )
-        return step_dask_array(a, generations, rule, boundary, threads)  # type: ignore[arg-type, no-any-return]
-    return step_batch(Batch(a, rule, boundary), generations, schedule, thread_count(threads))
+        return step_dask_array(a, generations, rule, boundary, threads, memory)  # type: ignore[arg-type, no-any-return]
+    return Call(a, rule, boundary, schedule).step(generations, context or Context())
 
 
 def populations(
     a: ArrayLike | Pattern,
     generations: int,
-    rule: Rules = _LIFE,
+    rule: Rules | None = None,
     boundary: str | None = None,
     threads: int | None = None,
     update: str = "synchronous",
-    alpha: float = 1.0,
+    alpha: ArrayLike = 1.0,
     seed: Seed = None,
     *,
     start: int = 0,
-    noise: float = 0.0,
+    noise: ArrayLike = 0.0,
+    progress: Progress | None = None,
+    memory: int | str | None = None,
 ) -> NDArray[np.int64]:
     """How many cells are not in state 0, at each generation from 0 to `generations`.
 
-    The arguments are `step`'s, and a Pattern runs under its own rule unless another is given.
+    The arguments are `step`'s. With no `rule`, a Pattern keeps its own, and an array has Life.
     The result has the batch's axes, and then one of length `generations + 1`.
     """
-    generations, threads = whole_number(generations, "generations"), thread_count(threads)
+    generations = whole_number(generations, "generations")
     schedule = schedule_for(update, alpha, noise, seed, start)
-    if is_pattern(a):
-        curves = _new_curves(np.shape(np.array(rule, object)), generations)
-        runs = _runs_of(a, rule, boundary, threads, schedule)
-        for curve, run in zip(curves.reshape(-1, generations + 1), runs, strict=True):
-            curve[0] = run.population
-            for generation in range(1, generations + 1):
-                run.step(1)
-                curve[generation] = run.population
-        return curves
+    context = Context(threads, memory, progress)
+    if not isinstance(a, Pattern):
+        call = Call(a, LIFE if rule is None else rule, boundary, schedule)
+        result = _new_curves(call.shape[:-2], generations)
+        job = call.job(generations, context)._replace(is_recording=True)
+        Batch(job, context).record(result.reshape(-1, generations + 1))
+        return result
 
-    batch = Batch(a, rule, boundary)
-    result = _new_curves(batch.shape[:-2], generations)
-    curves = result.reshape(-1, generations + 1)
-    plan = Plan(batch, schedule, threads, generations, generations)
-
-    def work(part: slice) -> Iterator[int]:
-        # Counting along axes is slower, and makes a copy.
-        boards = batch.boards(part)
-        if boards[0].size < 1000:
-            curves[part, 0] = np.count_nonzero(boards, axis=(1, 2))
-        else:
-            curves[part, 0] = [np.count_nonzero(board) for board in boards]
-        return plan.open(part).advance(generations, curves[part, 1:])
-
-    plan.run(work)
+    result = _new_curves(_shape_of_runs(rule, schedule), generations)
+    curves = result.reshape(-1, 1, generations + 1)
+    for number, (pattern, runner) in enumerate(_runs_of(a, rule, boundary, schedule, context)):
+        try:
+            curves[number, 0, 0] = pattern.population
+            fill_curves(curves[number, :, 1:], runner, share(progress, number, 1, len(curves)))
+        except OverflowError:
+            raise LimitError("these curves are limited to populations below 2^63") from None
+        context.progress((number + 1) / len(curves))
     return result
 
 
@@ -143,66 +134,80 @@ def _new_curves(shape: tuple[int, ...], generations: int) -> NDArray[np.int64]:
 def frames(
     a: ArrayLike | Pattern,
     generations: int | None = None,
-    rule: Rules = _LIFE,
+    rule: Rules | None = None,
     boundary: str | None = None,
     threads: int | None = None,
     update: str = "synchronous",
-    alpha: float = 1.0,
+    alpha: ArrayLike = 1.0,
     seed: Seed = None,
     *,
     start: int = 0,
     every: int = 1,
-    noise: float = 0.0,
+    noise: ArrayLike = 0.0,
+    progress: Progress | None = None,
+    memory: int | str | None = None,
 ) -> Iterator[Any]:
     """Generations 0, `every`, 2 * `every` and so on up to `generations`, or without end.
 
-    The other arguments are `step`'s. Each frame is a new array, computed when it is asked for.
-    A Pattern's frames are Patterns, or lists of them under a list of rules.
+    The other arguments are those of `populations`. Each frame is a new array, computed when it is
+    asked for. A Pattern's frames are Patterns, or lists of them if any argument is a list. With no
+    end, `progress` is told the fraction of each frame.
     """
-    every, threads = whole_number(every, "every", least=1), thread_count(threads)
+    every = whole_number(every, "every", least=1)
     last = None if generations is None else whole_number(generations, "generations") // every
-    strides = (every if number else 0 for number in (count() if last is None else range(last + 1)))
     schedule = schedule_for(update, alpha, noise, seed, start)
-    if is_pattern(a):
-        runs = list(_runs_of(a, rule, boundary, threads, schedule))
+    context = Context(threads, memory, progress)
+    if isinstance(a, Pattern):
+        runs = list(_runs_of(a, rule, boundary, schedule, context))
+        is_list = bool(_shape_of_runs(rule, schedule))
 
-        def patterns(stride: int) -> Any:
-            for run in runs:
-                run.step(stride)
-            return [run.pattern for run in runs] if is_rule_list(rule) else runs[0].pattern
+        def frame(stride: int) -> Any:
+            patterns = []
+            for number, (pattern, runner) in enumerate(runs):
+                runner.advance(stride, progress and share(context.progress, number, 1, len(runs)))
+                patterns.append(from_value(value_of(pattern).with_cells(*runner.present())))
+            return patterns if is_list else patterns[0]
 
-        return (patterns(stride) for stride in strides)
+    else:
+        call = Call(a, LIFE if rule is None else rule, boundary, schedule)
+        planned = _PLANNED_FRAMES if last is None else last
+        job = call.job(planned * every, context)._replace(looks=planned + 1)
+        batch = Batch(job, context, is_kept=True)
 
-    batch, calls = Batch(a, rule, boundary), _PLANNED_FRAMES if last is None else last
-    plan = Plan(batch, schedule, threads, calls, calls * every)
-    groups = {part.start: plan.open(part) for part in plan.parts}
+        def frame(stride: int) -> Any:
+            result = call.new_result()
+            batch.advance(stride, as_batch(result))
+            return result
 
-    def frame(stride: int) -> NDArray[Any]:
-        result = batch.new_result()
+    def each_frame() -> Iterator[Any]:
+        yield frame(0)
+        for number in count() if last is None else range(last):
+            context.progress = share(progress, number if last else 0, 1, last or 1)
+            result = frame(every)
+            context.progress(1.0)
+            yield result
 
-        def work(part: slice) -> Iterator[int]:
-            yield from groups[part.start].advance(stride)
-            groups[part.start].write(as_batch(result)[part])
+    return each_frame()
 
-        plan.run(work)
-        return result
 
-    return (frame(stride) for stride in strides)
+def _shape_of_runs(rule: Rules | None, schedule: Schedule | None) -> tuple[int, ...]:
+    """That of the lists, broadcast against each other."""
+    one_board_each = (*(schedule.shape if schedule else ()), 1, 1)
+    return with_one_each(one_board_each, np.shape(np.array(rule, object)), "rules")[:-2]
 
 
 def _runs_of(
-    pattern: Any, rule: Rules, boundary: str | None, threads: int, schedule: Schedule | None
-) -> Iterator[Any]:
-    """The pattern, ready to step, under each rule."""
-    from lifeplane.arrays.asynchronous import AsynchronousRun
-    from lifeplane.simulation import Simulation
-
-    for number, each in enumerate(np.array(rule, object).flat):
-        chosen = None if rule is _LIFE else each
-        start = (
-            pattern.with_rule(chosen, boundary) if (chosen, boundary) != (None, None) else pattern
-        )
-        if schedule:
-            yield AsynchronousRun(start, schedule.for_board(number))
-        else:
-            yield Simulation(start, threads=threads)
+    pattern: Pattern,
+    rule: Rules | None,
+    boundary: str | None,
+    schedule: Schedule | None,
+    context: Context,
+) -> Iterator[tuple[Pattern, Runner]]:
+    """The pattern under each rule, ready to step."""
+    shape = _shape_of_runs(rule, schedule)
+    schedule = schedule and schedule.spread(shape)
+    for number, each in enumerate(np.broadcast_to(np.array(rule, object), shape).flat):
+        start = pattern if each is boundary is None else pattern.with_rule(each, boundary)
+        value, own = value_of(start), schedule and schedule.part(slice(number, number + 1))
+        limits = Context(context.threads, context.memory.asked)
+        yield start, Runner(value.cells, value.rule, value.generation, limits, "auto", own)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,15 @@ from numpy.typing import NDArray
 
 from lifeplane.arrays import arguments
 from lifeplane.arrays.functions import step
-from lifeplane.arrays.line_buffers import can_rewrite, rewrite
+from lifeplane.backends.job import Boards, Job
+from lifeplane.backends.line_buffers import LineBuffers, can_work_in
 from lifeplane.backends.seams import seams_of
 from lifeplane.core.counts import whole_number
 from lifeplane.errors import InputError
 from lifeplane.rules import Rule, Topology, parse_rule
+from lifeplane.run import Runner
 from lifeplane.runtime.interrupts import uninterrupted
+from lifeplane.runtime.memory import NoLimit
 
 FEW_CELLS = 2**14
 """No more than a few rows of a large board, so this many may be copied."""
@@ -49,37 +53,74 @@ def step_in_place(
         array[...] = step(array, generations, rule)
         return None
 
-    slices = _rewrite_batch(array, generations, rule)
-    done = 0
-    try:
+    if rule.period > 1 and not rule.background(1):
+        raise InputError(f"{rule} changes from one generation to the next; use step for it")
+    parts = list(_as_batches(array))
+    if len(parts) == 1 and _has_line_buffers(parts[0], rule):
+        runner = _in_line_buffers(parts[0], generations, rule)
+        with _noting_progress(lambda: runner.generation, generations):
+            return runner.advance(generations)
+
+    # Compiling must not happen while Ctrl-C is held back, so these do it now.
+    steppers, done = [_stepper(boards, rule) for boards in parts], 0
+    with _noting_progress(lambda: done, generations):
         while done < generations:
             with uninterrupted():
-                done = next(slices)
-    except KeyboardInterrupt as interrupt:
-        interrupt.add_note(f"the array was advanced by {done} of {generations} generations")
-        raise
+                for step_once in steppers:
+                    step_once()
+                done += 1
     return None
 
 
-def _rewrite_batch(array: NDArray[Any], generations: int, rule: Rule) -> Iterator[int]:
-    """At each item taken, all of the array is at that generation.
+@contextmanager
+def _noting_progress(done: Callable[[], int], generations: int) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt as interrupt:
+        interrupt.add_note(f"the array was advanced by {done()} of {generations} generations")
+        raise
 
-    Compiling must not happen while Ctrl-C is held back, so it is done before this returns.
-    """
-    boards = arguments.as_batch(array) if array.ndim == 2 else array
-    if boards.ndim == 3:
-        method = rewrite if can_rewrite(boards, rule) else _rewrite_in_bands
-        return method(boards, generations, rule)
-    if boards.strides[0] == boards.shape[1] * boards.strides[1]:  # Joining them makes no copy.
-        return _rewrite_batch(boards.reshape(-1, *boards.shape[2:]), generations, rule)
 
-    def generation(number: int) -> int:
-        for part in boards:
-            list(_rewrite_batch(part, 1, rule))
-        return number + 1
+def _as_batches(array: NDArray[Any]) -> Iterator[NDArray[Any]]:
+    """Views of shape (B, H, W): as few as can be had without a copy."""
+    if array.ndim <= 3:
+        yield array if array.ndim == 3 else array[None]
+    elif array.strides[0] == array.shape[1] * array.strides[1]:
+        yield from _as_batches(array.reshape(-1, *array.shape[2:]))
+    else:
+        for part in array:
+            yield from _as_batches(part)
 
-    _rewrite_batch(boards[0], 1, rule)
-    return map(generation, range(generations))
+
+def _has_line_buffers(boards: NDArray[Any], rule: Rule) -> bool:
+    job = Job(Boards(boards, len(boards)), rule, 0, None, 1, 1, NoLimit())
+    return can_work_in(boards) and LineBuffers.takes(job)
+
+
+def _in_line_buffers(boards: NDArray[Any], generations: int, rule: Rule) -> Runner:
+    runner = Runner(Boards(boards, len(boards), out=boards), rule, engine=LineBuffers.name)
+    runner.open(generations)
+    return runner
+
+
+def _stepper(boards: NDArray[Any], rule: Rule) -> Callable[[], None]:
+    """A function that does one generation. Without line buffers, it copies a band at a time."""
+    if _has_line_buffers(boards, rule):
+        _in_line_buffers(boards, 1, rule)  # For the code that it loads.
+        return lambda: _in_line_buffers(boards, 1, rule).advance(1)
+    together = FEW_CELLS // boards[0].size  # So many small boards make one band.
+    sample = boards[:together] if together else boards[0, : max(_BAND_ROWS, 2 * rule.reach)]
+    _step_alone(sample, rule)  # For the code that it loads.
+
+    def step_once() -> None:
+        for first in range(0, len(boards), together or 1):
+            if together:
+                some = boards[first : first + together]
+                some[...] = step(some, 1, rule)
+            else:
+                _rewrite_board(boards[first], rule)
+
+    return step_once
 
 
 def _check_writable(array: NDArray[Any], rule: Rule) -> None:
@@ -110,24 +151,6 @@ def _rewrite_lists(grid: Any, array: NDArray[Any], generations: int, rule: Rule)
     with uninterrupted():
         for row, states in zip(rows, result, strict=True):
             row[:] = states.tolist()
-
-
-def _rewrite_in_bands(boards: NDArray[Any], generations: int, rule: Rule) -> Iterator[int]:
-    """For what the line buffers don't cover: copy and step one band of rows after another."""
-    together = FEW_CELLS // boards[0].size  # So many small boards make one band.
-    sample = boards[:together] if together else boards[0, : max(_BAND_ROWS, 2 * rule.reach)]
-    _step_alone(sample, rule)  # For the code that it loads.
-
-    def generation(number: int) -> int:
-        for first in range(0, len(boards), together or 1):
-            if together:
-                some = boards[first : first + together]
-                some[...] = step(some, 1, rule)
-            else:
-                _rewrite_board(boards[first], rule)
-        return number + 1
-
-    return map(generation, range(generations))
 
 
 def _step_alone(cells: NDArray[Any], rule: Rule) -> NDArray[Any]:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from lifeplane.arrays.arguments import with_one_each
-from lifeplane.arrays.randomness import Seed, chance_of, flip_coins, key_for
+from lifeplane.backends.randomness import Seed, chances_of, flip_coins, key_for
 from lifeplane.core.counts import whole_number
 from lifeplane.errors import InputError, LimitError
 from lifeplane.runtime.memory import new_array
@@ -30,18 +30,16 @@ def soup(
     if len(given) < 2:
         raise InputError(f"a soup's shape is a side, (H, W) or (B, H, W), not {shape!r:.60}")
     sides = tuple(whole_number(side, "a soup's size", least=1) for side in given)
-    densities, key = np.array(density, object), key_for(seed, "soup")
-    chances = np.array([chance_of(each, "density") for each in densities.flat], np.int64)
+    chances, key = chances_of(density, "density"), key_for(seed, "soup")
     if math.prod(sides) <= MAX_CELLS:  # NumPy can't broadcast just any size.
-        sides = with_one_each(sides, densities.shape, "densities")
+        sides = with_one_each(sides, chances.shape, "densities")
     if math.prod(sides) > MAX_CELLS:
         raise LimitError(f"a soup is limited to {MAX_CELLS:,} cells")
     cells = new_array(sides, np.uint8, "this soup")
     boards = cells.reshape(-1, *sides[-2:])
-    if len(chances) == 1:
-        flip_coins(boards, key, int(chances[0]))
+    if chances.size == 1:
+        flip_coins(boards, key, chances.item())
     else:
-        each = np.broadcast_to(chances.reshape(densities.shape), sides[:-2])
-        for number, chance in enumerate(each.flat):
+        for number, chance in enumerate(np.broadcast_to(chances, sides[:-2]).flat):
             flip_coins(boards[number : number + 1], key, int(chance), number)
     return cells

@@ -4,10 +4,10 @@ from collections import deque
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
-from lifeplane.backends.protocol import Engine
+from lifeplane.backends.job import Job
+from lifeplane.backends.protocol import Backend
 from lifeplane.core.brent import Brent
-from lifeplane.rules import WeightedSum
-from lifeplane.runtime.slices import fill_slice, working_clock
+from lifeplane.runtime.slices import Clock, fill_slice
 from lifeplane.storage import Cells, same_cells
 from lifeplane.storage.placement import translated
 
@@ -23,6 +23,12 @@ _LOOKING_SHARE = 0.05  # The stride grows until looking takes only this share of
 _CHEAP_LOOK = 5e-4
 
 
+def may_repeat(job: Job) -> bool:
+    """Whether a job runs long enough between looks for its cycles to be worth skipping."""
+    is_long = job.generations >= WORTH_WATCHING * job.looks
+    return is_long and not (job.schedule or job.is_recording)
+
+
 class CycleSkipper(Generic[State]):
     """Brent's method, on the states seen every so many generations."""
 
@@ -31,7 +37,9 @@ class CycleSkipper(Generic[State]):
         run: Callable[[int], int],
         state: Callable[[], State],
         equal: Callable[[State, State], bool],
+        clock: Clock,
     ) -> None:
+        self._clock = clock
         self._run, self._state, self._equal = run, state, equal
         self._brent: Brent[State] | None = None
         self._stride = self._interval = STRIDE  # A search that starts afresh keeps its interval.
@@ -48,11 +56,15 @@ class CycleSkipper(Generic[State]):
     def run(self, generations: int) -> int:
         """Like an engine's `run`, but whole cycles take no time."""
         if not self.wants(generations):
-            self._brent = None
+            self.forget()
             return self._run(generations)
         if self._cycle:
             return self._skip(generations // self._cycle)
-        return fill_slice(self._watch, generations)
+        return fill_slice(self._watch, generations, self._clock)
+
+    def forget(self) -> None:
+        """Drop the search, since generations are about to pass unseen."""
+        self._brent = None
 
     def _repeats(self, now: State, before: State) -> bool:
         return self._equal(now, before)
@@ -64,19 +76,19 @@ class CycleSkipper(Generic[State]):
         if self._cycle or generations < self._stride:
             return 0
         brent = self._brent = self._brent or Brent(self._state(), self._interval)
-        started = working_clock()
+        started = self._clock()
         done = self._run(self._stride - brent.age % self._stride)
-        self._run_seconds += working_clock() - started
+        self._run_seconds += self._clock() - started
         brent.age += done
         if done and brent.age % self._stride == 0:
             self._look(brent, generations // self._stride)
         return done
 
     def _look(self, brent: Brent[State], strides_left: int) -> None:
-        started = working_clock()
+        started = self._clock()
         now = self._state()
         repeats = self._repeats(now, brent.saved)
-        seconds, share = working_clock() - started, _LOOKING_SHARE * self._run_seconds + 1e-9
+        seconds, share = self._clock() - started, _LOOKING_SHARE * self._run_seconds + 1e-9
         self._looking_seconds += seconds
         self._latest_looks.append(seconds)
         self._run_seconds = 0.0
@@ -97,17 +109,10 @@ class ShipSkipper(CycleSkipper[Cells]):
     The engine knows nothing of such a skip, so its owner must then start again from `arrived`.
     """
 
-    @staticmethod
-    def where_useful(engine: Engine) -> "ShipSkipper | None":
-        """Memoising does better wherever it can run."""
-        rule = engine.rule
-        can_memoise = rule.topology.is_plane and not isinstance(rule.transition, WeightedSum)
-        return None if can_memoise else ShipSkipper(engine)
-
-    def __init__(self, engine: Engine) -> None:
-        super().__init__(engine.run, engine.cells, same_cells)
+    def __init__(self, backend: Backend, cells: Callable[[], Cells]) -> None:
+        super().__init__(backend.run, cells, same_cells, backend.context.clock)
         self.arrived: Cells | None = None
-        self._rule = engine.rule
+        self._rule = backend.rule
         self._dx = self._dy = 0  # In a cycle.
 
     def _repeats(self, now: Cells, before: Cells) -> bool:

@@ -8,24 +8,38 @@ from functools import lru_cache
 
 import numpy as np
 
+from lifeplane.backends.job import Job
+from lifeplane.backends.protocol import (
+    UNSUITED,
+    Backend,
+    Cost,
+    Counts,
+    reason_against_skipping_space,
+)
 from lifeplane.backends.windows import Recipe, WindowRule, advance_square
+from lifeplane.errors import LimitError
 from lifeplane.jit import I64, U32, Code, Span, address_of, call, inlined, kernel, routine, scratch
 from lifeplane.rules import Circuits, Rule, StateTable
+from lifeplane.runtime.memory import NoLimit
 from lifeplane.runtime.slices import as_compiling
 from lifeplane.storage import SIDE, Blocks
 from lifeplane.storage.bits import OPERATIONS
 from lifeplane.storage.kernels import ABSENT, BlockList, keep, new_cursors, next_square, slot_for
 
-# Work is counted in generations of one square under Life, which take about 40 ns each.
+# Work is counted in generations of one square under Life.
 SET_UP_WORK = 2**14  # What setting up an engine costs,
 _LOADING_WORK = 8  # and what it adds for each block.
-_COMPILING_WORK = 2**21  # What finding and compiling a rule's own circuit costs.
+# Finding and compiling a rule's own circuit costs about 16 times this. A job that long is seldom
+# the only one under its rule.
+_COMPILING_WORK = 2**17
+WORK_SECONDS = 4e-8
 _GATHERING_WORK = 2  # For a square, in each pass.
 _EDGE_WORK = 2**10  # For Python to join a board's edges once.
 _DATA_COST, _TABLE_COST = 3, 16  # A square under a rule that is data, or a table.
 
 _PASS = SIDE // 2
 _MAX_BLOCKS = 2**13
+_BLOCK_BYTES = 1400  # In a plane, with the room for two passes.
 _MAX_KEY = 2**56  # Keys drift with the passes, and must stay clear of their limit.
 _BLANK_WORDS = 8 * SIDE // 2  # 64-bit words in a block of the most planes.
 
@@ -34,6 +48,46 @@ _FEW_BLOCKS, _LOOK_STRIDE, _LAST_LOOK = 8, 48, 240
 
 # The cells, the generations that they have gone on, and the work that this took.
 Advanced = tuple[Blocks, int, int]
+
+
+class Direct(Backend):
+    """The planner's first answer is `advance`. This class is for a caller who names it."""
+
+    name = "direct"
+    takes_cells = True
+    transitions = (Circuits, StateTable)
+    max_period = 2
+
+    @classmethod
+    def refusal(cls, job: Job) -> str | None:
+        board, box = job.rule.topology, job.cells.bounding_box
+        if not board.is_plane and (board.is_twisted or not board.is_finite):
+            return "it runs on the plane, a plain torus or a finite board with dead edges"
+        if job.cells.block_count > _MAX_BLOCKS or (box and max(box[2:]) > _MAX_KEY):
+            return "the cells cover too much ground; use the tiles engine"
+        too_large = job.memory.shortfall(
+            _BLOCK_BYTES * job.rule.planes * job.cells.block_count, "this"
+        )
+        return reason_against_skipping_space(job.rule) or too_large
+
+    @classmethod
+    def cost(cls, job: Job, active_blocks: float) -> Cost:
+        return UNSUITED
+
+    def load(self, job: Job) -> None:
+        self._cells, self._generation = job.cells.to_blocks(), job.generation
+
+    def run(self, generations: int, counts: Counts | None = None) -> int:
+        stride = min(generations, _PASS)
+        self._cells, done, work = advance(self._cells, self.rule, self._generation, stride, 2**40)
+        if not done:
+            raise LimitError("the cells have outgrown the direct engine; use the tiles engine")
+        self._generation += done
+        self.context.spend(work * SIDE**2, work * WORK_SECONDS)
+        return done
+
+    def cells(self) -> Blocks:
+        return self._cells
 
 
 def advance(
@@ -71,8 +125,8 @@ def _displacement(before: Blocks, after: Blocks) -> tuple[int, int] | None:
 
 @lru_cache(maxsize=64)
 def _stepper_for(rule: Rule) -> "_Stepper | None":
-    can_run = isinstance(rule.transition, Circuits | StateTable) and not rule.fills_empty_space
-    return _Stepper(rule) if can_run else None
+    job = Job(Blocks.empty(), rule, 0, None, 1, 1, NoLimit())
+    return _Stepper(rule) if Direct.takes(job) and not rule.fills_empty_space else None
 
 
 class _Stepper:
@@ -101,7 +155,6 @@ class _Stepper:
             last, drift = (passes - 1) % 2, passes * _PASS
             made = keys[last, :count].copy(), words[last, :count].copy()
             cells = Blocks(*made, cells.x - drift, cells.y - drift)
-        self.credit = max(self.credit - self.cost * squares, 0)
         return cells, done, self.cost * squares
 
     def on_board(self, cells: Blocks, generation: int, generations: int, limit: int) -> Advanced:
@@ -121,7 +174,6 @@ class _Stepper:
         if _EDGE_WORK * (generations // stride) > limit:
             return cells, 0, 0
         after, done, work = self.on_plane(padded, generation, stride, limit)
-        self.credit = max(self.credit - _EDGE_WORK, 0)
         return after.crop(box), done, work + _EDGE_WORK
 
 

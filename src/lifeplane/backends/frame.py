@@ -6,16 +6,14 @@ around the cells, with a margin that nothing can cross unseen; it is redrawn whe
 
 import math
 from abc import abstractmethod
-from typing import Any
+from typing import ClassVar
 
-from numpy.typing import NDArray
-
-from lifeplane.backends.protocol import ArrayEngine, reason_for_a_finite_board
+from lifeplane.backends.job import Job
+from lifeplane.backends.protocol import Backend, Counts, reason_for_a_finite_board
 from lifeplane.core.geometry import Box
 from lifeplane.errors import ResourceError
 from lifeplane.rules import Rule, Topology
 from lifeplane.rules.topology import MAX_SIDE
-from lifeplane.runtime.memory import MemoryLimit
 from lifeplane.storage import SIDE, Blocks, Cells
 
 _SMALL_BOARD = 2**18
@@ -46,19 +44,27 @@ def _cover(start: int, size: int, grid: int, edge: int, side: int) -> tuple[int,
     return low, high - low
 
 
-class FramedEngine(ArrayEngine):
+class FramedEngine(Backend):
     """A subclass holds the rectangle, in which coordinates count from the top-left cell."""
 
-    name = "dense"
+    family = "dense"
+    takes_cells = takes_boards = True
+    records = True
+    cell_seconds: ClassVar[float]  # For a generation of one cell of the rectangle.
+
+    @classmethod
+    @abstractmethod
+    def _bytes_for(cls, rule: Rule, width: int, height: int) -> int:
+        """Near enough, for two generations of a rectangle and the cells going in and out."""
 
     @abstractmethod
     def _load_blocks(self, blocks: Blocks, topology: Topology, generation: int) -> None: ...
 
     @abstractmethod
-    def _load_array(self, states: NDArray[Any]) -> None: ...
+    def _load_board(self, job: Job) -> None: ...
 
     @abstractmethod
-    def _step(self, generations: int) -> int:
+    def _step(self, generations: int, counts: Counts | None) -> int:
         """Do at least one and at most `generations`, in about a slice of time; say how many."""
 
     @abstractmethod
@@ -68,32 +74,41 @@ class FramedEngine(ArrayEngine):
     def _bounding_box(self) -> Box | None: ...
 
     @classmethod
-    def unsupported_reason(cls, rule: Rule, cells: Cells, memory: MemoryLimit) -> str | None:
-        _, _, width, height = frame_for(rule, cells)
+    def bytes_needed(cls, job: Job) -> int:
+        return cls._bytes_for(job.rule, job.rule.topology.width, job.rule.topology.height)
+
+    @classmethod
+    def refusal(cls, job: Job) -> str | None:
+        if job.is_batch:
+            return super().refusal(job)
+        _, _, width, height = frame_for(job.rule, job.cells)
         if max(width, height) > MAX_SIDE:
             return "the cells are too far apart to hold everything between them"
-        return reason_for_a_finite_board(rule) or memory.shortfall(
-            cls.bytes_needed(rule, width, height), f"a board of {width:,}×{height:,}"
+        return reason_for_a_finite_board(job.rule) or job.memory.shortfall(
+            cls._bytes_for(job.rule, width, height), f"a board of {width:,}×{height:,}"
         )
 
-    def load(self, cells: Cells, generation: int) -> None:
-        rule = self.rule
-        if reason := self.unsupported_reason(rule, cells, self.context.memory):
+    def load(self, job: Job) -> None:
+        rule, topology = self.rule, self.rule.topology
+        if job.is_batch:
+            assert topology.box
+            self._load_board(job)
+            self._frame = topology.box
+            self._safe: int | None = None
+            self._generation = job.generation
+            return
+        if reason := self.refusal(job):
             raise ResourceError(f"out of memory: {reason}")
-        frame, topology = frame_for(rule, cells), rule.topology
+        frame = frame_for(rule, job.cells)
         if frame != topology.box:
             # Joining the edges of a margin does no harm, since nothing reaches them.
             topology = Topology("T" if topology.kind == "T" else "P", frame.width, frame.height)
-        blocks = cells.to_blocks().with_planes(rule.planes).translate(-frame.x, -frame.y)
-        self._load_blocks(blocks, topology, generation)
-        self._frame, self._generation = frame, generation
-        self._safe = self._clearance(cells.bounding_box)
-
-    def load_array(self, states: NDArray[Any]) -> None:
-        self._load_array(states)
-        board = self.rule.topology
-        self._frame, self._generation = Box(board.left, board.top, board.width, board.height), 0
-        self._safe = None
+        blocks = job.cells.to_blocks().with_planes(rule.planes).translate(-frame.x, -frame.y)
+        self._load_blocks(blocks, topology, job.generation)
+        self._job = job._replace(start=Blocks.empty())  # So that the cells can be freed.
+        self._generation = job.generation
+        self._frame = frame
+        self._safe = self._clearance(job.cells.bounding_box)
 
     def _clearance(self, box: Box | None) -> int | None:
         """Generations before anything could cross the frame; None if nothing ever can."""
@@ -101,19 +116,22 @@ class FramedEngine(ArrayEngine):
         across, down = frame.width != board.width, frame.height != board.height
         return box.gap_within(frame, across=across, down=down) if box else None
 
-    def run(self, generations: int) -> int:
+    def run(self, generations: int, counts: Counts | None = None) -> int:
         if self._safe == 0:
             box = self._bounding_box()
             self._safe = self._clearance(box and box.moved(self._frame.x, self._frame.y))
             if self._safe is not None and self._safe < _MIN_GAP:
                 self._safe = 0  # In case there is no room for a larger frame.
-                self.load(self.cells(), self._generation)
-        done = self._step(generations if self._safe is None else min(generations, self._safe))
+                self.load(self._job._replace(start=self.cells(), generation=self._generation))
+        done = self._step(min(generations, self._safe or generations), counts)
         self._generation += done
-        self.context.work += done * self._frame.area
         if self._safe is not None:
             self._safe -= done
         return done
+
+    def _spend(self, generations: int) -> None:
+        work = generations * self._frame.area
+        self.context.spend(work, work * self.cell_seconds)
 
     def cells(self) -> Blocks:
         return self._blocks().translate(self._frame.x, self._frame.y)

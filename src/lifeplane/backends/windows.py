@@ -6,6 +6,7 @@ last need a shuffle. Each generation spoils one more cell along every edge.
 """
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import cache, partial
 from itertools import chain
 from typing import Any, NamedTuple
@@ -113,29 +114,37 @@ def advance_windows(
     generations: Value,
     phase: Value,
     context: Value,
+    after_each: Callable[[int, Window, Value], None] | None = None,
 ) -> list[Window]:
-    """Write the code for some generations. `phase` picks the circuit that goes first."""
-    if not recipe.circuits:
+    """Write the code for some generations. `phase` picks the circuit that goes first.
+
+    `after_each` writes more code, from a window's number, its cells and the generation's number.
+    """
+    if not (recipe.circuits or after_each):
         return [_call_kernel(code, window, generations, context) for window in windows]
     held = [[[code.variable(rows) for rows in plane] for plane in window] for window in windows]
 
     def present(number: int) -> Window:
         return [[rows.value for rows in plane] for plane in held[number]]
 
-    def step(circuit: Circuit, parity: Value) -> None:
+    def step(following: Callable[[Window], Window]) -> None:
         for number, window in enumerate(held):
-            after = next_generation(circuit, present(number), context + 8 * parity)
+            after = following(present(number))
             for variable, rows in zip(chain(*window), chain(*after), strict=True):
                 variable.value = rows
 
     for generation in code.range(0, generations):
         parity = (generation + phase) & 1
-        if len(recipe.circuits) == 1:
-            step(recipe.circuits[0], parity)
-            continue
+        parameters = context + 8 * parity
+        if not recipe.circuits:
+            step(partial(_call_kernel, code, generations=code.constant(1), context=context))
         for turn, circuit in enumerate(recipe.circuits):
-            with code.when(parity.compare("==", turn)):
-                step(circuit, parity)
+            is_alone = len(recipe.circuits) == 1
+            with nullcontext() if is_alone else code.when(parity.compare("==", turn)):
+                step(partial(next_generation, circuit, parameters=parameters))
+        if after_each:
+            for number in range(len(held)):
+                after_each(number, present(number), generation)
     return [present(number) for number in range(len(held))]
 
 

@@ -6,27 +6,23 @@ import shutil
 import sys
 from collections.abc import Iterator
 from itertools import chain
-from typing import TYPE_CHECKING
 
 import click
 
+from lifeplane.backends.schedule import schedule_for
 from lifeplane.cli import options
 from lifeplane.cli.destinations import Destination
 from lifeplane.cli.output import note, print_json, progress_bar, safe_text
 from lifeplane.cli.sources import load_value
+from lifeplane.core.counts import fresh_seed
 from lifeplane.core.geometry import Box
 from lifeplane.errors import InputError
 from lifeplane.formats.writing import extension_of
 from lifeplane.pattern import Pattern, from_value, value_of
-from lifeplane.runtime.sampling import Stops
-from lifeplane.simulation import Simulation
-
-if TYPE_CHECKING:
-    from typing import TypeAlias
-
-    from lifeplane.arrays.asynchronous import AsynchronousRun
-
-    _Running: TypeAlias = "Simulation | AsynchronousRun"
+from lifeplane.run import Runner
+from lifeplane.runtime.context import Context
+from lifeplane.runtime.interrupts import Progress
+from lifeplane.storage.value import PatternValue
 
 _TALLEST_PICTURE = 50
 _CURVE_FORMATS = {"csv": "csv", "tsv": "tsv", "jsonl": "jsonl", "json": "jsonl", "ndjson": "jsonl"}
@@ -112,30 +108,28 @@ def command(
     if generations is None:
         generations = 1 if asked is None else asked
     result = result and result.ready_for(value, box)
-    run = _start_run(from_value(value), engine, threads, memory, update, alpha, seed)
+    runner = _start_run(value, engine, threads, memory, update, alpha, seed)
 
     rows_show_progress = curve is not None and curve.path is None and sys.stdout.isatty()
     with progress_bar("Running", wanted=not rows_show_progress) as progress:
         if curve and every:
-            stops = Stops(generations, every).visit(run.step, progress)
-            curve.send(
-                _curve_lines(((run.generation, run.population) for _ in stops), curve.format)
-            )
+            curve.send(_curve_lines(_curve(runner, generations, every, progress), curve.format))
         else:
-            run.step(generations, progress)
+            runner.advance(generations, progress)
+    pattern = from_value(value.with_cells(*runner.present()))
 
     if result:
         window = box
         if not box and rows and result.format == "picture" and value.rule.topology.is_plane:
             drawn = Box(0, 0, columns, rows)  # The puzzle's frame, grown so that no cell is lost.
-            window = drawn.union(run.pattern.bounding_box or drawn)
-        result.write(value_of(run.pattern), window)
+            window = drawn.union(pattern.bounding_box or drawn)
+        result.write(value_of(pattern), window)
     if any(destination and destination.path is None for destination in (curve, result)):
         return
     if as_json:
-        print_json(_record_of(run))
+        print_json(_record_of(pattern, runner))
     else:
-        _print_summary(run, box, saved=output)
+        _print_summary(pattern, runner, box, saved=output)
 
 
 def _destinations(
@@ -175,48 +169,47 @@ def _curve_lines(rows: Iterator[tuple[int, int]], style: str) -> Iterator[bytes]
 
 
 def _start_run(
-    pattern: Pattern,
+    value: PatternValue,
     engine: str,
     threads: int | None,
     memory: str | None,
     update: str,
     alpha: float,
     seed: str | None,
-) -> _Running:
-    if update == "synchronous" and alpha == 1:
-        return Simulation(pattern, engine=engine, threads=threads, memory=memory)
-
-    from lifeplane.arrays.asynchronous import AsynchronousRun
-    from lifeplane.arrays.schedule import schedule_for
-    from lifeplane.core.counts import fresh_seed
-    from lifeplane.runtime.threads import thread_count
-
-    if memory is not None:
-        raise InputError("--memory does not apply to a run with --update or --alpha")
-    thread_count(threads)  # It is checked, though one board runs on one thread.
-    chosen = fresh_seed() if seed is None else seed
-    schedule = schedule_for(update, alpha, 0, chosen, 0)
-    assert schedule
-    run = AsynchronousRun(pattern, schedule, engine)
-    if seed is None and (update != "sweep" or alpha != 1):
+) -> Runner:
+    chosen, schedule = fresh_seed() if seed is None else seed, None
+    if update != "synchronous" or alpha != 1:
+        schedule = schedule_for(update, alpha, 0, chosen, 0)
+    context, schedule = Context(threads, memory), schedule and schedule.spread((1,))
+    runner = Runner(value.cells, value.rule, value.generation, context, engine, schedule)
+    if schedule and seed is None and (update != "sweep" or alpha != 1):
         note(f"to repeat this run, add --seed {chosen}")
-    return run
+    return runner
 
 
-def _record_of(run: _Running) -> dict[str, object]:
-    pattern = run.pattern
+def _curve(
+    runner: Runner, generations: int, every: int, progress: Progress
+) -> Iterator[tuple[int, int]]:
+    generation, last = runner.generation, runner.generation + generations
+    yield generation, runner.cells().population
+    for (counts,) in runner.record(generations, every, progress):
+        for population in counts.tolist():
+            generation = min(generation + every, last)
+            yield generation, population
+
+
+def _record_of(pattern: Pattern, runner: Runner) -> dict[str, object]:
     return {
         "rule": str(pattern.rule),
         "generation": pattern.generation,
         "population": pattern.population,
         "bounding_box": pattern.bounding_box,
-        "engine": run.engine,
-        "seconds": run.seconds,
+        "engine": runner.engine_name,
+        "seconds": runner.seconds,
     }
 
 
-def _print_summary(run: _Running, window: Box | None, saved: str | None) -> None:
-    pattern = run.pattern
+def _print_summary(pattern: Pattern, runner: Runner, window: Box | None, saved: str | None) -> None:
     box = pattern.bounding_box
     facts = {
         "pattern": pattern.name,
@@ -225,7 +218,7 @@ def _print_summary(run: _Running, window: Box | None, saved: str | None) -> None
         "population": _with_magnitude(pattern.population),
         "background": pattern.background and "alive; the cells counted are the dead ones",
         "bounding box": f"{box.width} x {box.height} at ({box.x}, {box.y})" if box else "none",
-        "engine": f"{run.engine}, {run.seconds:.3f} s",
+        "engine": f"{runner.engine_name}, {runner.seconds:.3f} s",
         "saved": saved,
     }
     for label, fact in facts.items():

@@ -12,7 +12,7 @@ and then the bits of the number of states.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -50,6 +50,11 @@ def of_tables(tables: Sequence[int], states: int) -> Program:
     is_totalistic, planes = len(totalistic) == len(tables), (states - 1).bit_length()
     outcomes = totalistic if is_totalistic else tables
     return of_outcomes(is_totalistic, planes, outcomes, [states] * len(tables))
+
+
+@lru_cache(maxsize=256)
+def of_rule(table: int, states: int) -> Program:
+    return of_tables([table], states)
 
 
 def totalistic_outcomes(table: int) -> int | None:

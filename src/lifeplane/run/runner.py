@@ -1,208 +1,244 @@
-"""Advancing cells to a generation: slices of work, changes of engine, Ctrl-C and cycles."""
+"""The driver: it takes cells or boards to a generation, one slice of time after another."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import threading
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from lifeplane.backends import direct
-from lifeplane.backends.cycles import ShipSkipper
-from lifeplane.backends.protocol import Engine
+from lifeplane.backends.job import Boards, Job
+from lifeplane.backends.protocol import Backend
+from lifeplane.backends.schedule import Schedule, check_schedule
 from lifeplane.core.counts import whole_number
-from lifeplane.errors import LifeError, ResourceError, memory_failures_named
+from lifeplane.errors import ResourceError, memory_failures_named
 from lifeplane.rules import Rule
-from lifeplane.run.auto import Auto
-from lifeplane.run.policy import decide
-from lifeplane.run.registry import check_can_run, check_engine_name, engine_for
+from lifeplane.run import planner, registry
+from lifeplane.run.keeper import Keeper, Present
+from lifeplane.run.watch import Watch
 from lifeplane.runtime.context import Context
-from lifeplane.runtime.interrupts import Progress, uninterrupted
-from lifeplane.runtime.slices import as_compiling, working_clock
+from lifeplane.runtime.interrupts import Progress
 from lifeplane.storage import SIDE, Blocks, Cells
 
-_CALL_WORK = direct.SET_UP_WORK // 8  # What a warm engine costs to call and to read.
-_SHORT_TRIAL_SECONDS = 0.5  # A memoising engine can't have filled much memory in these.
+_CALL_WORK = direct.SET_UP_WORK // 8  # What a warm back end costs to call and to read.
+_STOP_WORK = direct.SET_UP_WORK // 64  # What Python adds to a direct run, at each stop of a curve.
+# With stops up to this far apart, counting every generation is quicker than stopping to look.
+_COUNTED_STRIDE = 256
+_COUNTS_AT_ONCE = 2**17
 
 
 class Runner:
-    """Cells and a warm engine. However `advance` ends, they stand at a true generation."""
+    """Cells and a warm back end. One thread at a time may change them, while any may read them."""
 
     def __init__(
         self,
-        cells: Cells,
+        start: Cells | Boards,
         rule: Rule,
         generation: int = 0,
         context: Context | None = None,
         engine: str = "auto",
-        clock: Callable[[], float] = working_clock,
+        schedule: Schedule | None = None,
     ) -> None:
-        self._whole_rule, self._context, self._clock = rule, context or Context(), clock
-        self._choice = check_engine_name(engine)
-        self._allowance, self._has_run_directly = direct.SET_UP_WORK, False
+        self._whole_rule, self._context = rule, context or Context()
+        self._engine = registry.check_engine_name(engine)
+        self._schedule = schedule
+        self.turnstile = threading.RLock()  # No slice starts while another thread holds it.
+        self._lock = threading.RLock()  # Held for each slice, and to read between two.
         self.seconds = 0.0  # Spent evolving, without compiling.
-        self._start_under(rule.narrowed(cells))
-        self.load(cells, generation)
+        self._allowance = direct.SET_UP_WORK
+        self._ran = ""  # The name of the back end that ran last.
+        self._under_way = 0.0  # The share of the generations left that is begun but unfinished.
+        if schedule:
+            check_schedule(schedule, rule)
+        self._boards = start if isinstance(start, Boards) else None  # As a batch began.
+        if isinstance(start, Boards):
+            self._start_under(rule, Present(Blocks.empty(), generation))
+        else:
+            self._start_under(
+                rule if schedule else rule.narrowed(start), Present(start, generation)
+            )
 
-    def _start_under(self, rule: Rule) -> None:
-        self._rule = rule
-        self._auto = (
-            Auto(rule, self._context.memory, self._clock) if self._choice == "auto" else None
-        )
-        self._engine: Engine | None = None
-        self._parked: Engine | None = None  # A memoising engine between trials, with its results.
-        self._memoising_seconds = 0.0
+    def _start_under(self, rule: Rule, present: Present) -> None:
+        self._rule, self._keeper = rule, Keeper(present, self._context)
+        is_watched = self._engine == "auto" and not (self._boards or self._schedule)
+        self._watch = Watch(self._context.clock) if is_watched else None
+        if self._engine != "auto" and not self._boards:
+            planner.choose(self._job(1), self._engine)
 
     def load(self, cells: Cells, generation: int) -> None:
-        """Start again from other cells, keeping what the engine has learned."""
+        """Start again from other cells, keeping what the back end has learned."""
+        present = Present(cells, generation)
+        if self._engine != "auto":
+            planner.choose(self._job(1)._replace(start=cells), self._engine)
         if self._rule.states < self._whole_rule.states and cells.highest_state >= self._rule.states:
-            self._start_under(self._whole_rule.narrowed(cells))
-        if self._auto is None:
-            refusal = f"the {self._choice} engine can't run this"
-            kind = engine_for(self._choice, self._rule)
-            check_can_run(kind, self._rule, cells, self._context.memory, refusal)
-        self._seen, self._seen_generation = cells, generation
-        self.generation, self._is_loaded = generation, False
+            self._start_under(self._whole_rule.narrowed(cells), present)
+        self._keeper.replace(present)
+
+    def _job(self, generations: int, looks: int = 1, is_recording: bool = False) -> Job:
+        """From the present."""
+        cells, generation = self._keeper.present()
+        start = cells if self._boards is None else self._boards
+        schedule, context = self._schedule, self._context
+        if schedule and not self._boards:
+            start, schedule = Boards.of(cells, self._rule, generation), schedule.later(generation)
+        compiled = frozenset() if context.is_metered else registry.compiled
+        limits = context.threads, context.memory
+        job = Job(start, self._rule, generation, schedule, generations, *limits)
+        return job._replace(looks=looks, is_recording=is_recording, compiled=compiled)
+
+    # Reading
+
+    @property
+    def generation(self) -> int:
+        return self._keeper.generation
 
     @property
     def engine_name(self) -> str:
-        """The engine that ran last, or that would take a step if none has been needed."""
-        if self._auto is None:
-            return self._choice
-        if self._engine:
-            return self._engine.name
-        if self._has_run_directly:  # Asking the policy would import every engine.
-            return "dense" if self._rule.topology.is_finite else "tiles"
-        return decide(self._auto.observe(self._seen, 1)).engine or "hashlife"
+        """The back end that ran last, or that would take a step if none has been needed."""
+        return self._ran or planner.choose(self._job(1), self._engine).name
+
+    def present(self) -> Present:
+        with self.turnstile, self._lock:
+            if not self._keeper.loaded:
+                return self._keeper.seen
+            with memory_failures_named():
+                started, present = self._context.clock(), self._keeper.present()
+            self.seconds += self._context.clock() - started
+            return present
 
     def cells(self) -> Cells:
-        if self._seen_generation != self.generation:
-            with self._timed(), self._falling_back(unless=(KeyboardInterrupt, LifeError)):
-                self._present()
-        return self._seen
+        return self.present().cells
 
-    def _present(self) -> Cells:
-        if self._engine is not None and self._seen_generation != self.generation:
-            self._seen, self._seen_generation = self._engine.cells(), self.generation
-        return self._seen
+    def write(self, out: NDArray[Any]) -> None:
+        """Fill a C-contiguous array with the boards of a batch that is open."""
+        assert self._keeper.loaded
+        self._keeper.loaded.write(out)
+
+    def _populations(self) -> NDArray[Any]:
+        """As a recording of the present alone."""
+        if self._boards:
+            return np.array([[np.count_nonzero(board)] for board in self._keeper.states()])
+        return np.array([[self._keeper.present().cells.population]], object)
+
+    # Running
+
+    def open(self, generations: int, looks: int = 1, is_recording: bool = False) -> Backend:
+        """Have a back end take a copy, for a job that won't be watched."""
+        job = self._job(generations, looks, is_recording)
+        return self._keeper.load(planner.choose(job, self._engine), job)
 
     def advance(self, generations: int, progress: Progress | None = None) -> None:
-        """With `progress`, this run is the context's whole job, and reports its fraction."""
+        start, goal = self._keeper.generation, self._goal(generations)
+        if not self._keeper.loaded:
+            self._advance_directly(goal - start, -_CALL_WORK)
+        if self._keeper.generation != goal or progress is not None:
+            reporter = Context(progress=progress)
+            while left := self._left(start, goal, reporter):
+                self._run_slice(left, left, None)
+
+    def record(
+        self, generations: int, every: int = 1, progress: Progress | None = None
+    ) -> Iterator[NDArray[Any]]:
+        """Advance, giving the populations after each `every` generations, and after the last.
+
+        They come a slice of time at once, as `[board, stop]`.
+        """
+        start, goal = self.generation, self._goal(generations)
+        reporter = Context(progress=progress)
+        while left := self._left(start, goal, reporter):
+            until_stop = min(every - (generations - left) % every, left)
+            if not self._keeper.loaded and left // every * _STOP_WORK < self._allowance:
+                self._advance_directly(until_stop, _STOP_WORK)
+            if (done := left - (goal - self.generation)) == until_stop:
+                yield self._populations()
+            elif (counts := self._run_slice(left - done, until_stop - done, every)) is not None:
+                age_of_first = self.generation - start - (counts.shape[1] - 1)
+                yield counts[:, -age_of_first % every :: every]
+                if self.generation == goal and generations % every:
+                    yield counts[:, -1:]
+
+    def _goal(self, generations: int) -> int:
         generations = whole_number(generations, "the number of generations")
-        goal = whole_number(self.generation + generations, "the generation", least=None)
-        if not self._is_loaded:
-            self._advance_directly(generations)
-        if self.generation == goal and progress is None:
-            return
-        with self._context.reporting_to(progress):
-            while self.generation < goal:
-                self._context.poll()
-                under_way = self._run_slice(goal - self.generation)
-                if progress is not None:
-                    left = (goal - self.generation) / generations
-                    self._context.fraction = 1 - left * (1 - under_way)
+        self._under_way = 0.0
+        return whole_number(self._keeper.generation + generations, "the generation", least=None)
 
-    def _advance_directly(self, generations: int) -> None:
-        """Step without an engine, until the extra cost of that would have paid for one."""
-        cells, started = self._seen, self._clock()
-        if self._auto and isinstance(cells, Blocks) and self._context.memory.asked is None:
+    def _left(self, start: int, goal: int, reporter: Context) -> int:
+        """Before each slice: let the job be stopped or read, and give the generations left."""
+        if (left := goal - self.generation) > 0:
+            fraction = 1 - left / (goal - start) * (1 - self._under_way)
+            reporter.fraction = max(reporter.fraction, fraction)  # A trial may have been given up.
+            reporter.poll()
             self._context.poll()
-            cells, done, work = direct.advance(
-                cells, self._rule, self.generation, generations, self._allowance
-            )
-        else:
-            done, work = 0 if cells.block_count or self._rule.fills_empty_space else generations, 0
-        self._seen, self._seen_generation = cells, self.generation + done
-        self.generation = self._seen_generation
-        self._allowance = min(self._allowance - work + _CALL_WORK, direct.SET_UP_WORK)
-        self._has_run_directly |= work > 0
-        self._context.work += work * SIDE**2
-        self.seconds += self._clock() - started
+        with self.turnstile:
+            return max(goal - self.generation, 0)  # `progress` may have stepped too.
 
-    def _run_slice(self, generations: int) -> float:
-        """Returns the share of these generations that is under way but not finished."""
-        with self._timed():
-            with self._falling_back(unless=(KeyboardInterrupt, LifeError)):
-                kind, stride = self._choose(generations)
+    def _advance_directly(self, generations: int, overhead: int) -> None:
+        """The planner's first answer: no set-up, until the extra cost would have paid for one."""
+        if self._boards or self._schedule:
+            return
+        context, (cells, generation) = self._context, self._keeper.seen
+        started, work = context.clock(), 0
+        if self._watch and isinstance(cells, Blocks) and context.memory.asked is None:
+            context.poll()
+            run = cells, self._rule, generation, generations
+            cells, done, work = direct.advance(*run, self._allowance)
+        else:
+            done = 0 if cells.block_count or self._rule.fills_empty_space else generations
+        self._keeper.seen = Present(cells, generation + done)
+        self._allowance = min(self._allowance - work - overhead, direct.SET_UP_WORK)
+        if work:
+            self._ran = direct.Direct.name
+            context.spend(work * SIDE**2, work * direct.WORK_SECONDS)
+        self.seconds += context.clock() - started
+
+    def _run_slice(self, left: int, until_stop: int, every: int | None) -> NDArray[Any] | None:
+        """With `every`, any populations that it has found: those of the latest generations."""
+        keeper, clock = self._keeper, self._context.clock
+        job_for = partial(self._job, is_recording=every is not None)
+        with self._lock, memory_failures_named():
+            started = clock()
             try:
-                with self._falling_back(unless=(KeyboardInterrupt, LifeError)):
-                    engine = self._loaded(kind)
-                with uninterrupted(), self._falling_back(unless=(ResourceError,)):
-                    self._run(engine, stride, generations)
-            except ResourceError as error:
-                if self._auto is None:
-                    raise
-                self._present()
-                self._engine, self._parked, self._is_loaded = None, None, False
-                self._auto.ran_out_of_memory(error)
-                return 0.0
-        return engine.unfinished * (stride / generations)
+                if not self._watch:
+                    backend = keeper.loaded or self.open(left, is_recording=every is not None)
+                    return self._run(backend, left, left, until_stop, every)
+                kind, stride = self._watch.choose(keeper.loaded, job_for, left)
+                try:
+                    if type(keeper.loaded) is not kind:
+                        keeper.load(kind, job_for(left))
+                    assert keeper.loaded
+                    return self._run(keeper.loaded, left, stride, until_stop, every)
+                except ResourceError as error:
+                    keeper.free_memory()
+                    self._watch.ran_out_of_memory(error)
+                    return None
+            finally:
+                self.seconds += max(clock() - started, 0.0)
 
-    def _choose(self, generations: int) -> tuple[type[Engine], int]:
-        if self._auto is None:
-            return engine_for(self._choice, self._rule), generations
-        engine = self._engine if self._is_loaded else None
-        stride = self._auto.choose(engine, self._present, generations)
-        assert self._auto.kind is not None
-        return self._auto.kind, stride
-
-    def _loaded(self, kind: type[Engine]) -> Engine:
-        if self._is_loaded and type(self._engine) is kind:
-            assert self._engine is not None
-            return self._engine
-        cells = self._present()
-        # The old engine's memory goes first, and one that is only half loaded is not kept.
-        engine, self._engine, self._is_loaded = self._engine, None, False
-        if type(engine) is not kind:
-            parked, self._parked = self._parked, None
-            if (
-                self._context.memory.asked is None
-                and self._memoising_seconds < _SHORT_TRIAL_SECONDS
-            ):
-                self._parked = engine if engine and engine.memoises else parked
-            else:
-                self._memoising_seconds = 0.0
-            engine, parked = parked if type(parked) is kind else None, None
-        with as_compiling():
-            engine = engine or kind(self._rule, self._context)
-        engine.load(cells, self.generation)
-        self._skipper = ShipSkipper.where_useful(engine)
-        self._engine, self._is_loaded = engine, True
-        return engine
-
-    def _run(self, engine: Engine, stride: int, generations: int) -> None:
-        started, skipper = self._clock(), self._skipper
-        if skipper and skipper.wants(generations):
-            done = skipper.run(generations)
+    def _run(
+        self, backend: Backend, left: int, stride: int, until_stop: int, every: int | None
+    ) -> NDArray[Any] | None:
+        started, self._ran = self._context.clock(), backend.name
+        # Under a schedule a pattern runs as true states, which are not what its population counts.
+        counts_agree = self._boards or not (self._schedule and self._rule.background(1))
+        counts: NDArray[Any] | None = None
+        if every and every <= _COUNTED_STRIDE and backend.records and counts_agree:
+            boards = len(self._boards) if self._boards else 1
+            counts = np.empty((boards, min(stride, max(_COUNTS_AT_ONCE // boards, 1))), np.int64)
+            done = self._keeper.run(counts.shape[1], 0, counts)
+            counts = counts[:, :done] if done else None
         else:
-            done = (skipper or engine).run(stride)
-        self.generation += done
-        seconds = self._clock() - started
-        self._memoising_seconds += seconds * engine.memoises
-        if skipper and skipper.arrived is not None:
-            self._seen, self._seen_generation = skipper.arrived, self.generation
-            self._is_loaded = False
-        elif self._auto:
-            self._auto.record(engine, done, seconds)
-
-    @contextmanager
-    def _falling_back(self, unless: tuple[type[BaseException], ...]) -> Iterator[None]:
-        """Any other error may leave an engine inconsistent, so return to the cells last seen."""
-        try:
-            yield
-        except unless:
-            raise
-        except BaseException:
-            self._engine, self._is_loaded, self.generation = None, False, self._seen_generation
-            with memory_failures_named():
-                raise
-
-    @contextmanager
-    def _timed(self) -> Iterator[None]:
-        started = self._clock()
-        try:
-            yield
-        finally:
-            self.seconds += max(self._clock() - started, 0.0)
+            stride = min(stride, until_stop)
+            done = self._keeper.run(stride, until_stop, None)
+            counts = self._populations() if every and done == until_stop else None
+        self._under_way = backend.unfinished * (stride / left)
+        if self._watch and self._keeper.loaded:
+            self._watch.record(backend, done, self._context.clock() - started)
+        return counts
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """By value: an engine is full of addresses."""
+        """By value: a back end is full of addresses."""
         context = Context(self._context.threads, self._context.memory.asked)
-        return Runner, (self.cells(), self._whole_rule, self.generation, context, self._choice)
+        cells, generation = self.present()
+        return Runner, (cells, self._whole_rule, generation, context, self._engine)

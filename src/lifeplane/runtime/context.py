@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from lifeplane.core.caching import cached_property
 from lifeplane.runtime.interrupts import Progress, checked_progress
 from lifeplane.runtime.memory import MemoryLimit
+from lifeplane.runtime.slices import working_clock
 from lifeplane.runtime.threads import thread_count
 
 _REPORT_SECONDS = 0.04
@@ -21,8 +22,9 @@ class _OverBudget(Exception):
 class Context:
     """The threads and memory that a job may use, the work that it has done, and its cancelling.
 
-    Work is counted in cell generations and not in seconds, so that a search which gives up does so
-    on every machine. Use a context from one thread at a time.
+    Work is counted in cell generations. A `metered` job has one thread, and a clock that only its
+    work moves. So it makes the same choices on every machine, and a budget ends at the same point.
+    Use a context from one thread at a time.
     """
 
     def __init__(
@@ -30,15 +32,21 @@ class Context:
         threads: int | None = None,
         memory: int | str | None = None,
         progress: Progress | None = None,
+        *,
+        metered: bool = False,
     ) -> None:
         if threads is not None:
             self.threads = thread_count(threads)
+        if metered:
+            self.threads = 1
+        self.is_metered = metered
         self.memory = MemoryLimit(memory)
         self.progress = checked_progress(progress)
         self.fraction = 0.0  # Of the job that is done, as `progress` will be told.
         self.work = 0
         self.max_memo_bytes = sys.maxsize  # For one memoising engine, within `memory`.
         self._max_work = math.inf
+        self._metered_seconds = 0.0
         self._next_report = time.perf_counter() + _REPORT_SECONDS
 
     @cached_property
@@ -55,17 +63,14 @@ class Context:
             self.progress(self.fraction)
             self._next_report = time.perf_counter() + _REPORT_SECONDS
 
-    @contextmanager
-    def reporting_to(self, progress: Progress | None) -> Iterator[None]:
-        """Make a block a job of its own, from fraction 0, unless `progress` is None."""
-        before = self.progress
-        if progress is not None:
-            self.progress, self.fraction = checked_progress(progress), 0.0
-            self._next_report = time.perf_counter() + _REPORT_SECONDS
-        try:
-            yield
-        finally:
-            self.progress = before
+    def spend(self, work: int, seconds: float) -> None:
+        """Count a back end's work, and the seconds that this usually takes."""
+        self.work += work
+        self._metered_seconds += seconds
+
+    def clock(self) -> float:
+        """Seconds, without those spent compiling."""
+        return self._metered_seconds if self.is_metered else working_clock()
 
     @contextmanager
     def memo_limit(self, size: int) -> Iterator[None]:

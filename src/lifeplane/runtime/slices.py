@@ -9,6 +9,8 @@ from lifeplane.errors import ResourceError
 
 SLICE_SECONDS = 0.02
 
+Clock = Callable[[], float]
+
 
 class _Compiling(threading.local):
     seconds = 0.0
@@ -35,38 +37,29 @@ def as_compiling() -> Iterator[None]:
 class SliceSizer:
     """How much work fits in a slice, in the caller's own unit, learned by timing it."""
 
-    def __init__(self, quota: int) -> None:
+    def __init__(self, quota: int, clock: Clock = working_clock) -> None:
         self.quota = quota
+        self._clock = clock
         self._started = 0.0
 
     def start(self) -> int:
         """Start timing a slice, and give its quota."""
-        self._started = working_clock()
+        self._started = self._clock()
         return self.quota
 
     def finish(self, work: int) -> float:
         """Learn from the work that was done since `start`, and give its seconds."""
-        seconds = working_clock() - self._started
+        seconds = self._clock() - self._started
         if work >= self.quota or seconds > SLICE_SECONDS:
             fitting = int(work * SLICE_SECONDS / max(seconds, 1e-9))
             self.quota = max(1, min(fitting, 4 * self.quota))
         return seconds
 
-    def slices(self, total: int, work: Callable[[int, int], object]) -> Iterator[int]:
-        """Call `work(start, stop)` on one slice of `total` after another, and yield each stop."""
-        done = 0
-        while done < total:
-            share = min(total - done, self.start())
-            work(done, done + share)
-            self.finish(share)
-            done += share
-            yield done
 
-
-def fill_slice(step: Callable[[int], int], total: int) -> int:
+def fill_slice(step: Callable[[int], int], total: int, clock: Clock) -> int:
     """Repeat a short `step(left)` for one slice, or until it does nothing, and add up its work."""
-    done, deadline = step(total), working_clock() + SLICE_SECONDS
-    while 0 < done < total and working_clock() < deadline:
+    done, deadline = step(total), clock() + SLICE_SECONDS
+    while 0 < done < total and clock() < deadline:
         try:
             more = step(total - done)
         except ResourceError:

@@ -8,19 +8,24 @@ from numpy.typing import NDArray
 
 from lifeplane import jit
 from lifeplane.backends.dense.conversions import Rows
-from lifeplane.backends.dense.stepping import Grid, Layout, Place, advance
-from lifeplane.backends.dense.sweep import padding_between, strip_rows, sweep
+from lifeplane.backends.dense.stepping import Grid, Layout, Place, Tally, advance
+from lifeplane.backends.dense.sweep import count_rows, padding_between, strip_rows, sweep
 from lifeplane.backends.frame import FramedEngine, frame_for
-from lifeplane.backends.protocol import ENDLESS_COUNT
+from lifeplane.backends.job import ENDLESS_COUNT, Job
+from lifeplane.backends.programs import as_data, program_for
+from lifeplane.backends.protocol import UNSUITED, Cost, Counts
 from lifeplane.backends.seams import Seam, seams_of
 from lifeplane.backends.waiting import new_waiting
 from lifeplane.core.geometry import Box
 from lifeplane.rules import Circuit, Circuits, Rule, Topology
 from lifeplane.runtime.slices import SliceSizer, as_compiling
 from lifeplane.runtime.threads import run_parallel
-from lifeplane.storage import Blocks, Cells, bits
+from lifeplane.storage import Blocks
 
-_CELL_SECONDS = 6e-12
+_BOARD_SECONDS, _LOOK_SECONDS = 5e-4, 3e-5  # To open a board of a batch, and to read it.
+_GATE_SECONDS = 3e-11  # For 128 cells of a row.
+_PACKING_SECONDS = 8e-11  # For a cell, in and out.
+_MAX_COUNTS = 2**12  # Generations recorded in one slice.
 _FRAME_UPKEEP = 1500  # Cells' worth of work a generation, for each cell along a frame's side.
 _NEAREST_CACHE_BYTES = 2**15
 _CACHE_BYTES = 2**18  # What a pass may keep in use: half of a modest second-level cache.
@@ -44,18 +49,34 @@ def _sweep_addresses(circuits: tuple[Circuit, ...], row_words: int) -> list[int]
 
 
 class DenseEngine(FramedEngine):
+    name = "dense"
     transitions = (Circuits,)
+    max_period = 2
+    cell_seconds = 6e-12
 
     @classmethod
-    def bytes_needed(cls, rule: Rule, width: int, height: int) -> int:
+    def _bytes_for(cls, rule: Rule, width: int, height: int) -> int:
         return rule.planes * (height + 2) * (5 * width // 8 + 256)
 
     @classmethod
-    def seconds_per_generation(cls, rule: Rule, cells: Cells, active_blocks: float) -> float:
-        frame = frame_for(rule, cells)
+    def cost(cls, job: Job, active_blocks: float) -> Cost:
+        if job.is_batch:
+            return cls._cost_of_boards(job)
+        frame = frame_for(job.rule, job.cells)
         area = min(frame.area, ENDLESS_COUNT)
-        upkeep = 0 if frame == rule.topology.box else _FRAME_UPKEEP * math.sqrt(area)
-        return _CELL_SECONDS * (area + upkeep)
+        upkeep = 0 if frame == job.rule.topology.box else _FRAME_UPKEEP * math.sqrt(area)
+        return Cost(cls.cell_seconds * (area + upkeep))
+
+    @staticmethod
+    def _cost_of_boards(job: Job) -> Cost:
+        """Each board takes time in Python, which threads can't share."""
+        if as_data(job):  # It would need the rule's own circuit.
+            return UNSUITED
+        count, height, width = job.boards.shape
+        gates = len(program_for(job).circuit.steps)
+        stepping = _GATE_SECONDS * gates * height * (4 + width // 128) / job.threads
+        set_up = _BOARD_SECONDS + _LOOK_SECONDS * job.looks + _PACKING_SECONDS * height * width
+        return Cost(count * stepping, count * set_up)
 
     def _allocate(self, topology: Topology, circuits: tuple[Circuit, ...], generation: int) -> None:
         threads = self.context.threads
@@ -74,6 +95,7 @@ class DenseEngine(FramedEngine):
         self._buffers = buffers[:, 1:-1, :, :words]
         self._counters = np.zeros(1 + _BANDS_A_THREAD * threads, np.int64)
         self._sweeps = _sweep_addresses(circuits, planes * stride)  # These keep the code loaded.
+        self._counter, self._counts = np.zeros(1, np.int64), np.empty(_MAX_COUNTS + 2, np.int64)
         self._grid = Grid(
             cells,
             self._layout,
@@ -84,25 +106,33 @@ class DenseEngine(FramedEngine):
             self._counters[:1],
             self._counters[1:],
             new_waiting(),
+            Tally(self._counter, self._on_board, self._counts),
         )
         self._advance = advance.bind(self._grid)
         self._is_joined = topology.kind != "P"
         self._threads, self._parity = threads, generation % 2
-        self._sizer = SliceSizer(_FIRST_SLICE_GATES // (size * len(circuits[0].steps)))
+        gates = len(circuits[0].steps) * planes * height * (width // 64 + 16)
+        self._sizer = SliceSizer(_FIRST_SLICE_GATES // gates, self.context.clock)
 
-    def _step(self, generations: int) -> int:
+    def _step(self, generations: int, counts: Counts | None) -> int:
         # A slice may overrun by some way to make a deep pass, as each is a trip through memory.
         quota = self._sizer.start()
-        generations = min(
-            generations, max(quota, min(self._depth(1), _OVERRUN * quota), _MIN_DEPTH)
-        )
+        generations = min(generations, max(quota, min(_MAX_DEPTH, _OVERRUN * quota), _MIN_DEPTH))
+        self._counter[0] = 0
+        if counts is not None:
+            generations = min(generations, _MAX_COUNTS)
+            counter = count_rows(self._layout.planes).address  # This keeps the code loaded.
+            self._counter[0], self._counts[: generations + 2] = counter, 0
         threads = self._threads_for(generations)
         depth, bands = self._depth(threads), 1
         if threads > 1:
             bands = min(max(self._layout.height // (8 * depth), threads), _BANDS_A_THREAD * threads)
         self._counters[:] = 0
         run_parallel(lambda _: self._advance(self._parity, generations, depth, bands), threads)
+        if counts is not None:
+            counts[0, :generations] = self._counts[self._parity + 1 :][:generations]
         self._parity = (self._parity + generations) % 2
+        self._spend(generations)
         self._sizer.finish(generations)
         return generations
 
@@ -131,9 +161,13 @@ class DenseEngine(FramedEngine):
         assert isinstance(self.rule.transition, Circuits)
         return self.rule.transition
 
-    def _load_array(self, states: NDArray[Any]) -> None:
-        self._allocate(self.rule.topology, (self._circuits.on_true_states(),), 0)
-        self._rows.load_array(states)
+    def _load_board(self, job: Job) -> None:
+        rule = self._circuits
+        with as_compiling():
+            circuits = (rule.on_true_states(),) if job.needs_true_states else rule.in_turn()
+        self._allocate(self.rule.topology, circuits, job.generation)
+        (states,) = job.boards.states()
+        self._rows.load_array(states.astype(np.uint8) if states.dtype.kind == "f" else states)
         self._fill_ghosts()
 
     def _load_blocks(self, blocks: Blocks, topology: Topology, generation: int) -> None:
@@ -146,11 +180,8 @@ class DenseEngine(FramedEngine):
     def _fill_ghosts(self) -> None:
         self._advance(self._parity, 0, 0, 0)
 
-    def to_array(self, out: NDArray[Any] | None = None) -> NDArray[Any]:
-        shape = self._layout.height, self._layout.width
-        states = np.zeros(shape, np.uint8) if out is None else out
-        self._rows.copy_to(states)
-        return states
+    def write(self, out: NDArray[Any]) -> None:
+        self._rows.copy_to(out[0])
 
     def _blocks(self) -> Blocks:
         return self._rows.to_blocks()
@@ -165,17 +196,10 @@ class DenseEngine(FramedEngine):
         mask[:longer] = 2 ** min(whole + 1, 64) - 1
         return mask
 
-    def state(self) -> NDArray[Any]:
-        state: NDArray[Any] = self._buffers[self._parity] & self._on_board
-        return state
-
-    @property
-    def population(self) -> int:
-        return int(np.bitwise_count(bits.occupied(self.state())).sum(dtype=np.int64))
-
     def _bounding_box(self) -> Box | None:
         # Past the last column there is rubbish only if the edges are joined.
-        cells = self.state() if self._is_joined else self._buffers[self._parity]
+        cells = self._buffers[self._parity]
+        cells = cells & self._on_board if self._is_joined else cells
         rows = np.flatnonzero(np.bitwise_or.reduce(cells, axis=(1, 2)))
         if not len(rows):
             return None

@@ -50,6 +50,12 @@ class Layout(NamedTuple):
     ghost_column: Place  # The one after it.
 
 
+class Tally(NamedTuple):
+    counter: Span[I64]  # One number: the routine that counts rows, or 0 if nothing is recorded.
+    on_board: Span[U64]  # For each word of a row, the bits that are cells.
+    counts: Span[I64]  # The population of each generation.
+
+
 class Grid(NamedTuple):
     cells: Span[U64]
     layout: Layout
@@ -60,6 +66,7 @@ class Grid(NamedTuple):
     tickets: Span[I64]  # One number: how many bands the threads have taken, in all passes.
     arrivals: Span[I64]  # For each wedge, how often it and the bands beside it have been finished.
     waiting: Waiting
+    tally: Tally
 
 
 @inlined
@@ -102,6 +109,11 @@ def _advance_rows(grid: Grid, generation: int, top: int, bottom: int) -> None:
         done = row + (1 if single else grid.strip_rows)
         _fill_halos(grid, generation + 1, row, done)
         row = done
+    if grid.tally.counter[0] and top < bottom:
+        first = address_of(grid.cells, row_start(layout, generation + 1, top))
+        sizes = bottom - top, 8 * layout.plane_stride, 8 * layout.words
+        count = call(grid.tally.counter[0], first, *sizes, address_of(grid.tally.on_board, 0))
+        atomic_add(grid.tally.counts, generation + 1, count)
 
 
 @compiled

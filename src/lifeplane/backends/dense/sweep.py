@@ -1,6 +1,7 @@
 """The dense engine's vector code: one generation of a strip of rows."""
 
-from functools import cache, lru_cache
+from functools import cache, lru_cache, reduce
+from operator import or_
 
 import numpy as np
 
@@ -55,3 +56,17 @@ def sweep(code: Code, circuit: Circuit, rows: int, prefetching: bool) -> None:
 
     for start in code.range(0, used_bytes, 8 * code.lanes):
         column(source + start, target + start)
+
+
+@routine
+def count_rows(code: Code, planes: int) -> None:
+    """Return the population of some rows."""
+    first, rows, plane_bytes, used_bytes, on_board = code.arguments(5)
+    total = code.variable(code.constant(0, 64, code.lanes))
+    for row in code.range(first, first + rows * planes * plane_bytes, planes * plane_bytes):
+        for start in code.range(0, used_bytes, 8 * code.lanes):
+            bits = (code.load(row + start + plane_bytes * n, 64, code.lanes) for n in range(planes))
+            total.value += (
+                reduce(or_, bits) & code.load(on_board + start, 64, code.lanes)
+            ).popcount()
+    code.returns(total.value.reduce("add"))

@@ -11,15 +11,16 @@ from lifeplane.backends.hashlife.scheduler import FINISHED, NEEDS_ROOM
 from lifeplane.backends.hashlife.step_stack import Evaluator, StepStack
 from lifeplane.backends.hashlife.store import NodeStore, finish
 from lifeplane.backends.hashlife.table_leaves import TableLeaves
-from lifeplane.backends.protocol import Engine, reason_against_skipping_space
+from lifeplane.backends.job import Job
+from lifeplane.backends.protocol import Backend, Counts, reason_against_skipping_space
 from lifeplane.errors import ResourceError
 from lifeplane.rules import Circuits, Rule, StateTable
 from lifeplane.runtime.context import Context
 from lifeplane.runtime.interrupts import uninterrupted
-from lifeplane.runtime.memory import MemoryLimit
 from lifeplane.runtime.slices import SliceSizer
-from lifeplane.storage import SIDE, Cells, Quadtree, bits
+from lifeplane.storage import SIDE, Quadtree, bits
 
+_EFFORT_SECONDS = 1e-7
 # A step is thrashing once this many collections have brought it less than this share further.
 _COLLECTIONS_A_CHECK, _MIN_GAIN = 400, 1e-4
 
@@ -37,16 +38,19 @@ def _leaves_for(rule: Rule) -> Leaves:
     return TableLeaves(rule.planes, rule.transition)
 
 
-class HashLifeEngine(Engine):
-    name, memoises = "hashlife", True
+class HashLifeEngine(Backend):
+    name = "hashlife"
+    takes_cells = True
     transitions = (Circuits, StateTable)
+    max_period = 2
+    memoises = skips_cycles = True
 
     def __init__(self, rule: Rule, context: Context) -> None:
         super().__init__(rule, context)
         self._store = NodeStore(_leaves_for(rule), context)
         self._evaluator = self._algorithm()
         self._stack = StepStack(self._store, self._evaluator, context.threads)
-        self._sizer = SliceSizer(2**14)
+        self._sizer = SliceSizer(2**14, context.clock)
         self._pending_gc: Iterator[None] | None = None  # Or growth: either may be part done.
         self._asked = 0  # Generations, by the last `run`.
         self._phases = rule.period
@@ -57,21 +61,21 @@ class HashLifeEngine(Engine):
         )
 
     @classmethod
-    def unsupported_reason(cls, rule: Rule, cells: Cells, memory: MemoryLimit) -> str | None:
-        if why := reason_against_skipping_space(rule):
+    def refusal(cls, job: Job) -> str | None:
+        if why := reason_against_skipping_space(job.rule):
             return why
-        if not rule.topology.is_plane:
+        if not job.rule.topology.is_plane:
             return "it runs on the infinite plane only; use auto, dense or tiles for a board"
         return None
 
-    def load(self, cells: Cells, generation: int) -> None:
+    def load(self, job: Job) -> None:
         """Results that are already known stay, so a pattern seen before is quick."""
         self._finish_gc()
         self._stack.end()
-        tree = Quadtree.of(cells)
+        tree = Quadtree.of(job.cells)
         if tree.depth < roots.MIN_DEPTH:
             tree = tree.window(tree.x, tree.y, roots.MIN_DEPTH)
-        self._phase, layers = generation % self._phases, self._evaluator.layers
+        self._phase, layers = job.generation % self._phases, self._evaluator.layers
         try:
             self._root = roots.from_quadtree(self._store, tree, self._phase, layers)
         except ResourceError:
@@ -101,7 +105,7 @@ class HashLifeEngine(Engine):
         if not next(work, True):
             self._pending_gc = work
 
-    def run(self, generations: int) -> int:
+    def run(self, generations: int, counts: Counts | None = None) -> int:
         """A step is all or nothing; asking for the same one again carries on with it."""
         self._asked = generations
         if self._pending_gc is not None:
@@ -112,8 +116,8 @@ class HashLifeEngine(Engine):
         if self._stack.generations != generations:
             self._begin(generations)
         status, effort = self._stack.run(self._sizer.start())
+        self.context.spend(effort * SIDE**2, effort * _EFFORT_SECONDS)
         self._sizer.finish(effort)
-        self.context.work += effort * SIDE**2
         if status == NEEDS_ROOM:
             self._pending_gc = self._store.grow() if self._store.can_grow else self._collect()
         if status != FINISHED:

@@ -8,6 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from lifeplane import jit
+from lifeplane.backends.job import Job
 from lifeplane.backends.ltl.counts import counting_for
 from lifeplane.backends.ltl.layout import (
     NEEDS_LINKS,
@@ -23,26 +24,35 @@ from lifeplane.backends.ltl.stepping import (
     new_workspace,
     work_for,
 )
-from lifeplane.backends.protocol import ArrayEngine, reason_for_a_finite_board
+from lifeplane.backends.protocol import (
+    Backend,
+    Counts,
+    fill_recorded_slice,
+    reason_for_a_finite_board,
+)
 from lifeplane.core.geometry import Box
 from lifeplane.rules import Rule, WeightedSum
 from lifeplane.runtime.context import Context
-from lifeplane.runtime.memory import MemoryLimit
-from lifeplane.runtime.slices import fill_slice
 from lifeplane.runtime.threads import run_parallel
-from lifeplane.storage import SIDE, Blocks, Cells, bits
+from lifeplane.storage import SIDE, Blocks, bits
 from lifeplane.storage.limits import MAX_SPAN
 
+_CELL_SECONDS = 3e-10
 _MIN_CHUNK = 256
 # A patch is counted from two ranges to its left, but rows beyond it only join the running sums.
 _RANGES_ACROSS_A_CHUNK, _RANGES_DOWN_A_CHUNK = 8, 2
 _WORK_FOR_A_THREAD = 2**22
+_NO_COUNTS = np.zeros(0, np.int64)
 _MIN_LINKS, _MIN_CELLS = 32, 2**14
 _BLOCKS_AT_ONCE = 1024  # Conversions go in pieces, to need little memory of their own.
 
 
-class LtlEngine(ArrayEngine):
-    name, transitions = "dense", (WeightedSum,)
+class LtlEngine(Backend):
+    name, family = "ltl", "dense"
+    takes_cells = takes_boards = True
+    transitions = (WeightedSum,)
+    max_period = max_space_period = 2
+    records = True
 
     def __init__(self, rule: Rule, context: Context) -> None:
         super().__init__(rule, context)
@@ -65,47 +75,54 @@ class LtlEngine(ArrayEngine):
         self._x = self._y = 0  # Where the patches' coordinates count from.
 
     @classmethod
-    def bytes_needed(cls, rule: Rule, width: int, height: int) -> int:
-        return 4 * (height + 2 * rule.reach) * (width + 2 * rule.reach)
+    def bytes_needed(cls, job: Job) -> int:
+        board, reach = job.rule.topology, job.rule.reach
+        return 4 * (board.height + 2 * reach) * (board.width + 2 * reach)
 
     @classmethod
-    def unsupported_reason(cls, rule: Rule, cells: Cells, memory: MemoryLimit) -> str | None:
-        box, board = cells.bounding_box, rule.topology
-        if rule.fills_empty_space:
-            size = cls.bytes_needed(rule, board.width, board.height)
-            return reason_for_a_finite_board(rule) or memory.shortfall(size, "this board")
+    def refusal(cls, job: Job) -> str | None:
+        if job.is_batch or job.rule.fills_empty_space:
+            too_large = job.memory.shortfall(cls.bytes_needed(job), "this board")
+            return reason_for_a_finite_board(job.rule) or too_large
+        box = job.cells.bounding_box
         if box and max(box.width, box.height) > MAX_SPAN:
             return f"under Larger than Life, cells are limited to {MAX_SPAN:,} apart"
         # That is only to start with; `_enlarge` keeps to the limit as the cells spread.
-        return memory.shortfall(SIDE**2 * cells.block_count, "the occupied area")
+        return job.memory.shortfall(SIDE**2 * job.cells.block_count, "the occupied area")
 
-    def run(self, generations: int) -> int:
-        return fill_slice(self._advance, generations)
+    def run(self, generations: int, counts: Counts | None = None) -> int:
+        return fill_recorded_slice(self._advance, generations, counts, self.context.clock)
 
-    def _advance(self, generations: int) -> int:
+    def _advance(self, generations: int, counts: Counts | None) -> int:
         """Do at least one generation: small ones on this thread, or a large one on several."""
         worth_sharing = 2 * _WORK_FOR_A_THREAD if self._threads > 1 else 2**62
-        done = 0
+        made, done = _NO_COUNTS if counts is None else counts[0], 0
         while not done:
             self._prepare_threads(1)
-            done = self._kernels[0](self._parity, min(generations, WORK_IN_A_CALL), worth_sharing)
+            most = min(generations, WORK_IN_A_CALL)
+            done = self._kernels[0](self._parity, most, worth_sharing, made)
             self._parity = (self._parity + done) % 2
-            patches, _, cells, status = jit.only_record(self._sheets[1 - self._parity].usage).item()
+            patches, _, _, cells, status = jit.only_record(
+                self._sheets[1 - self._parity].usage
+            ).item()
             if status == PLANNED:
                 work = work_for(self._counting, patches, cells)
                 self._share(min(patches, work // _WORK_FOR_A_THREAD))
+                if len(made):
+                    made[done] = np.count_nonzero(self._cells[: self._usage["cells"]])
                 done += 1
             elif not done:
                 links = max(len(self._sheets[1 - self._parity].links), len(self._patches))
                 links *= 2 if status == NEEDS_LINKS else 1
                 self._enlarge(1 - self._parity, links, cells + cells // 4)
-        self.context.work += done * int(self._usage["cells"])
+        work = done * int(self._usage["area"])
+        self.context.spend(work, _CELL_SECONDS * work)
         return done
 
     def _share(self, threads: int) -> None:
         """Step the patches that are planned."""
         threads = self._prepare_threads(max(threads, 1))
-        run_parallel(lambda thread: self._kernels[thread](self._parity, 0, 0), threads)
+        run_parallel(lambda thread: self._kernels[thread](self._parity, 0, 0, _NO_COUNTS), threads)
         self._parity = 1 - self._parity
 
     @property
@@ -160,16 +177,19 @@ class LtlEngine(ArrayEngine):
         patches["start"], patches["stride"] = area * np.arange(count), width
         return self._cells[: count * area].reshape(count, height, width)
 
-    def load_array(self, states: NDArray[Any]) -> None:
-        self._counting = counting_for(self._sum, true_states=True)
+    def _load_whole(self, states: NDArray[Any]) -> None:
         self._load(np.zeros((1, 2), np.int64), *states.shape[::-1])[0] = states
 
-    def load(self, cells: Cells, generation: int) -> None:
+    def load(self, job: Job) -> None:
         tiling, board = self._tiling, self.rule.topology
-        blocks = cells.to_blocks().with_planes(self._planes).translate(-board.left, -board.top)
-        self._parity = generation % 2
+        self._parity = job.generation % 2
+        if job.is_batch:
+            self._counting = counting_for(self._sum, true_states=job.needs_true_states)
+            self._load_whole(job.boards.states()[0])
+            return
+        blocks = job.cells.to_blocks().with_planes(self._planes).translate(-board.left, -board.top)
         if self.rule.fills_empty_space:
-            self.load_array(blocks.to_array(Box(0, 0, tiling.width, tiling.height)))
+            self._load_whole(blocks.to_array(Box(0, 0, tiling.width, tiling.height)))
             return
         blocks = blocks.aligned(blocks.x % SIDE, blocks.y % SIDE)
         if not tiling.width:
@@ -183,10 +203,8 @@ class LtlEngine(ArrayEngine):
             some = np.s_[start : start + _BLOCKS_AT_ONCE]
             states[some] = bits.to_states(blocks.bits[some])
 
-    def to_array(self, out: NDArray[Any] | None = None) -> NDArray[Any]:
-        states = (
-            np.empty((self._tiling.height, self._tiling.width), np.uint8) if out is None else out
-        )
+    def write(self, out: NDArray[Any]) -> None:
+        (states,) = out
         states[:] = 0
         for left, top, right, bottom, start, stride, *_ in self._patches.tolist():
             if left < right:
@@ -194,7 +212,6 @@ class LtlEngine(ArrayEngine):
                 states[top:bottom, left:right] = np.ndarray(
                     shape, "u1", self._cells, start, strides
                 )
-        return states
 
     def cells(self) -> Blocks:
         board = self.rule.topology
@@ -227,7 +244,3 @@ class LtlEngine(ArrayEngine):
             words = np.packbits(states & (1 << plane), bitorder="little").view("<u4")
             stack[:, plane] = words.reshape(-1, SIDE) << left[:, None]
         stack &= bits.rectangle((left, right), (top, bottom))
-
-    @property
-    def population(self) -> int:
-        return int(np.count_nonzero(self._cells[: self._usage["cells"]]))

@@ -31,6 +31,7 @@ NO_LINK = -1
 # How far a sheet has got towards holding the next generation.
 UNPLANNED, PLANNED, NEEDS_LINKS, NEEDS_CELLS = range(4)
 
+_MOST_LANES = 32
 _MIXER = signed(0x9E3779B97F4A7C15)
 
 
@@ -61,6 +62,7 @@ class SheetUsage(Record):
     patches: I64
     links: I64
     cells: I64
+    area: I64  # The cells if vectors were widest, so that work is the same on any processor.
     status: I64
 
 
@@ -107,7 +109,7 @@ def whole_vectors(columns: int, lanes: int) -> int:
 def plan(tiling: Tiling, radius: int, lanes: int, old: Sheet, new: Sheet) -> int:
     """Lay out the patches of the next generation, and return the new sheet's status."""
     usage = new.usage[0]
-    usage.patches, usage.links, usage.cells = 0, 0, 0
+    usage.patches = usage.links = usage.cells = usage.area = 0
     for number in range(old.usage[0].patches):
         if old.patches[number].left < old.patches[number].right:
             _spread(tiling, radius, old.patches[number], number, new)
@@ -116,9 +118,10 @@ def plan(tiling: Tiling, radius: int, lanes: int, old: Sheet, new: Sheet) -> int
         new.directory[patch.slot] = 0
         patch.start, patch.stride = usage.cells, whole_vectors(patch.right - patch.left, lanes)
         usage.cells += patch.stride * (patch.bottom - patch.top)
+        usage.area += whole_vectors(patch.stride, _MOST_LANES) * (patch.bottom - patch.top)
     if usage.links == len(new.links):
         return NEEDS_LINKS
-    return PLANNED if usage.cells + SLACK <= len(new.cells) else NEEDS_CELLS
+    return PLANNED if usage.area + SLACK <= len(new.cells) else NEEDS_CELLS
 
 
 @inlined

@@ -83,8 +83,9 @@ def advance(
     parity: int,
     most: int,
     worth_sharing: int,
+    counts: Span[I64],
 ) -> int:
-    """Do up to `most` generations, and say how many.
+    """Do up to `most` generations, and say how many. Any `counts` get their populations.
 
     It stops after planning one that needs more room, or whose work is worth sharing. With a `most`
     of 0, it joins other threads in stepping the patches that are planned.
@@ -98,7 +99,7 @@ def advance(
                 plan(tiling, counting.radius, counting.lanes, old, new),
                 0,
             )
-            work = work_for(counting, usage.patches, usage.cells)
+            work = work_for(counting, usage.patches, usage.area)
             if usage.status != PLANNED or work >= worth_sharing:
                 return done
             spent += work
@@ -106,7 +107,13 @@ def advance(
         while number < usage.patches:
             _step_patch(counting, space, old, new, new.patches[number], (parity + done) & 1)
             number = atomic_add(sheets.begun, 0, 1)
-        old, new, done = new, old, done + 1
+        if len(counts):
+            population = 0
+            for place in range(usage.cells):
+                population += new.cells[place] != 0
+            counts[done] = population
+        old, new = new, old
+        done += 1
     new.usage[0].status = UNPLANNED
     return done
 

@@ -2,11 +2,10 @@
 
 from lifeplane.backends.hashlife.engine import HashLifeEngine
 from lifeplane.backends.hashlife.step_stack import Evaluator
+from lifeplane.backends.job import Job
 from lifeplane.backends.streamlife import evaluator, tapes, windows
 from lifeplane.backends.windows import Recipe
-from lifeplane.rules import Circuits, Rule
-from lifeplane.runtime.memory import MemoryLimit
-from lifeplane.storage import Cells
+from lifeplane.rules import Circuits
 
 _SHARES = {
     evaluator.FIRST_STREAMS: (0, 0.0, 0.1),
@@ -32,17 +31,17 @@ class StreamLifeEngine(HashLifeEngine):
         )
 
     @classmethod
-    def unsupported_reason(cls, rule: Rule, cells: Cells, memory: MemoryLimit) -> str | None:
-        if why := super().unsupported_reason(rule, cells, memory):
+    def refusal(cls, job: Job) -> str | None:
+        if why := super().refusal(job):
             return why
-        if not tapes.has_gliders(rule):
+        if job.period > 1 or not tapes.has_gliders(job.rule):
             return (
-                f"it runs only two-state rules in which Life's glider works, and {rule} is not "
-                "one; use the hashlife engine"
+                f"it runs only two-state rules in which Life's glider works, and {job.rule} is "
+                "not one; use the hashlife engine"
             )
         return None
 
     @classmethod
-    def speedup(cls, rule: Rule, cells: Cells, generations: int) -> float:
+    def speedup(cls, job: Job) -> float:
         """A pair of layers costs about twice what one does, so it wins only on passing tapes."""
-        return 3.0 if tapes.has_passing_tapes(rule, cells, generations) else 0.5
+        return 3.0 if tapes.has_passing_tapes(job.rule, job.cells, job.horizon) else 0.5

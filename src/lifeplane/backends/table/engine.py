@@ -11,18 +11,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lifeplane.backends.frame import FramedEngine, frame_for
-from lifeplane.backends.protocol import ENDLESS_COUNT
+from lifeplane.backends.job import ENDLESS_COUNT, Job
+from lifeplane.backends.protocol import Cost, Counts, fill_recorded_slice
 from lifeplane.backends.seams import ghosts_of
 from lifeplane.backends.table.lookup import MAX_WORDS, TableLookup, lookup_for, step_marked
 from lifeplane.core.geometry import Box
-from lifeplane.jit import I64, U8, Span, address_of, inlined, kernel, shift_right
+from lifeplane.jit import I64, U8, Span, address_of, atomic_add, inlined, kernel, shift_right
 from lifeplane.rules import Rule, StateTable, Topology
 from lifeplane.rules.transition_list import TransitionList
-from lifeplane.runtime.slices import fill_slice
 from lifeplane.runtime.threads import run_parallel
-from lifeplane.storage import SIDE, Blocks, Cells
+from lifeplane.storage import SIDE, Blocks
 
-_SCAN_SECONDS, _LOOKUP_SECONDS = 4e-11, 4e-10  # For every cell, and for each near a change.
+_LOOKUP_SECONDS = 4e-10  # For each cell near a change.
 _WORK_IN_A_CALL = 2**22  # In cells looked up: about 10 ms.
 _WORK_FOR_A_THREAD = 2**16
 _STRIP_WORDS = 512  # Rows are marked several at a time, as one long row.
@@ -37,6 +37,7 @@ class ByteGrid(NamedTuple):
     cells: Span[U8]
     changed: Span[I64]
     height: int
+    width: int
     words: int  # Of `changed`, for a row.
     on_board: Span[I64]  # For a strip of rows, the bits that are neither ghosts nor padding.
     joined_sides: Span[I64]
@@ -46,16 +47,19 @@ class ByteGrid(NamedTuple):
 
 
 class TableEngine(FramedEngine):
+    name = "table"
     transitions = (StateTable,)
+    cell_seconds = 4e-11
 
     @classmethod
-    def bytes_needed(cls, rule: Rule, width: int, height: int) -> int:
+    def _bytes_for(cls, rule: Rule, width: int, height: int) -> int:
         return 4 * (height + 2) * (width + 2)
 
     @classmethod
-    def seconds_per_generation(cls, rule: Rule, cells: Cells, active_blocks: float) -> float:
-        area = min(frame_for(rule, cells).area, ENDLESS_COUNT)
-        return _SCAN_SECONDS * area + _LOOKUP_SECONDS * SIDE**2 * active_blocks
+    def cost(cls, job: Job, active_blocks: float) -> Cost:
+        area = job.boards.area if job.is_batch else frame_for(job.rule, job.cells).area
+        scanning = cls.cell_seconds * min(area, ENDLESS_COUNT)
+        return Cost(scanning + _LOOKUP_SECONDS * SIDE**2 * active_blocks)
 
     def _allocate(self, topology: Topology) -> None:
         width, height = topology.width, topology.height
@@ -73,6 +77,7 @@ class TableEngine(FramedEngine):
             self._cells,
             self._changed,
             height,
+            width,
             words,
             np.tile(_packed(on_board), strip_rows),
             np.tile(_packed(joined_sides), strip_rows),
@@ -84,15 +89,15 @@ class TableEngine(FramedEngine):
         self._kernel = _advance_band.bind(grid, lookup_for(self.rule.transition))
         self._topology, self._age = topology, 0
 
-    def _step(self, generations: int) -> int:
+    def _step(self, generations: int, counts: Counts | None) -> int:
         if self._age == 0:
-            self._advance(1)
+            self._advance(1, counts)
             # The first generation did not come from an empty one, so its cells are no guide yet.
             self._changed[1] |= self._changed[0]
             return 1
-        return fill_slice(self._advance, generations)
+        return fill_recorded_slice(self._advance, generations, counts, self.context.clock)
 
-    def _advance(self, generations: int) -> int:
+    def _advance(self, generations: int, counts: Counts | None) -> int:
         height, parity = self._topology.height, self._age % 2
         work = int(self._band_work.sum())
         bands = max(1, min(len(self._band_work), work // _WORK_FOR_A_THREAD, height))
@@ -100,8 +105,11 @@ class TableEngine(FramedEngine):
         if isinstance(table := self.rule.transition, TransitionList):
             most = min(most, _WORK_IN_A_CALL // (table.block_count * (work + 1)) + 1)
         self._band_work[:] = 0
-        done, *_ = run_parallel(lambda band: self._kernel(parity, most, band, bands), bands)
+        made = np.zeros(0, np.int64) if counts is None else counts[0, :most]
+        made[:] = 0
+        done, *_ = run_parallel(lambda band: self._kernel(parity, most, band, bands, made), bands)
         self._age += done
+        self._spend(done)
         return done
 
     # Conversions
@@ -110,7 +118,8 @@ class TableEngine(FramedEngine):
     def _present(self) -> NDArray[np.uint8]:
         return self._cells[self._age % 2, 1:-1, 1 : self._topology.width + 1]
 
-    def _load_array(self, states: NDArray[Any]) -> None:
+    def _load_board(self, job: Job) -> None:
+        (states,) = job.boards.states()
         self._allocate(self.rule.topology)
         self._load(states, Box(0, 0, states.shape[1], states.shape[0]))
 
@@ -129,18 +138,11 @@ class TableEngine(FramedEngine):
         self._band_work[0] = np.bitwise_count(self._changed.view(np.uint64)).sum()
         first[self._ghosts] = first[self._sources]
 
-    def to_array(self, out: NDArray[Any] | None = None) -> NDArray[Any]:
-        if out is None:
-            return self._present.copy()
-        out[:] = self._present
-        return out
+    def write(self, out: NDArray[Any]) -> None:
+        out[0] = self._present
 
     def _blocks(self) -> Blocks:
         return Blocks.from_array(self._present)
-
-    @property
-    def population(self) -> int:
-        return int(np.count_nonzero(self._present))
 
     def _bounding_box(self) -> Box | None:
         rows, columns = (np.flatnonzero(self._present.max(axis=axis)) for axis in (1, 0))
@@ -156,7 +158,13 @@ def _packed(cells: NDArray[np.bool_ | np.uint8]) -> NDArray[np.int64]:
 
 @kernel
 def _advance_band(
-    grid: ByteGrid, lookup: TableLookup, parity: int, most: int, band: int, bands: int
+    grid: ByteGrid,
+    lookup: TableLookup,
+    parity: int,
+    most: int,
+    band: int,
+    bands: int,
+    counts: Span[I64],
 ) -> int:
     """Advance one band of rows, and say by how many generations. Only a lone band may do many."""
     top, bottom = 1 + grid.height * band // bands, 1 + grid.height * (band + 1) // bands
@@ -184,10 +192,21 @@ def _advance_band(
         for index in range(len(grid.ghosts)):
             if top * stride <= grid.ghost_sources[index] < bottom * stride:
                 target[grid.ghosts[index]] = target[grid.ghost_sources[index]]
+        if len(counts):
+            atomic_add(counts, done, _population(target[top * stride : bottom * stride], grid))
         grid.band_work[band] = spent
         work += spent
         done += 1
     return done
+
+
+@inlined
+def _population(rows: Span[U8], grid: ByteGrid) -> int:
+    population = 0
+    for start in range(1, len(rows), 64 * grid.words):
+        for place in range(start, start + grid.width):
+            population += rows[place] != 0
+    return population
 
 
 @inlined

@@ -115,7 +115,8 @@ def free_empty_tiles(field: Field, occupancy: int) -> None:
     tiles, number = field.tiles, next_used(field, 0)
     control = field.control[0]
     while number:
-        tile, needed = tiles[number], 0
+        # A tile may have cells only in the middle of a round.
+        tile, needed = tiles[number], field.tallies[number] | field.tallies[len(tiles) + number]
         for share in range(control.writers):
             needed |= field.awake[flags_start(field, control.current, share) + number]
         if not (

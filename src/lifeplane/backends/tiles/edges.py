@@ -13,7 +13,7 @@ from lifeplane.backends.tiles.layout import (
     cells_start,
     word_of_row,
 )
-from lifeplane.jit import compiled, inlined, kernel
+from lifeplane.jit import I64, Span, compiled, inlined, kernel, popcount
 
 
 @inlined
@@ -69,13 +69,30 @@ def _is_near_edge(field: Field, edges: Edges, number: int) -> bool:
     return not (edges.left < x < edges.right - TILE and edges.top < y < edges.bottom - TILE)
 
 
+@inlined
+def _population(field: Field) -> int:
+    population, number = 0, next_used(field, 0)
+    while number:
+        cells = field.cells[cells_start(field, field.control[0].current, number) :]
+        for word in range(WINDOW):
+            occupied = 0
+            for plane in range(field.planes):
+                occupied |= cells[plane * WINDOW + word]
+            population += popcount(occupied)
+        number = next_used(field, number)
+    return population
+
+
 @kernel
-def join_edges(field: Field, edges: Edges) -> int:
+def join_edges(field: Field, edges: Edges, counts: Span[I64]) -> int:
+    """Any `counts` get the last round's population, while no ghosts stand among the cells."""
     number = next_used(field, 0)
     while number:
         if _is_near_edge(field, edges, number):
             _clear_outside(field, edges, number)
         number = next_used(field, number)
+    if len(counts) and field.control[0].rounds_done:
+        counts[field.control[0].rounds_done - 1] = _population(field)
     number = next_used(field, 0)
     while number:
         if _is_near_edge(field, edges, number):

@@ -3,7 +3,8 @@
 import numpy as np
 
 from lifeplane import jit
-from lifeplane.backends.protocol import Engine, reason_against_skipping_space
+from lifeplane.backends.job import Job
+from lifeplane.backends.protocol import Backend, Cost, Counts, reason_against_skipping_space
 from lifeplane.backends.seams import ENDLESS, seams_of
 from lifeplane.backends.tiles import edges, rounds, transfer
 from lifeplane.backends.tiles.layout import (
@@ -25,7 +26,6 @@ from lifeplane.backends.windows import WindowRule
 from lifeplane.core.geometry import Box
 from lifeplane.rules import Circuits, Rule, StateTable
 from lifeplane.runtime.context import Context
-from lifeplane.runtime.memory import MemoryLimit
 from lifeplane.runtime.slices import SliceSizer
 from lifeplane.runtime.threads import run_parallel
 from lifeplane.storage import SIDE, Blocks, Cells
@@ -40,24 +40,32 @@ _REVIEW_EDGES_AFTER = 1024
 _CLEAR_OF_EDGES = 128  # With less room than this, step a generation at a time and join the edges.
 
 
-def bytes_needed(rule: Rule, capacity: int) -> int:
+def _bytes_for(rule: Rule, capacity: int) -> int:
     """For the tiles, and for those that they replace and the blocks in between."""
-    return capacity * (8 * WINDOW * rule.planes + Tile.dtype().itemsize + 40) * 7 // 4
+    return capacity * (8 * WINDOW * rule.planes + Tile.dtype().itemsize + 56) * 7 // 4
+
+
+def _cell_seconds(rule: Rule) -> float:
+    return _TABLE_CELL_SECONDS if isinstance(rule.transition, StateTable) else _CELL_SECONDS
 
 
 def _first_capacity(cells: Cells) -> int:
     return 4 * cells.block_count + 2 * GROUP
 
 
-class TileEngine(Engine):
-    name, transitions = "tiles", (Circuits, StateTable)
+class TileEngine(Backend):
+    name = "tiles"
+    takes_cells = True
+    transitions = (Circuits, StateTable)
+    max_period = 2
+    records = True
 
     def __init__(self, rule: Rule, context: Context) -> None:
         super().__init__(rule, context)
         self._threads, self._active_blocks = min(context.threads, rounds.MAX_THREADS), 0.0
         self._window = WindowRule.of(rule, WINDOW)
         self._routines = rounds.Routines(
-            visit(self._window.recipe).address,
+            visit(self._window.recipe, False).address,
             occupancy(rule.planes).address,
             self._window.context.ctypes.data,
             0,
@@ -73,34 +81,37 @@ class TileEngine(Engine):
         top, bottom = (0, board.height) if board.height else (-ENDLESS, ENDLESS)
         self._edges = Edges(left, top, right, bottom, seams_of(board))
         self._tuner = ThreadTuner()
-        self._sizer = SliceSizer(2**14 if self._window.recipe.circuits else 2**9)
+        self._sizer = SliceSizer(2**14 if self._window.recipe.circuits else 2**9, context.clock)
 
     @classmethod
-    def seconds_per_generation(cls, rule: Rule, cells: Cells, active_blocks: float) -> float:
-        cell = _TABLE_CELL_SECONDS if isinstance(rule.transition, StateTable) else _CELL_SECONDS
-        seconds = _ROUND_SECONDS + cell * SIDE**2 * active_blocks
-        clearance = rule.topology.clearance(cells.bounding_box)
+    def cost(cls, job: Job, active_blocks: float) -> Cost:
+        seconds = _ROUND_SECONDS + _cell_seconds(job.rule) * SIDE**2 * active_blocks
+        clearance = job.rule.topology.clearance(job.cells.bounding_box)
         if clearance is not None and clearance < _CLEAR_OF_EDGES:
-            return BORDER * seconds + _EDGE_SECONDS
-        return seconds
+            return Cost(BORDER * seconds + _EDGE_SECONDS)
+        return Cost(seconds)
 
     @property
     def active_blocks(self) -> float:
         return self._active_blocks
 
     @classmethod
-    def unsupported_reason(cls, rule: Rule, cells: Cells, memory: MemoryLimit) -> str | None:
+    def refusal(cls, job: Job) -> str | None:
+        rule, cells = job.rule, job.cells
         if why := reason_against_skipping_space(rule):
             return why
         box = cells.bounding_box
         if box and max(box.width, box.height) > ENDLESS // 2:
             return "the cells are more than 2^60 apart; use HashLife"
-        needed = bytes_needed(rule, _first_capacity(cells))
-        if cells.block_count > MAX_BLOCKS or not memory.allows(needed):
+        needed = _bytes_for(rule, _first_capacity(cells))
+        if cells.block_count > MAX_BLOCKS or not job.memory.allows(needed):
             return "the cells cover too much ground for the memory allowed; use HashLife"
         return None
 
-    def load(self, cells: Cells, generation: int, capacity: int = 0) -> None:
+    def load(self, job: Job) -> None:
+        self._load(job.cells, job.generation, 0)
+
+    def _load(self, cells: Cells, generation: int, capacity: int) -> None:
         rule, blocks = self.rule, cells.to_blocks()
         box, board = blocks.bounding_box or Box(0, 0, 1, 1), rule.topology
         x = board.left if board.width else box.x - (box.x - blocks.x) % SIDE
@@ -123,7 +134,7 @@ class TileEngine(Engine):
 
     def _new_field(self, capacity: int) -> Field:
         capacity, planes = -(-capacity // GROUP) * GROUP, self.rule.planes
-        self.context.memory.require(bytes_needed(self.rule, capacity), "the occupied area")
+        self.context.memory.require(_bytes_for(self.rule, capacity), "the occupied area")
         vacant = np.full(capacity // GROUP, 2**64 - 1, np.uint64)
         vacant[0] -= 1
         return Field(
@@ -135,6 +146,7 @@ class TileEngine(Engine):
             vacant,
             jit.aligned_zeros((2, self._threads, capacity), np.uint8),
             self._threads,
+            np.zeros((2, capacity), np.uint64),
         )
 
     def _new_queues(self, field: Field) -> rounds.WorkQueues:
@@ -147,25 +159,33 @@ class TileEngine(Engine):
             new_waiting(),
         )
 
-    def run(self, generations: int) -> int:
+    def run(self, generations: int, counts: Counts | None = None) -> int:
         capacity = len(self._field.tiles)
         if self._status == NEEDS_ROOM:
             self._reload(2 * capacity)
         elif self._until_review == 0 or capacity > 16 * (self._control["used"] + GROUP):
             self._reload(0)
         if self._until_review is None:
-            return self._run_rounds(generations)
-        done = self._run_rounds(min(generations, self._until_review))
+            return self._run_rounds(generations, counts)
+        done = self._run_rounds(min(generations, self._until_review), counts)
         self._until_review -= done
         return done
 
-    def _run_rounds(self, generations: int) -> int:
-        control, routines, stride = self._control, self._routines, min(generations, BORDER)
+    def _run_rounds(self, generations: int, counts: Counts | None) -> int:
+        control, routines = self._control, self._routines
+        stride = 1 if self._at_edges else min(generations, BORDER)
+        made = np.zeros(0, np.int64) if counts is None else counts[0]
         if self._at_edges:
-            arguments, stride = edges.join_edges.pack(self._field, self._edges), 1
+            arguments = edges.join_edges.pack(self._field, self._edges, made)
             routines = routines._replace(
                 join_edges=edges.join_edges.address, join_arguments=arguments.ctypes.data
             )
+        is_tallying = counts is not None and not self._at_edges
+        if is_tallying:
+            routines = routines._replace(visit=visit(self._window.recipe, True).address)
+        if is_tallying != control["is_tallying"]:
+            control["is_tallying"], control["must_wake_all"] = is_tallying, True
+            np.asarray(self._field.tallies)[...] = control["totals"] = 0
         if control["generations"] != stride:
             control["generations"], control["must_wake_all"] = stride, True
         control["rounds_done"] = control["visits_done"] = 0
@@ -178,7 +198,7 @@ class TileEngine(Engine):
 
         def take_part(thread: int) -> int:
             try:
-                return work(thread, threads, count, quota)
+                return work(thread, threads, count, quota, made)
             finally:
                 if thread == 0:
                     signals[rounds.OPEN] = 0
@@ -186,10 +206,13 @@ class TileEngine(Engine):
         signals[rounds.OPEN] = 1
         self._status, *_ = run_parallel(take_part, threads)
         done, visits = int(control["rounds_done"]), int(control["visits_done"])
+        work_done = visits * stride * TILE**2
+        self.context.spend(work_done, work_done * _cell_seconds(self.rule))
         self._tuner.learn(threads, done, visits, self._sizer.finish(visits))
         self._visits_a_round = int(np.asarray(self._queues.shares)["visits"][:threads].sum())
-        self.context.work += visits * stride * TILE**2
         self._active_blocks = visits / max(done, 1) * (TILE / SIDE) ** 2
+        if counts is not None and self._at_edges and done:
+            made[done - 1] = self.cells().population  # The others were counted a round later.
         return done * stride
 
     def _threads_for(self, count: int) -> int:
@@ -202,7 +225,7 @@ class TileEngine(Engine):
         return max(1, min(self._threads, visits // tuner.visits_for_a_thread))
 
     def _reload(self, capacity: int) -> None:
-        self.load(self.cells(), int(self._control["phase"]), capacity)
+        self._load(self.cells(), int(self._control["phase"]), capacity)
 
     def cells(self) -> Blocks:
         room, planes = 4 * int(self._control["used"]) + 1, self.rule.planes

@@ -8,6 +8,9 @@ A round visits the tiles that are awake, reading one buffer and writing the othe
 window is as it was two rounds ago sleeps: what it would write is there already. That covers
 empty space, still lifes and periods 2, 4 and 8. Tile 0 is always empty, and stands for every
 missing neighbour.
+
+To record populations, a visit tallies its tile's cells in each generation. A sleeping tile's
+tallies stand, just as its cells do, so the totals change only by what the visited tiles gain.
 """
 
 from typing import Annotated, NamedTuple
@@ -58,7 +61,7 @@ class Share(Record):
     stop: I64
     visits: I64
     requests: I64  # How many of its tiles want a neighbour that is missing.
-    padding: Annotated[Span[I64], 4]
+    gains: Annotated[Span[I64], BORDER]  # What its tiles have added to each total.
 
 
 class Control(Record):
@@ -73,6 +76,8 @@ class Control(Record):
     population: I64  # When the tiles were last saved.
     rounds_done: I64
     visits_done: I64
+    is_tallying: I64
+    totals: Annotated[Span[I64], 2 * BORDER]  # [buffer, generation]: the sums of the tallies.
 
 
 class Edges(NamedTuple):
@@ -96,6 +101,7 @@ class Field(NamedTuple):
     vacant: Span[U64]  # A bit a tile.
     awake: Span[U8]  # [buffer, share, tile]: each share writes only its own flags.
     shares: int
+    tallies: Span[U64]  # [buffer, tile]: 16 bits for each generation of the round that wrote it.
 
 
 @inlined

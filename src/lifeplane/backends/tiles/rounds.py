@@ -15,6 +15,7 @@ from lifeplane.backends.tiles.directory import (
     tile_at,
 )
 from lifeplane.backends.tiles.layout import (
+    BORDER,
     DX,
     DY,
     FINISHED,
@@ -144,6 +145,8 @@ def _do_share(field: Field, queues: WorkQueues, routines: Routines, number: int)
         control.generations,
         control.phase,
         routines.context,
+        address_of(field.tallies, (1 - control.current) * len(field.tiles)),
+        address_of(share.gains, 0),
     )
     flags = field.awake[flags_start(field, 1 - control.current, number) :]
     share.requests = _pass_on(field, flags, queue[:count], queues.requests[share.first :])
@@ -236,6 +239,18 @@ def _round(field: Field, queues: WorkQueues, routines: Routines, count: int) -> 
     return visits
 
 
+@inlined
+def _record(field: Field, queues: WorkQueues, shares: int, counts: Span[I64]) -> None:
+    """Give the populations of the round that has just been done."""
+    control = field.control[0]
+    totals = control.totals[BORDER * control.current :]
+    for number in range(shares):
+        for generation in range(BORDER):
+            totals[generation] += queues.shares[number].gains[generation]
+    for generation in range(control.generations):
+        counts[(control.rounds_done - 1) * control.generations + generation] = totals[generation]
+
+
 @compiled
 def _lead(
     field: Field,
@@ -244,6 +259,7 @@ def _lead(
     threads: int,
     rounds: int,
     max_visits: int,
+    counts: Span[I64],
 ) -> int:
     control, visits = field.control[0], 0
     while control.rounds_done < rounds and control.visits_done < max_visits:
@@ -265,7 +281,9 @@ def _lead(
                 return FINISHED  # Fewer threads would be faster now.
             _balance(field, queues, threads)
         visits = _round(field, queues, routines, threads)
-        if not visits and not routines.join_edges:
+        if control.is_tallying:
+            _record(field, queues, threads, counts)
+        elif not visits and not routines.join_edges:
             # All asleep: the two buffers alternate for ever.
             control.rounds_done += (rounds - control.rounds_done) & ~1
         flags = field.awake[flags_start(field, control.current, 0) :]
@@ -289,10 +307,11 @@ def work(
     threads: int,
     rounds: int,
     max_visits: int,
+    counts: Span[I64],
 ) -> int:
     """Thread 0 leads until the rounds or the visits are used up; the others help until told."""
     if thread == 0:
-        return _lead(field, queues, routines, threads, rounds, max_visits)
+        return _lead(field, queues, routines, threads, rounds, max_visits, counts)
     spins = 0
     while atomic_load(queues.signals, OPEN):
         spins = 0 if _try_share(field, queues, routines, thread) else wait(queues.waiting, spins)

@@ -2,7 +2,7 @@
 
 from functools import reduce
 from itertools import chain
-from operator import or_
+from operator import add, or_
 
 from lifeplane.backends.tiles.layout import (
     BORDER,
@@ -20,6 +20,7 @@ from lifeplane.jit import Code, Value, routine
 _MAX_GATES_TO_PAIR = 60
 _LANES = 8
 _VECTORS = WINDOW // _LANES
+_INTERIOR_LANES = [0, *[INTERIOR] * (_LANES - 2), 0]
 _WEST = (1 << BORDER) - 1 << BORDER
 _EAST = _WEST << TILE - BORDER
 
@@ -27,9 +28,11 @@ _Around = dict[tuple[int, int], Value]  # The address of a tile and of each neig
 
 
 @routine
-def visit(code: Code, recipe: Recipe) -> None:
+def visit(code: Code, recipe: Recipe, is_tallying: bool) -> None:
     """Advance a queue of tiles from one buffer into the other, and fill in their reports."""
-    source, target, tiles, queue, count, generations, phase, context = code.arguments(8)
+    *arguments, tallies, gains = code.arguments(10)
+    source, target, tiles, queue, count, generations, phase, context = arguments
+    gained = code.variable(code.constant(0, 64, BORDER))
     size = 4 * WINDOW * recipe.planes
 
     # Rows spoil at a window's top and bottom anyway, so two can share a vector without a fence.
@@ -40,7 +43,14 @@ def visit(code: Code, recipe: Recipe) -> None:
         numbers = [code.load(entry, 64) >> REPORT_BITS for entry in entries]
         groups = [numbers[start : start + abreast] for start in range(0, count, abreast)]
         windows = [_window(code, source, tiles, group, recipe.planes) for group in groups]
-        windows = advance_windows(code, recipe, windows, generations, phase, context)
+        if is_tallying:
+            windows, counts = _advance_counting(code, recipe, windows, generations, phase, context)
+            for number, tally in zip(numbers, counts, strict=True):
+                before = code.load(tallies + 8 * number, 16, BORDER)
+                gained.value += (tally - before).resized(64, signed=True)
+                code.store(tallies + 8 * number, tally)
+        else:
+            windows = advance_windows(code, recipe, windows, generations, phase, context)
         reports = chain.from_iterable(
             _keep(code, [target + number * size for number in group], window)
             for group, window in zip(groups, windows, strict=True)
@@ -57,6 +67,32 @@ def visit(code: Code, recipe: Recipe) -> None:
     if together > 1:
         for index in code.range(whole, count):
             visit_together(index, 1)
+    if is_tallying:
+        code.store(gains, gained.value)
+
+
+def _advance_counting(
+    code: Code,
+    recipe: Recipe,
+    windows: list[Window],
+    generations: Value,
+    phase: Value,
+    context: Value,
+) -> tuple[list[Window], list[Value]]:
+    """`advance_windows`, and for each tile a vector of its population in each generation."""
+    lanes = windows[0][0][0].lanes or 1
+    interior = code.constant(_INTERIOR_LANES * (lanes // _LANES), 32)
+    # A lane has at most 96 cells, so a byte of it holds a generation's count.
+    sums = [code.variable(code.constant(0, 32, lanes)) for _ in windows]
+
+    def count(number: int, window: Window, generation: Value) -> None:
+        occupied = (reduce(or_, planes) & interior for planes in zip(*window, strict=True))
+        sums[number].value |= reduce(add, (rows.popcount() for rows in occupied)) << 8 * generation
+
+    windows = advance_windows(code, recipe, windows, generations, phase, context, count)
+    parts = (_part(each.value, tile) for each in sums for tile in range(lanes // _LANES))
+    words = (part.regrouped(8).resized(16).regrouped(64) for part in parts)
+    return windows, [each.reduce("add").regrouped(16) for each in words]
 
 
 def _window(code: Code, source: Value, tiles: Value, numbers: list[Value], planes: int) -> Window:
@@ -81,7 +117,7 @@ def _window(code: Code, source: Value, tiles: Value, numbers: list[Value], plane
 
 def _keep(code: Code, tiles: list[Value], window: Window) -> list[Value]:
     """Store the tiles' interiors, and report how each differs from what was there."""
-    interior = code.constant([0, *[INTERIOR] * (_LANES - 2), 0] * _VECTORS, 32)
+    interior = code.constant(_INTERIOR_LANES * _VECTORS, 32)
     reports = []
     for place, tile in enumerate(tiles):
         changes = []

@@ -6,17 +6,17 @@ chain of the ghosts that show it, and they change with it.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lifeplane.arrays.cell_code import OVERREACH, next_state_code
-from lifeplane.arrays.protocol import Curves
-from lifeplane.arrays.randomness import CERTAIN, below, coins, draw
-from lifeplane.arrays.schedule import RANDOM, SHUFFLE, Schedule, stream_of
+from lifeplane.backends.job import Job
+from lifeplane.backends.protocol import Backend, Counts, size_for_small_boards
+from lifeplane.backends.randomness import CERTAIN, below, coins, draw
+from lifeplane.backends.schedule import RANDOM, SHUFFLE, Schedule, stream_of
 from lifeplane.backends.seams import ghosts_of
+from lifeplane.backends.sequential.code import OVERREACH, next_state_code
 from lifeplane.errors import LimitError
 from lifeplane.jit import (
     I32,
@@ -28,11 +28,11 @@ from lifeplane.jit import (
     compiled,
     inlined,
     kernel,
+    prepare,
     shift_right,
     trailing_zeros,
 )
-from lifeplane.rules import Rule
-from lifeplane.runtime.memory import check_room
+from lifeplane.rules import Circuits, Rule, StateTable, WeightedSum
 from lifeplane.runtime.slices import SliceSizer
 
 MAX_CELLS = 10**9
@@ -65,26 +65,27 @@ def _update(
     layout: CellLayout,
     board: Span[U8],
     waiting: Span[I32],
-    schedule: Schedule,
+    order: int,
+    chance: int,
     key: int,
     start: int,
     stop: int,
 ) -> int:
     """Do some of one generation's updates, and return the change in the population."""
     cells, growth = len(layout.places), 0
-    if schedule.order == SHUFFLE and start == 0:
+    if order == SHUFFLE and start == 0:
         for turn in range(cells):
             waiting[turn] = layout.places[turn]
     for turn in range(start, stop):
-        if schedule.order == SHUFFLE:  # Fisher and Yates's shuffle, a draw at a time.
+        if order == SHUFFLE:  # Fisher and Yates's shuffle, a draw at a time.
             pick = turn + below(draw(key, 2 * turn), cells - turn)
             place = waiting[pick]
             waiting[pick] = waiting[turn]
-        elif schedule.order == RANDOM:
+        elif order == RANDOM:
             place = layout.places[below(draw(key, 2 * turn), cells)]
         else:
             place = layout.places[turn]
-        if schedule.chance < CERTAIN and shift_right(draw(key, 2 * turn + 1), 2) >= schedule.chance:
+        if chance < CERTAIN and shift_right(draw(key, 2 * turn + 1), 2) >= chance:
             continue
         state = call(layout.next_state, address_of(board, place), layout.pitch, layout.table)
         growth += _set(layout, board, place, state)
@@ -121,14 +122,16 @@ def _advance(
     own_waiting, finished = len(waiting) // len(populations), stop // cells
     for number in range(len(populations)):
         board, queue = boards[number * size :], waiting[number * own_waiting :]
+        chance, noise = schedule.chances[number], schedule.noises[number]
         for generation in range((stop + cells - 1) // cells):
             key, passed = stream_of(schedule, schedule.key, number, generation), generation * cells
             first, last = max(start - passed, 0), min(stop - passed, cells)
-            populations[number] += _update(layout, board, queue, schedule, key, first, last)
+            growth = _update(layout, board, queue, schedule.order, chance, key, first, last)
+            populations[number] += growth
             if generation < finished:
-                if schedule.noise:
+                if noise:
                     key = stream_of(schedule, schedule.noise_key, number, generation)
-                    populations[number] += _add_noise(layout, board, key, schedule.noise)
+                    populations[number] += _add_noise(layout, board, key, noise)
                 counts[number * finished + generation] = populations[number]
 
 
@@ -155,13 +158,30 @@ def _chains(sources: NDArray[np.int32], ghosts: NDArray[np.intp]) -> NDArray[np.
     return next_ghost
 
 
-class SequentialBoards:
-    def __init__(self, states: NDArray[Any], rule: Rule, schedule: Schedule) -> None:
-        boards, height, width = states.shape
-        reach = rule.reach
+class Sequential(Backend):
+    """A slice may end inside a generation, so a job that is stopped can't be read."""
+
+    name, family = "sequential", "dense"
+    takes_boards = True
+    transitions = (Circuits, StateTable, WeightedSum)
+    updates = ("sweep", "shuffle", "random")
+    records = True
+
+    @classmethod
+    def bytes_needed(cls, job: Job) -> int:
+        return _BYTES_A_CELL * len(job.boards) * job.boards.area
+
+    @classmethod
+    def group_size(cls, job: Job) -> int:
+        return size_for_small_boards(job)
+
+    def load(self, job: Job) -> None:
+        assert job.schedule
+        rule, reach = self.rule, self.rule.reach
+        boards, height, width = job.boards.shape
         if (height + 2 * reach) * (width + 2 * reach) > MAX_CELLS:
             raise LimitError(f"updating a cell at a time is limited to {MAX_CELLS:,} cells a board")
-        check_room(_BYTES_A_CELL * states.size, "updating a cell at a time")
+        states = job.boards.states()
         sources = _sources(rule)
         inner = np.s_[..., reach:-reach, reach:-reach]
         is_ghost = sources != _NO_GHOST
@@ -182,33 +202,26 @@ class SequentialBoards:
             next_state.address,
             self._table.ctypes.data,
         )
-        self._schedule = schedule
+        self._schedule = job.schedule
+        self._waiting = np.empty(
+            (boards, height * width * (job.schedule.order == SHUFFLE)), np.int32
+        )
+        self._turn = 0  # The updates that are done, of the present generation.
         self._sizer = SliceSizer(max(1, 2**20 // (boards * reach * reach)))
+        prepare(_advance)
 
-    def advance(self, generations: int, curves: Curves | None = None) -> Iterator[int]:
-        cells = len(self._layout.places)
-        shuffled = self._schedule.order == SHUFFLE
-        waiting = np.empty((len(self._boards), cells * shuffled), np.int32)
+    def run(self, generations: int, counts: Counts | None = None) -> int:
+        cells, start = len(self._layout.places), self._turn
+        stop = min(start + self._sizer.start(), generations * cells)
+        done, self._turn = divmod(stop, cells)
+        made = np.empty((len(self._boards), done), np.int64)
+        state = self._boards, self._waiting, self._populations
+        _advance(*state, self._layout, self._schedule, start, stop, made)
+        self._sizer.finish(stop - start)
+        self._schedule = self._schedule.later(done)
+        if counts is not None:
+            counts[:, :done] = made
+        return done
 
-        def work(start: int, stop: int) -> None:
-            done, turn = divmod(start, cells)
-            finished = stop // cells - done
-            counts = np.empty((len(self._boards), finished), np.int64)
-            _advance(
-                self._boards,
-                waiting,
-                self._populations,
-                self._layout,
-                self._schedule,
-                turn,
-                turn + stop - start,
-                counts,
-            )
-            self._schedule = self._schedule.later(finished)
-            if curves is not None:
-                curves[:, done : done + finished] = counts
-
-        return (updates // cells for updates in self._sizer.slices(generations * cells, work))
-
-    def write(self, states: NDArray[Any]) -> None:
-        states[...] = self._states
+    def write(self, out: NDArray[Any]) -> None:
+        out[...] = self._states

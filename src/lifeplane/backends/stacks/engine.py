@@ -1,4 +1,4 @@
-"""A group of boards held as stacks. `stack_code` has the picture."""
+"""A group of boards held as stacks. `code` has the picture."""
 
 from __future__ import annotations
 
@@ -10,16 +10,28 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lifeplane import jit
-from lifeplane.arrays.protocol import Curves
-from lifeplane.arrays.stack_code import StackLayout, differences, evolve, pack, run_length, unpack
 from lifeplane.backends.cycles import STRIDE, WORTH_WATCHING
+from lifeplane.backends.job import Job
+from lifeplane.backends.programs import program_for
+from lifeplane.backends.protocol import UNSUITED, Backend, Cost, Counts
 from lifeplane.backends.seams import ghosts_of
+from lifeplane.backends.stacks.code import (
+    StackLayout,
+    differences,
+    evolve,
+    pack,
+    run_length,
+    unpack,
+)
 from lifeplane.core.brent import Brent
-from lifeplane.rules import Topology
-from lifeplane.rules.parametric import Program
+from lifeplane.rules import Circuits, Topology
 from lifeplane.runtime.slices import SliceSizer
 
 _COUNTS_AT_ONCE = 2**17
+_MAX_BOARD_CELLS = 2**18  # A stack of larger boards would not stay in any cache.
+_GROUPED_CELLS = 2**12  # Counting a whole stack as one board: enough to outweigh Python's share.
+_SET_UP_SECONDS = 1e-4
+_GATE_SECONDS, _PACKING_SECONDS = 7e-11, 5e-8  # For a cell of a stack.
 
 
 @cache
@@ -51,8 +63,37 @@ def _sliced(parameters: NDArray[np.uint8], stacks: int) -> NDArray[np.uint8]:
     return sliced
 
 
-class Stacks:
-    def __init__(self, states: NDArray[Any], board: Topology, program: Program) -> None:
+class Stacks(Backend):
+    name = "stacks"
+    takes_boards = takes_rule_lists = True
+    transitions = (Circuits,)
+    records = skips_cycles = True
+
+    @classmethod
+    def bytes_needed(cls, job: Job) -> int:
+        """The stacks, two copies for skipping cycles, and a byte a cell on the way in or out."""
+        count, height, width = job.boards.shape
+        slots = -(-count // boards_in_a_stack()) * boards_in_a_stack()
+        return (
+            3 * slots * job.rule.planes * (height + 2) * (width + 3) // 8 + count * height * width
+        )
+
+    @classmethod
+    def cost(cls, job: Job, active_blocks: float) -> Cost:
+        """A stack costs the same however few boards it holds."""
+        if job.boards.area > _MAX_BOARD_CELLS:
+            return UNSUITED
+        gates = len(program_for(job.part(slice(1))).circuit.steps)
+        cells = job.boards.area * -(-len(job.boards) // (boards_in_a_stack() * job.threads))
+        return Cost(_GATE_SECONDS * gates * cells, _SET_UP_SECONDS + _PACKING_SECONDS * cells)
+
+    @classmethod
+    def group_size(cls, job: Job) -> int:
+        for_each_thread = len(job.boards) // boards_in_a_stack() // job.threads
+        return max(1, min(_GROUPED_CELLS // job.boards.area, for_each_thread)) * boards_in_a_stack()
+
+    def load(self, job: Job) -> None:
+        states, board, program = job.boards.states(), self.rule.topology, program_for(job)
         self._circuit = program.circuit
         self._boards, height, width = states.shape
         self._cells, self._planes = width * height, self._circuit.planes
@@ -81,6 +122,8 @@ class Stacks:
         )
         self._layout = np.array(layout, np.int64)
         self._phase = 0
+        self._skipping: Iterator[int] | None = None
+        self._share_skipped = 0.0
         self._sizer = SliceSizer(max(1, 2**24 // self._words.size))
         octets = np.ascontiguousarray(states, np.uint8)
         pack(self._planes, run_length(self._cells))(
@@ -91,38 +134,48 @@ class Stacks:
         """The address of the first stack's first ghost."""
         return words.ctypes.data + (1 - self._phase) * self._column_size
 
-    def write(self, states: NDArray[Any]) -> None:
-        octets = states if states.itemsize == 1 else np.empty(states.shape, np.uint8)
+    def write(self, out: NDArray[Any]) -> None:
+        octets = out if out.itemsize == 1 else np.empty(out.shape, np.uint8)
         routine = unpack(self._planes, run_length(self._cells))
         routine(octets, self._start_in(self._words), self._layout)
-        if octets is not states:
-            states[...] = octets
+        if octets is not out:
+            out[...] = octets
 
-    def advance(self, generations: int, curves: Curves | None = None) -> Iterator[int]:
-        if curves is not None:
-            return self._sizer.slices(generations, lambda a, b: self._record(curves[:, a:b]))
-        if generations >= WORTH_WATCHING:
-            return self._skip_cycles(generations)
-        return self._step(generations)
+    def run(self, generations: int, counts: Counts | None = None) -> int:
+        """A run that skips cycles is all or nothing; asking for it again carries on with it."""
+        if counts is not None or generations < WORTH_WATCHING:
+            return self._step(generations, counts)
+        self._skipping = self._skipping or self._skip_cycles(generations)
+        if (done := next(self._skipping, None)) is not None:
+            self._share_skipped = done / generations
+            return 0
+        self._skipping, self._share_skipped = None, 0.0
+        return generations
 
-    def _step(self, generations: int) -> Iterator[int]:
-        return self._sizer.slices(generations, lambda start, stop: self._evolve(stop - start))
+    @property
+    def unfinished(self) -> float:
+        return self._share_skipped
 
-    def _evolve(self, generations: int, counts: Curves | None = None) -> None:
-        digits = 0 if counts is None else self._cells.bit_length()
-        evolve(self._circuit, digits)(
-            self._words, self._layout, self._phase, generations, 0 if counts is None else counts
-        )
-        self._phase = (self._phase + generations) % 2
+    def _step(self, generations: int, counts: Counts | None = None) -> int:
+        done = min(generations, self._sizer.start())
+        if counts is None:
+            evolve(self._circuit, 0)(self._words, self._layout, self._phase, done, 0)
+        else:
+            slots = len(self._words) * boards_in_a_stack()
+            done = min(done, _COUNTS_AT_ONCE // slots + 1)
+            made = np.empty((done, slots), np.int64)
+            routine = evolve(self._circuit, self._cells.bit_length())
+            routine(self._words, self._layout, self._phase, done, made)
+            counts[:, :done] = made[:, : self._boards].T
+        self._phase = (self._phase + done) % 2
+        self._sizer.finish(done)
+        return done
 
-    def _record(self, curves: Curves) -> None:
-        slots = len(self._words) * boards_in_a_stack()
-        stride = max(1, _COUNTS_AT_ONCE // slots)
-        for start in range(0, curves.shape[1], stride):
-            part = curves[:, start : start + stride]
-            counts = np.empty((part.shape[1], slots), np.int64)
-            self._evolve(len(counts), counts)
-            part[:] = counts[:, : self._boards].T
+    def _slices(self, generations: int) -> Iterator[int]:
+        done = 0
+        while done < generations:
+            done += self._step(generations - done)
+            yield done
 
     def _skip_cycles(self, generations: int) -> Iterator[int]:
         """Brent's method for each board, since the period of a whole stack can be vast.
@@ -131,7 +184,7 @@ class Stacks:
         period, and is copied out then. `STRIDE` is even, so every stride ends in the same phase.
         """
         strides, lead = divmod(generations, STRIDE)
-        yield from self._step(lead)
+        yield from self._slices(lead)
         brent = Brent(self._words.copy(), 1)
         finished = self._words.copy()
         in_use = np.arange(len(self._words) * boards_in_a_stack()) < self._boards
@@ -140,7 +193,7 @@ class Stacks:
         )
         due: dict[int, NDArray[np.uint64]] = {}
         for stride in range(1, strides + 1):
-            for done in self._step(STRIDE):
+            for done in self._slices(STRIDE):
                 yield lead + (stride - 1) * STRIDE + done
             brent.age += 1
             if (repeating := searching & ~self._differences(brent.saved)).any():
@@ -157,7 +210,6 @@ class Stacks:
                 brent.saved[...] = self._words  # In place, to need no third copy.
                 brent.save(brent.saved)
         self._words[...] = finished
-        yield generations
 
     def _differences(self, other: NDArray[np.uint64]) -> NDArray[np.uint64]:
         found = np.empty((len(self._words), jit.vector_lanes()), np.uint64)

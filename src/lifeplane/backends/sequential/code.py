@@ -15,7 +15,6 @@ from numpy.typing import NDArray
 
 from lifeplane.backends.ltl.counts import aged
 from lifeplane.backends.table.lookup import first_match
-from lifeplane.errors import InputError
 from lifeplane.jit import Code, Routine, Value, routine
 from lifeplane.rules import Circuit, Circuits, Diagram, Rule, WeightedSum
 from lifeplane.rules.families.lifelike import LifelikeRule
@@ -35,8 +34,6 @@ def next_state_code(rule: Rule) -> tuple[Routine, NDArray[Any]]:
         case Circuits() as circuits:
             return _by_circuit(circuits.on_true_states()), np.zeros(0, np.uint8)
         case WeightedSum() as weighted_sum:
-            if rule.is_triangular:
-                raise InputError("a rule on a triangular grid can't be updated asynchronously")
             stretches = _stretches(weighted_sum.neighbourhood.weights)
             conditions, weighted_states = weighted_sum.on_true_states, weighted_sum.weighted_states
             return _by_count(len(stretches), rule.states, weighted_states, conditions), stretches

@@ -7,8 +7,6 @@ Under alpha, coins are flipped only for the words in which something would chang
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -16,10 +14,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lifeplane import jit
-from lifeplane.arrays.protocol import Curves, States
-from lifeplane.arrays.randomness import CERTAIN, coins
-from lifeplane.arrays.row_code import SLACK, pack_row, step_row, unpack_row
-from lifeplane.arrays.schedule import DETERMINISTIC, Schedule, stream_of
+from lifeplane.backends.cycles import may_repeat
+from lifeplane.backends.job import Job
+from lifeplane.backends.programs import program_for
+from lifeplane.backends.protocol import (
+    UNSUITED,
+    Backend,
+    Cost,
+    Counts,
+    Shortcut,
+    size_for_small_boards,
+)
+from lifeplane.backends.randomness import coins
+from lifeplane.backends.row_code import SLACK, pack_row, step_row, unpack_row
+from lifeplane.backends.schedule import DETERMINISTIC, Schedule, stream_of
 from lifeplane.backends.seams import ghosts_of
 from lifeplane.jit import (
     I64,
@@ -32,13 +40,15 @@ from lifeplane.jit import (
     inlined,
     kernel,
     popcount,
+    prepare,
     shift_right,
 )
-from lifeplane.rules import Topology
+from lifeplane.rules import Circuits, Topology
 from lifeplane.rules.parametric import Program
 from lifeplane.runtime.slices import SliceSizer
 
 _NOTHING = np.zeros(0, np.int64)
+_SPARED_SECONDS = 1e-4  # The other layouts take at least this long to set up.
 
 
 class RowLayout(NamedTuple):
@@ -55,7 +65,7 @@ class RowLayout(NamedTuple):
     unpack: int
 
 
-def layout_for(board: Topology, program: Program) -> RowLayout:
+def _layout_for(board: Topology, program: Program) -> RowLayout:
     words, planes = -(-board.width // 64), program.circuit.planes
     return RowLayout(
         board.width,
@@ -182,9 +192,13 @@ def _accept(
     board: Span[U64],
     proposed: Span[U64],
     schedule: Schedule,
-    keys: tuple[int, int],
+    number: int,
+    generation: int,
 ) -> None:
     """Let each cell take its proposed state by chance, and then flip by chance."""
+    chance, noise = schedule.chances[number], schedule.noises[number]
+    key = stream_of(schedule, schedule.key, number, generation)
+    noise_key = stream_of(schedule, schedule.noise_key, number, generation)
     for y in range(layout.height):
         for word in range(layout.words):
             at, index = _row(layout, y) + word, y * layout.words + word
@@ -192,11 +206,11 @@ def _accept(
             for plane in range(layout.planes):
                 place = at + plane * layout.plane_words
                 changing |= board[place] ^ proposed[place]
-            taken = coins(keys[0], index, schedule.chance, changing & on_board)
+            taken = coins(key, index, chance, changing & on_board)
             for plane in range(layout.planes):
                 place = at + plane * layout.plane_words
                 board[place] ^= (board[place] ^ proposed[place]) & taken
-            board[at] ^= coins(keys[1], index, schedule.noise, on_board)
+            board[at] ^= coins(noise_key, index, noise, on_board)
 
 
 @compiled
@@ -212,7 +226,7 @@ def _population(layout: RowLayout, board: Span[U64]) -> int:
 
 
 @kernel
-def step_bytes(
+def _step_bytes(
     layout: RowLayout,
     states: int,
     source: Span[U8],
@@ -259,16 +273,15 @@ def _advance(
     generations: int,
     counts: Span[I64],
 ) -> None:
-    size, by_chance = len(spare), schedule.chance != CERTAIN or schedule.noise
+    size = len(spare)
+    by_chance = len(schedule.chances) > 0
     for number in range(len(boards) // size):
         home = boards[number * size : (number + 1) * size]
         board, proposed = home, spare
         for generation in range(generations):
             _propose(layout, board, proposed)
             if by_chance:
-                key = stream_of(schedule, schedule.key, number, generation)
-                noise_key = stream_of(schedule, schedule.noise_key, number, generation)
-                _accept(layout, board, proposed, schedule, (key, noise_key))
+                _accept(layout, board, proposed, schedule, number, generation)
             else:
                 _clear_ghosts(layout, proposed)
                 board, proposed = proposed, board
@@ -279,43 +292,73 @@ def _advance(
                 home[word] = spare[word]
 
 
-class BitRows:
-    def __init__(
-        self, states: NDArray[Any], board: Topology, program: Program, schedule: Schedule | None
-    ) -> None:
-        layout = self._layout = layout_for(board, program)
-        self._schedule = schedule or DETERMINISTIC
+class BitRows(Backend):
+    name, family = "bit-rows", "dense"
+    takes_boards = True
+    transitions = (Circuits,)
+    updates = (None, "synchronous")
+    records = True
+
+    @classmethod
+    def bytes_needed(cls, job: Job) -> int:
+        """The words, and a byte a cell on the way in or out."""
+        count, height, width = job.boards.shape
+        return (count + 2) * job.rule.planes * height * (width // 8 + 16) + count * height * width
+
+    @classmethod
+    def cost(cls, job: Job, active_blocks: float) -> Cost:
+        count, height, width = job.boards.shape
+        program = program_for(job)
+        if count > 1 and may_repeat(job):  # A whole group would hardly ever repeat at once.
+            return UNSUITED
+        planes, words = program.circuit.planes, height * (width // 64 + 2)
+        converting = planes * (40 + 6 * height + height * width / 8)
+        stepping = words * len(program.circuit.steps) / 24 + 4 * planes * height + 30
+        nanosecond = 1e-9 * count / min(job.threads, count)
+        return Cost(stepping * nanosecond, converting * nanosecond, _SPARED_SECONDS)
+
+    @classmethod
+    def group_size(cls, job: Job) -> int:
+        return size_for_small_boards(job)
+
+    @classmethod
+    def shortcut(cls, job: Job) -> Shortcut:
+        layout = _layout_for(job.rule.topology, program_for(job))
+        room = 3 * 8 * layout.planes * layout.plane_words
+        compiled_step = _step_bytes.bind(layout, job.rule.states)
+
+        def step(source: NDArray[np.uint8], generations: int) -> NDArray[np.uint8] | None:
+            target = np.empty(source.shape, np.uint8)
+            return target if compiled_step(source, target, bytearray(room), generations) else None
+
+        return step
+
+    def load(self, job: Job) -> None:
+        layout = self._layout = _layout_for(self.rule.topology, program_for(job))
+        states = job.boards.states()
+        self._schedule = job.schedule or DETERMINISTIC
         self._words = np.zeros((len(states), layout.planes * layout.plane_words), np.uint64)
         self._spare = np.zeros(self._words.shape[1], np.uint64)
         self._sizer = SliceSizer(max(1, 2**18 // self._words.size))
         octets = states.view(np.uint8) if states.itemsize == 1 and layout.planes == 1 else states
         self._convert(np.ascontiguousarray(octets, np.uint8), inward=True)
+        prepare(_advance)
 
-    def _convert(self, cells: States, *, inward: bool) -> None:
+    def _convert(self, cells: NDArray[np.uint8], *, inward: bool) -> None:
         _convert(self._layout, cells, self._words, np.empty_like(self._spare), inward)
 
-    def advance(self, generations: int, curves: Curves | None = None) -> Iterator[int]:
-        def work(start: int, stop: int) -> None:
-            count = stop - start
-            counts = _NOTHING if curves is None else np.empty((len(curves), count), np.int64)
-            _advance(self._layout, self._words, self._spare, self._schedule, count, counts)
-            self._schedule = self._schedule.later(count)
-            if curves is not None:
-                curves[:, start:stop] = counts
+    def run(self, generations: int, counts: Counts | None = None) -> int:
+        done = min(generations, self._sizer.start())
+        made = _NOTHING if counts is None else np.empty((len(counts), done), np.int64)
+        _advance(self._layout, self._words, self._spare, self._schedule, done, made)
+        self._sizer.finish(done)
+        self._schedule = self._schedule.later(done)
+        if counts is not None:
+            counts[:, :done] = made
+        return done
 
-        return self._sizer.slices(generations, work)
-
-    def write(self, states: NDArray[Any]) -> None:
-        octets = states if states.itemsize == 1 else np.empty(states.shape, np.uint8)
+    def write(self, out: NDArray[Any]) -> None:
+        octets = out if out.itemsize == 1 else np.empty(out.shape, np.uint8)
         self._convert(octets.view(np.uint8), inward=False)
-        if octets is not states:
-            states[...] = octets
-
-
-def nanoseconds(shape: tuple[int, ...], program: Program, generations: int) -> int:
-    """Roughly what packing, advancing and unpacking take, on one thread."""
-    *batch, height, width = shape
-    planes, words = program.circuit.planes, height * (width // 64 + 2)
-    converting = planes * (40 + 6 * height + height * width // 8)
-    a_generation = words * len(program.circuit.steps) // 24 + 4 * planes * height + 30
-    return math.prod(batch) * (converting + generations * a_generation)
+        if octets is not out:
+            out[...] = octets

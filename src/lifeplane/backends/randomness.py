@@ -36,7 +36,6 @@ _GOLDEN_GAMMA = signed(0x9E3779B97F4A7C15)
 _FIRST_MIX = signed(0xBF58476D1CE4E5B9)
 _SECOND_MIX = signed(0x94D049BB133111EB)
 _CELLS_A_CALL = 1 << 24
-_REAL = (float, numbers.Real)  # The first is far quicker to test for.
 
 
 def key_for(seed: Seed, purpose: str) -> int:
@@ -50,11 +49,13 @@ def key_for(seed: Seed, purpose: str) -> int:
     return int.from_bytes(digest[:8], "little", signed=True)
 
 
-def chance_of(probability: Any, what: str) -> int:
-    """Check a caller's probability."""
-    if not isinstance(probability, _REAL) or not 0 <= probability <= 1:  # type: ignore[operator]
-        raise InputError(f"{what} must be a number from 0 to 1, not {probability!r:.60}")
-    return int(float(probability) * CERTAIN)
+def chances_of(probabilities: Any, what: str) -> NDArray[np.int64]:
+    """Check a caller's probability, or list of them, which may be nested."""
+    listed = np.array(probabilities, object)
+    for each in listed.flat:
+        if not isinstance(each, numbers.Real) or each < 0 or not each <= 1:
+            raise InputError(f"{what} must be a number from 0 to 1, not {each!r:.60}")
+    return np.array(listed.astype(float) * CERTAIN, np.int64)
 
 
 @inlined

@@ -1,0 +1,1 @@
+"""Asynchronous updating, a cell at a time."""

@@ -1,0 +1,1 @@
+"""Many small boards at once, one to each bit of a vector."""
