@@ -46,7 +46,7 @@ def line(viewer, name):
 def on_screen(viewer):
     """The black cells, read back from the characters and their colours."""
     camera = viewer.cells.camera
-    viewport, scale = camera.framing
+    viewport, scale, *_ = camera.framing
     pixels = set()
     for row in range(camera.rows):
         strip = viewer.cells.render_line(row)

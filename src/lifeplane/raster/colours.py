@@ -51,6 +51,7 @@ class Palette(NamedTuple):
     shades: NDArray[np.uint8]
     outside: Colour
     grid: Colour
+    trail: Colour
 
     def colours(self, zoom: int) -> NDArray[np.uint8]:
         return self.shades if zoom else self.states
@@ -83,7 +84,8 @@ def palette(
     strengths = np.interp(range(256), (0, full_shade), (_FAINTEST_INK, float(strongest)))
     shades = gradient((paper, ink), strengths)
     shades[0] = paper
-    return Palette(states, shades, chosen.outside, grid=_blend(paper, ink, 0.11))
+    grid, trail = _blend(paper, ink, 0.11), _blend(paper, chosen.accent, 0.22)
+    return Palette(states, shades, chosen.outside, grid, trail)
 
 
 def steady_background(rule: Rule) -> int:

@@ -13,9 +13,10 @@ from lifeplane.core.geometry import Box
 from lifeplane.pattern import Pattern, value_of
 from lifeplane.raster import palette, rasterise, steady_background
 from lifeplane.raster.painter import Framing, Picture, paint
-from lifeplane.rules.topology import PLANE, Topology
+from lifeplane.rules.topology import PLANE
 from lifeplane.runtime.interrupts import Progress
-from lifeplane.view.images.request import Replay, Style
+from lifeplane.storage import Cells
+from lifeplane.view.images.request import Frame, Replay, Style
 
 MAX_FRAMES = 100_000
 
@@ -81,17 +82,23 @@ class Film:
             camera = CameraPath.still(boxes)
         self._run, self._camera, self._last = run, camera, pattern
 
-    def framing(self, frame: Callable[[Box, Topology], Framing]) -> Framing:
+    def framing(self, frame: Frame) -> Framing:
         """The first frame's framing, as `frame` chooses it for what must be seen."""
-        camera = self._camera
+        camera, rule = self._camera, self._run.pattern.rule
         if not (camera.dx or camera.dy):
-            return frame(camera.box, self._run.pattern.rule.topology)
-        framing = frame(camera.box, PLANE)
+            return frame(camera.box, rule.topology, rule.is_hexagonal)
+        framing = frame(camera.box, PLANE, rule.is_hexagonal)
         # Zoomed out, the view moves by whole pixels, so it may lag the camera by one.
         zoom = framing.viewport.zoom
-        return frame(camera.box.grown(1 << zoom), PLANE) if zoom else framing
+        return frame(camera.box.grown(1 << zoom), PLANE, rule.is_hexagonal) if zoom else framing
 
-    def pictures(self, framing: Framing, style: Style, progress: Progress) -> Iterator[Picture]:
+    def pictures(
+        self,
+        framing: Framing,
+        style: Style,
+        progress: Progress,
+        trail: Callable[[Pattern], Cells] | None = None,
+    ) -> Iterator[Picture]:
         """The frames, each made only when it is asked for. They share one palette."""
         run, rule = self._run, self._run.pattern.rule
 
@@ -99,10 +106,12 @@ class Film:
             dx, dy = self._camera.shift(elapsed)
             viewport = framing.viewport
             viewport = viewport._replace(x=viewport.x + dx, y=viewport.y + dy)
-            return rasterise(value_of(pattern).cells, viewport), Framing(viewport, framing.scale)
+            return rasterise(value_of(pattern).cells, viewport), framing._replace(viewport=viewport)
 
         ends = (shoot(0, run.pattern), shoot(run.stops.generations, self._last))
         full_shade = max(int(pixels.max()) for pixels, _ in ends)
         colours = palette(rule, style.theme, steady_background(rule), full_shade)
-        for frame in run.frames(progress):
-            yield paint(*shoot(*frame), colours, rule.topology, style.grid)
+        for elapsed, pattern in run.frames(progress):
+            pixels, moved = shoot(elapsed, pattern)
+            lived = rasterise(trail(pattern), moved.viewport) if trail else None
+            yield paint(pixels, moved, colours, rule.topology, style.grid, lived)

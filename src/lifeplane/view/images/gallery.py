@@ -21,7 +21,7 @@ from lifeplane.raster.colours import css, gradient, theme_named
 from lifeplane.raster.painter import GRID, MIN_GRID_SCALE, Framing, Picture, scene
 from lifeplane.raster.pixels import check_size
 from lifeplane.rules import Topology
-from lifeplane.view.images.request import MARGIN, Style
+from lifeplane.view.images.request import MARGIN, Frame, Style
 
 MAX_PATTERNS = 1024
 _WIDTH = 960  # Of a row, and of the height that is aimed at.
@@ -38,8 +38,7 @@ _LONGEST_LOOP = 120
 
 _FONT = ImageFont.load_default(_FONT_SIZE)
 
-# Frames a panel, given the way to frame a box on a board.
-Framer = Callable[[Callable[[Box | None, Topology], Framing]], Framing]
+Framer = Callable[[Frame], Framing]  # Frames a panel, given the way to frame a box.
 
 
 class Motion(NamedTuple):
@@ -122,7 +121,7 @@ class Gallery:
                 for place, lookup, framing in zip(
                     self._places, lookups, self.framings, strict=True
                 ):
-                    if self._grid and framing.scale >= MIN_GRID_SCALE:
+                    if self._grid and framing.scale >= MIN_GRID_SCALE and not framing.hexagonal:
                         # A cell has lines above and to its left. These close the last ones.
                         page[place.y : place.bottom + 1, place.x : place.right + 1] = lookup[GRID]
             pixels = page.copy()
@@ -146,12 +145,16 @@ class Gallery:
         yield b"</svg>\n"
 
 
-def _framing(style: Style, scale: int, largest: int, box: Box | None, board: Topology) -> Framing:
+def _framing(
+    style: Style, scale: int, largest: int, box: Box | None, board: Topology, hexagonal: bool
+) -> Framing:
     if style.scale:
-        return style.framing(box, board, _WIDTH)
+        return style.framing(box, board, hexagonal, _WIDTH)
     box, margin = (style.box, 0) if style.box else (scene(box, board, largest), MARGIN)
-    framing = Framing.at(box, scale, 0, margin)
-    return framing if max(framing.size) <= largest else Framing.fit(box, largest, largest, margin)
+    framing = Framing.at(box, scale, 0, margin, hexagonal)
+    if max(framing.size) <= largest:
+        return framing
+    return Framing.fit(box, largest, largest, margin, hexagonal)
 
 
 def _shared_palette(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 import numbers
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import partial
 from itertools import chain, islice, repeat
@@ -31,7 +31,7 @@ from lifeplane.simulation import Simulation
 from lifeplane.storage.value import PatternValue
 from lifeplane.view.images import gallery, gif, spacetime, svg
 from lifeplane.view.images.animation import MAX_FRAMES, Film
-from lifeplane.view.images.request import Replay, Style, checked_style
+from lifeplane.view.images.request import Frame, Replay, Style, checked_style
 
 MAX_SAMPLES = 1_000_000
 _MEDIA_TYPES = {".png": "image/png", ".svg": "image/svg+xml", ".gif": "image/gif"}
@@ -271,14 +271,15 @@ class _Still(NamedTuple):
 
 
 def _picture(pattern: Pattern, kind: str, style: Style) -> Output:
-    framing = style.framing(pattern.bounding_box, pattern.rule.topology, _LARGEST_SIDE)
+    rule = pattern.rule
+    framing = style.framing(pattern.bounding_box, rule.topology, rule.is_hexagonal, _LARGEST_SIDE)
     return _Still.of(value_of(pattern), framing, style).output(kind, pattern.name)
 
 
 def _diagram(ring: Ring, stops: Stops, kind: str, style: Style, progress: Progress) -> Output:
     rows = stops.generations // stops.every + 1
     style = style._replace(box=style.box or Box(0, 0, len(ring), rows))
-    framing = style.framing(None, Topology(), _LARGEST_SIDE)
+    framing = style.framing(None, Topology(), hexagonal=False, largest=_LARGEST_SIDE)
     value = PatternValue(spacetime.history(ring, rows, stops.every, progress), LIFE)
     return _Still.of(value, framing, style).output(kind, f"Rule {ring.rule}")
 
@@ -291,8 +292,8 @@ def _film(run: Replay, style: Style, follow: bool, fps: float) -> Output:
 
 
 def _gallery(patterns: Sequence[Pattern], labels: Sequence[str], kind: str, style: Style) -> Output:
-    def framing(pattern: Pattern, frame: Callable[[Box | None, Topology], Framing]) -> Framing:
-        return frame(pattern.bounding_box, pattern.rule.topology)
+    def framing(pattern: Pattern, frame: Frame) -> Framing:
+        return frame(pattern.bounding_box, pattern.rule.topology, pattern.rule.is_hexagonal)
 
     page = gallery.Gallery(labels, [partial(framing, pattern) for pattern in patterns], style)
     stills = map(partial(_Still.of, style=style), map(value_of, patterns), page.framings)

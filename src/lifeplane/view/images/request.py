@@ -23,6 +23,8 @@ MIN_SIZE = 16
 _PREFERRED_SIDE = 800  # small patterns are magnified up to this
 MARGIN = 12
 
+Frame = Callable[[Box | None, Topology, bool], Framing]  # A box on a board, perhaps of hexagons.
+
 
 class Style(NamedTuple):
     scale: Fraction | None
@@ -31,16 +33,18 @@ class Style(NamedTuple):
     theme: str
     grid: bool
 
-    def framing(self, cells_box: Box | None, topology: Topology, largest: int) -> Framing:
+    def framing(
+        self, cells_box: Box | None, topology: Topology, hexagonal: bool, largest: int
+    ) -> Framing:
         """Frame the caller's box exactly, or else the cells with a margin."""
         largest = self.size or largest
         box = self.box or scene(cells_box, topology, largest)
         margin = 0 if self.box else MARGIN
         if self.scale is None:
-            framing = Framing.fit(box, largest, self.size or _PREFERRED_SIDE, margin)
+            framing = Framing.fit(box, largest, self.size or _PREFERRED_SIDE, margin, hexagonal)
         else:
             zoom = self.scale.denominator.bit_length() - 1
-            framing = Framing.at(box, self.scale.numerator, zoom, margin)
+            framing = Framing.at(box, self.scale.numerator, zoom, margin, hexagonal)
         check_size(*framing.size)
         return framing
 

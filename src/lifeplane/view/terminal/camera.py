@@ -46,7 +46,7 @@ class Camera(NamedTuple):
     @property
     def label(self) -> str:
         """Cells to dots or half characters, the way Golly writes its scale."""
-        viewport, scale = self.framing
+        viewport, scale, *_ = self.framing
         return f"{power_of_two(viewport.zoom)}:{scale}"
 
     def cells_in(self, characters: int) -> int:
