@@ -10,17 +10,19 @@ from __future__ import annotations
 import logging
 import threading
 import time
+from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
+from operator import attrgetter
 from typing import NamedTuple, Self
 
 from lifeplane.core.counts import short_number
 from lifeplane.errors import InputError, LifeError
-from lifeplane.pattern import Pattern, value_of
+from lifeplane.pattern import Pattern, from_value, value_of
 from lifeplane.runtime.interrupts import Progress
-from lifeplane.simulation import RewindLog, Simulation, with_past
+from lifeplane.simulation import RewindLog, Simulation, _Edit, with_past
 
 # Frames a second at the levels up to 0. Level n above that is 2**n generations a frame.
 _RATES = (1, 2, 5, 10, 20, 30, 60)
@@ -63,7 +65,7 @@ class Status:
     """The player at one moment."""
 
     start: Pattern  # What a reset returns to.
-    log: RewindLog
+    log: RewindLog  # Each of its edits holds all the cells.
     pattern: Pattern
     speed: Speed
     playing: bool = False
@@ -75,6 +77,23 @@ class Status:
     @property
     def busy(self) -> bool:
         return self.target is not None
+
+    @property
+    def has_run(self) -> bool:
+        return self.pattern.generation != self.start.generation
+
+    def edit_at(self, generation: int) -> _Edit | None:
+        """The last edit up to a generation."""
+        count = bisect_right(self.log.edits, generation, key=attrgetter("generation"))
+        return self.log.edits[count - 1] if count else None
+
+    def pattern_of(self, edit: _Edit) -> Pattern:
+        return from_value(value_of(self.pattern).with_cells(edit.written, edit.generation))
+
+    def edited(self, pattern: Pattern) -> Status:
+        start = pattern if pattern.generation == self.start.generation else self.start
+        log = self.log.with_cells(pattern.generation, value_of(pattern).cells)
+        return replace(self, start=start, log=log, pattern=pattern, target=None)
 
     def shows_same(self, other: Status) -> bool:
         """Whether both are at one generation after the same edits, and so have the same cells."""
@@ -206,12 +225,7 @@ class Player:
     def edit(self, pattern: Pattern) -> Status:
         """Carry on from a changed pattern. The generations before it can still be visited."""
         with self._control():
-            status = self.status
-            start = pattern if pattern.generation == status.start.generation else status.start
-            log = status.log.with_cells(pattern.generation, value_of(pattern).cells)
-            status = self.status = replace(
-                status, start=start, log=log, pattern=pattern, target=None
-            )
+            status = self.status = self.status.edited(pattern)
         return status
 
     def wait(self, timeout: float | None = None) -> bool:

@@ -23,6 +23,7 @@ from lifeplane.view.player import Status, is_dead
 from lifeplane.view.studio import descriptions, exports
 from lifeplane.view.studio.autosave import Autosave
 from lifeplane.view.studio.editor import Editor, blank
+from lifeplane.view.studio.frames import Shared
 from lifeplane.view.studio.messages import Message, Reply
 
 MAX_SOUP_CELLS = 1 << 28
@@ -38,7 +39,9 @@ Job = Callable[[], Reply]
 
 
 class Commands:
-    def __init__(self, editor: Editor, upload_limit: int, autosave: Autosave | None = None) -> None:
+    def __init__(
+        self, editor: Editor, shared: Shared, upload_limit: int, autosave: Autosave | None = None
+    ) -> None:
         self._editor, self._upload_limit, self._autosave = editor, upload_limit, autosave
         self._interruptions = 0
         self._progress = self.watch()  # That of the command being run.
@@ -51,6 +54,7 @@ class Commands:
             "reset": self._reset,
             "faster": player.faster,
             "slower": player.slower,
+            "pause": player.pause,
             "cancel": player.pause,
             "undo": editor.undo,
             "redo": editor.redo,
@@ -60,16 +64,12 @@ class Commands:
             "predecessor": lambda: editor.evolve(self._predecessor),
             "new": lambda: editor.open(blank(editor.pattern.rule)),
             "select_all": lambda: editor.select(editor.pattern.bounding_box),
-            "about": lambda: Reply(descriptions.about(upload_limit) | self._last_board()),
-            "restore": self._restore,
-            "catalogue": lambda: _catalogue,
-            "comments": self._comments,
             "identify": self._identify,
         }
         self._with_fields: dict[str, Callable[[Message], Reply | Job | None]] = {
             "speed": lambda message: player.set_speed(message.integer("level")),
             "go_to": self._go_to,
-            "place": _place,
+            "restore": self._restore,
             "draw": self._draw,
             "select": self._select,
             "move": self._move,
@@ -79,10 +79,24 @@ class Commands:
             "soup": self._soup,
             "rule": self._rule,
             "export": self._export,
-            "film": lambda message: exports.film(player.status, message, self._progress),
+            "film": lambda message: exports.film(
+                player.status, shared.trail, message, self._progress
+            ),
             "evolve": self._evolve,
             "locate": self._locate,
         }
+        self._questions: dict[str, Callable[[Message], Reply]] = {
+            "about": lambda _: Reply(descriptions.about(upload_limit)),
+            "kept": lambda _: self._kept(),
+            "catalogue": lambda _: Reply({"entries": descriptions.catalogue_entries()}),
+            "comments": lambda _: self._comments(),
+            "place": _place,
+        }
+
+    def question(self, message: Message) -> Job | None:
+        """The work to answer a message, if that changes nothing and need not wait its turn."""
+        answer = self._questions.get(message.text("do"))
+        return partial(answer, message) if answer else None
 
     def run(self, message: Message, progress: Progress) -> Reply | Job:
         name, self._progress = message.text("do"), progress
@@ -139,21 +153,21 @@ class Commands:
         self._editor.player.go_to(generation)
         return _lost_edits(status, generation)
 
-    def _last_board(self) -> dict[str, object]:
-        """`fresh` is whether nothing has been done here yet, so that the page may offer it."""
-        is_fresh = not self._editor.undo_stack.can_undo(self._editor.now)
-        return {
-            "last_board": bool(self._autosave and self._autosave.is_on_offer),
-            "fresh": is_fresh,
-        }
+    def _kept(self) -> Reply:
+        """`fresh` is whether nothing has been done here yet, so that the page may offer a board."""
+        now = self._editor.now
+        boards = self._autosave.boards() if self._autosave else []
+        others = [board._asdict() for board in boards if board.key != now.document]
+        return Reply({"boards": others, "fresh": not self._editor.undo_stack.can_undo(now)})
 
-    def _restore(self) -> Reply | None:
-        if not (self._autosave and self._autosave.is_on_offer):
-            raise InputError("no earlier board was kept")
-        run = self._autosave.last_run()
-        for pattern in run:
-            self._editor.open(pattern)
-        return Reply({"note": "Undo goes to the start of its run."}) if len(run) > 1 else None
+    def _restore(self, message: Message) -> Reply | None:
+        if self._autosave is None:
+            raise InputError("no boards are kept here")
+        run = self._autosave.read(message.text("key"))
+        self._progress(1)
+        self._editor.restore(run)
+        self._autosave.hand_over(message.text("key"), self._editor.now.document)
+        return Reply({"note": "Reset goes to the start of its run."}) if run.has_run else None
 
     def _draw(self, message: Message) -> None:
         offsets = message.integers("offsets")
@@ -174,7 +188,7 @@ class Commands:
     def _evolve(self, message: Message) -> None:
         generations, progress = message.integer("generations"), self._progress
         if generations < 0:
-            self._editor.evolve(lambda part: part.rewind(-generations))
+            self._editor.evolve(partial(_rewound, generations=-generations))
         else:
             self._editor.evolve(lambda part: part.advance(generations, progress=progress))
 
@@ -211,11 +225,11 @@ class Commands:
         self._editor.open(from_value(value))
 
     def _paste(self, message: Message) -> Reply:
-        board, x, y = self._editor.pattern, message.integer("x"), message.integer("y")
-        ours = board.rule
+        x, y = message.integer("x"), message.integer("y")
+        ours = self._editor.pattern.rule
         value = self._read(message, ours.with_topology(PLANE))
         self._progress(1)
-        if not board:
+        if self._editor.now.is_blank:
             self._editor.paste_alone(value, x, y)
             rule = self._editor.pattern.rule
             note = None if rule == ours else f"The rule is now {rule}, as the pattern asks."
@@ -256,7 +270,7 @@ class Commands:
         if isinstance(cells, Reply):
             return cells
         self._editor.set_rule(pattern, cells, rule)
-        if pattern.generation == status.start.generation:
+        if not status.has_run:
             return None
         return Reply(
             {"note": "The new rule starts here, and Reset returns here. Undo takes it back."}
@@ -300,6 +314,8 @@ class Commands:
 
     def _export(self, message: Message) -> Job:
         pattern = self._editor.selected() if message.flag("selected") else self._editor.pattern
+        if message.flag("cutting"):
+            self._editor.require_selection()
         if message.flag("selected") and not pattern:
             where = "in the selection" if self._editor.selection else "on the board"
             raise InputError(f"there are no cells {where}")
@@ -314,29 +330,57 @@ def _lost_edits(status: Status, generation: int) -> Reply | None:
 
 
 def _fitted(value: PatternValue, rule: Rule, message: Message) -> Cells | Reply:
-    """The cells for another rule; or, if it lacks a state, an offer to ask again with `convert`."""
-    cells = value.cells
-    if cells.highest_state < rule.states:
+    """The cells for another rule, or an offer to ask again with `convert`.
+
+    That is offered if the rule lacks one of their states, or gives one another meaning. In the
+    second case, the page may also ask to `keep` the states.
+    """
+    cells, old = value.cells, value.rule
+    highest = cells.highest_state
+    can_keep = highest < rule.states
+    if can_keep and (message.flag("keep") or _mean_the_same(cells, old, rule)):
         return cells
-    converted = placement.converted(cells, value.rule, rule)
+    converted = placement.converted(cells, old, rule)
     if message.flag("convert"):
         return converted
-    changed = combine(cells, converted, "!=").population
     cause = (
-        f"there are cells in state {cells.highest_state}, but {rule.spelling} has only states 0 to "
-        f"{rule.states - 1}. Converting changes {short_number(changed)} of the "
-        f"{short_number(cells.population)} cells, and leaves {short_number(converted.population)}."
+        f"these cells' states mean something else under {rule.spelling}"
+        if can_keep
+        else f"there are cells in state {highest}, "
+        f"but {rule.spelling} has only states 0 to {rule.states - 1}"
     )
-    return Reply({"error": cause, "convertible": True})
+    changed = combine(cells, converted, "!=").population
+    effect = (
+        f"Converting changes {short_number(changed)} of the {short_number(cells.population)} "
+        f"cells, and leaves {short_number(converted.population)}."
+    )
+    return Reply({"error": f"{cause}. {effect}", "convertible": True, "keepable": can_keep})
+
+
+def _mean_the_same(cells: Cells, old: Rule, new: Rule) -> bool:
+    """Whether each cell is live, dying or neither under both rules alike."""
+
+    def meaning(rule: Rule, state: int) -> tuple[bool, bool]:
+        return state in rule.live_states, rule.decays
+
+    states = range(2, cells.highest_state + 1)
+    changed = [state for state in states if meaning(old, state) != meaning(new, state)]
+    return not placement.has_any_state(cells, changed)
+
+
+def _rewound(part: Pattern, generations: int) -> Pattern:
+    try:
+        return part.rewind(generations)
+    except InputError:
+        raise InputError(
+            "only still lifes, oscillators and spaceships that are apart can be rewound; "
+            "Shift+J looks for a predecessor of other cells"
+        ) from None
 
 
 def _place(message: Message) -> Reply:
     """Read typed coordinates as exactly as a generation."""
     return Reply({axis: str(parse_signed(message.text(axis))) for axis in "xy"})
-
-
-def _catalogue() -> Reply:
-    return Reply({"entries": descriptions.catalogue_entries()})
 
 
 def _gesture(message: Message) -> str | None:

@@ -9,7 +9,9 @@ import numpy as np
 
 from lifeplane import catalogue, raster
 from lifeplane.analysis.identify import identify
+from lifeplane.analysis.identity import counted
 from lifeplane.analysis.measures import measure
+from lifeplane.core.counts import short_number
 from lifeplane.errors import InputError, LifeError
 from lifeplane.formats import apgcode
 from lifeplane.pattern import Pattern, value_of
@@ -78,12 +80,18 @@ def catalogue_entries() -> list[dict[str, object]]:
 
 def identity(pattern: Pattern, progress: Progress) -> dict[str, object]:
     found = identify(pattern, progress=progress)
+    # A lifespan counts from the cells that were identified, which may be well into their run.
+    settled, summary = pattern.generation + (found.lifespan or 0), found.summary
+    when = f"generation {short_number(settled)}"
+    if found.lifespan and pattern.generation:
+        summary = summary.replace(f"after {counted(found.lifespan, 'generation')}", f"at {when}")
     facts = {
         "Kind": found.name and found.kind,
         "Period": found.period and f"{found.period:,}",
         "Speed": found.speed,
         "Moves by": found.displacement and found.speed and "{}, {}".format(*found.displacement),
-        "Lifespan": found.lifespan and f"{found.lifespan:,}",
+        "Lifespan": found.lifespan and not pattern.generation and f"{found.lifespan:,}",
+        "Dies at" if found.kind == "dies" else "Settles at": found.lifespan and when,
         "apgcode": found.apgcode,
     }
     ash = [
@@ -98,11 +106,11 @@ def identity(pattern: Pattern, progress: Progress) -> dict[str, object]:
     measures, period_map = _measures(pattern, progress) if found.kind in _PERIODIC else ({}, None)
     return {
         "title": found.name or found.kind,
-        "summary": found.summary,
+        "summary": summary,
         "facts": facts | measures,
         "period_map": period_map,
         "ash": ash,
-        "settled": str(pattern.generation + (found.lifespan or 0)),
+        "settled": str(settled),
         "has_settled": found.kind in _PERIODIC or found.lifespan == 0,
         "will_settle": found.kind in (*_PERIODIC, "settles"),
     }
@@ -110,8 +118,12 @@ def identity(pattern: Pattern, progress: Progress) -> dict[str, object]:
 
 def places_of(code: str, pattern: Pattern, progress: Progress) -> dict[str, object]:
     """The boxes of a settled pattern's objects that have this apgcode."""
+    try:
+        parts = pattern.objects()
+    except InputError:
+        raise InputError("the objects on this board can't be told apart as it is now") from None
     boxes, codes = [], {}
-    for part in pattern.objects():
+    for part in parts:
         progress(0)
         shape = value_of(part).cells.to_blocks().shape
         if shape not in codes:

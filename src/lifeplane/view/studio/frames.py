@@ -9,6 +9,7 @@ from __future__ import annotations
 import threading
 import zlib
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -21,11 +22,11 @@ from lifeplane.raster import Viewport
 from lifeplane.raster.colours import css, theme_named
 from lifeplane.rules import LIFE, Rule
 from lifeplane.storage.value import PatternValue
-from lifeplane.view.player import cause_of
+from lifeplane.view.player import Status, cause_of
 from lifeplane.view.studio.editor import Editor
 from lifeplane.view.studio.graph import Graph
 from lifeplane.view.studio.messages import Message, box_as_text, pack
-from lifeplane.view.studio.trail import Trail
+from lifeplane.view.studio.trail import Lived, Trail
 from lifeplane.view.studio.undo import EditorState
 
 MAX_PIXELS = 1 << 23
@@ -35,6 +36,15 @@ FARTHEST_ZOOM = 7000
 _LONGEST_NAME = 300
 
 NO_PICTURE: dict[str, object] = {"x": "0", "y": "0", "width": 0, "height": 0, "zoom": 0, "bits": 1}
+
+
+@dataclass
+class Shared:
+    """What every browser is shown beside the editor's state."""
+
+    graph: Graph
+    trail: Trail = field(default_factory=Trail)
+    working: float | None = None  # When the command that is being run began.
 
 
 class FrameRequest(NamedTuple):
@@ -86,6 +96,7 @@ def colours(rule: Rule, theme: str) -> dict[str, object]:
         "shades": [css(colour) for colour in palette.shades.tolist()],
         "outside": css(palette.outside),
         "grid": css(palette.grid),
+        "trail": css(palette.trail),
     }
 
 
@@ -111,6 +122,7 @@ def figures(editor: Editor, now: EditorState) -> dict[str, object]:
         "can_undo": editor.undo_stack.can_undo(now),
         "can_redo": editor.undo_stack.can_redo(now),
         "start": str(status.start.generation),
+        "start_box": box_as_text(status.start.bounding_box),
         "playing": status.playing,
         "busy": status.busy,
         "target": None if status.target is None else str(status.target),
@@ -123,14 +135,13 @@ def figures(editor: Editor, now: EditorState) -> dict[str, object]:
 
 class Feed:
     def __init__(
-        self, editor: Editor, graph: Graph, send: Callable[[bytes], None], deflate: bool
+        self, editor: Editor, shared: Shared, send: Callable[[bytes], None], deflate: bool
     ) -> None:
         self.send = send
-        self._editor, self._graph, self._deflate = editor, graph, deflate
-        self._trail = Trail()
+        self._editor, self._shared, self._deflate = editor, shared, deflate
         self._changed = threading.Condition()
         self._request: FrameRequest | None = None
-        self._stale = self._open = True
+        self._stale = self.is_open = True
         self._sent = self._seen = self._done = 0
         self._coloured_for: tuple[Rule, str] | None = None
         threading.Thread(target=self._run, name="frames", daemon=True).start()
@@ -151,7 +162,7 @@ class Feed:
 
     def close(self) -> None:
         with self._changed:
-            self._open = False
+            self.is_open = False
             self._changed.notify()
 
     def _is_due(self) -> bool:
@@ -160,23 +171,32 @@ class Feed:
     def _run(self) -> None:
         while True:
             with self._changed:
-                self._changed.wait_for(lambda: not self._open or self._is_due())
-                if not self._open or self._request is None:
+                self._changed.wait_for(lambda: not self.is_open or self._is_due())
+                if not self.is_open or self._request is None:
                     return
                 self._stale = False
                 self._sent += 1
                 request, header = self._request, {"number": self._sent, "done": self._done}
             self.send(self._frame(request, {"type": "frame", **header}))
 
+    def _lived(self, status: Status) -> Lived:
+        trail = self._shared.trail = self._shared.trail.toward(status)
+        if not trail.has_reached(status):
+            self.refresh()
+        return trail.stops[-1]
+
     def _frame(self, request: FrameRequest, header: dict[str, object]) -> bytes:
         now = self._editor.now
         pattern = now.status.pattern
-        status = figures(self._editor, now) | {"graph": self._graph.describe()}
+        status = figures(self._editor, now)
+        status |= {"graph": self._shared.graph.describe(), "working": self._shared.working}
         try:
             header["picture"], pixels = picture(pattern, request)
             status["in_view"] = bool(np.frombuffer(pixels, np.uint8).any())
             if request.trail:
-                trail = from_value(PatternValue(self._trail.until(now), LIFE))
+                lived = self._lived(now.status)
+                status["trail"] = [str(lived.first), str(lived.last.generation)]
+                trail = from_value(PatternValue(lived.cells, LIFE))
                 place, marks = picture(trail, request._replace(follow=False))
                 header["trail"], pixels = place | {"offset": len(pixels)}, pixels + marks
         except Exception as error:

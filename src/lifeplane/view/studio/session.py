@@ -1,7 +1,7 @@
 """One pattern, and the browsers that show it.
 
 Commands run in order on one thread, so that a slow one, such as reading a large file, holds up
-neither the frames nor a cancel.
+neither the frames, nor a cancel, nor the questions that a new page asks.
 """
 
 from __future__ import annotations
@@ -13,13 +13,14 @@ from collections.abc import Callable
 from functools import partial
 from typing import TypeVar
 
+from lifeplane.errors import LifeError
 from lifeplane.pattern import Pattern
 from lifeplane.runtime.interrupts import Progress
 from lifeplane.view.player import Player, cause_of
 from lifeplane.view.studio.autosave import Autosave
-from lifeplane.view.studio.commands import Commands
+from lifeplane.view.studio.commands import Commands, Job
 from lifeplane.view.studio.editor import Editor
-from lifeplane.view.studio.frames import Feed
+from lifeplane.view.studio.frames import Feed, Shared
 from lifeplane.view.studio.graph import Graph
 from lifeplane.view.studio.messages import Message, Reply, pack
 
@@ -43,8 +44,8 @@ class Session:
         self.upload_limit = upload_limit
         self._player = Player(pattern, self._refresh, engine=engine, threads=threads, memory=memory)
         self._editor = Editor(self._player)
-        self._commands = Commands(self._editor, upload_limit, autosave)
-        self._graph = Graph(self._refresh)
+        self._shared = Shared(Graph(self._refresh))
+        self._commands = Commands(self._editor, self._shared, upload_limit, autosave)
         self._autosave = autosave
         self._resume_before = 0.0
         self._feeds: tuple[Feed, ...] = ()
@@ -52,8 +53,6 @@ class Session:
         self._closed = False
         self._refresh()
         threading.Thread(target=self._work, name="commands", daemon=True).start()
-        if autosave:
-            autosave.watch(self._editor)
 
     @property
     def pattern(self) -> Pattern:
@@ -73,7 +72,7 @@ class Session:
 
     def connect(self, send: Callable[[bytes], None], *, deflate: bool = False) -> Feed:
         """Admit a browser. `send` is called from any thread."""
-        feed = Feed(self._editor, self._graph, send, deflate)
+        feed = Feed(self._editor, self._shared, send, deflate)
         self._feeds += (feed,)
         if time.monotonic() < self._resume_before:
             self._player.play()
@@ -100,8 +99,11 @@ class Session:
         number = message.integer("id", 0, 2**53)
         if name == "cancel":
             self._commands.interrupt()
-        if self._waiting.qsize() < _MAX_WAITING:
-            self._waiting.put(partial(self._execute, feed, number, message, self._commands.watch()))
+        progress = self._commands.watch()
+        if job := self._commands.question(message):
+            _start(feed, number, job)
+        elif self._waiting.qsize() < _MAX_WAITING:
+            self._waiting.put(partial(self._execute, feed, number, message, progress))
         else:
             _answer(feed, number, Reply({"error": "too many commands are waiting"}))
 
@@ -114,13 +116,16 @@ class Session:
             self.disconnect(feed)
         self._waiting.put(None)
         self._player.close()
-        self._graph.close()
+        self._shared.graph.close()
         if self._autosave:
-            self._autosave.close(self._editor)
+            self._autosave.close(self._editor.now)
 
     def _refresh(self) -> None:
-        now = self._editor.now
-        self._graph.record(now.document, now.status)
+        with self._editor.switching:  # So that no thread records an older state after a newer.
+            now = self._editor.now
+            self._shared.graph.record(now.document, now.status)
+            if self._autosave:
+                self._autosave.note(now)
         for feed in self._feeds:
             feed.refresh()
 
@@ -131,15 +136,36 @@ class Session:
         self._waiting.task_done()
 
     def _execute(self, feed: Feed, number: int, message: Message, progress: Progress) -> None:
-        outcome = _attempt(partial(self._commands.run, message, progress))
-        if isinstance(outcome, Reply):
+        is_job = False
+
+        def watch(fraction: float) -> None:
+            progress(fraction)
+            if is_job and not feed.is_open:
+                raise LifeError("the page that asked has gone")
+
+        self._shared.working = time.monotonic()
+        for other in self._feeds:
+            if other is not feed:
+                other.refresh()
+        outcome = _attempt(partial(self._commands.run, message, watch))
+        self._shared.working = None
+        if not isinstance(outcome, Reply):
+            is_job = True
+            _start(feed, number, outcome)
+        elif feed.is_open:
             _answer(feed, number, outcome)
         else:
-            threading.Thread(
-                target=lambda: _answer(feed, number, _attempt(outcome)), name="job", daemon=True
-            ).start()
+            # The page has been reloaded, and its successor should still hear how this ended.
+            for other in self._feeds:
+                other.send(pack({"type": "news", **outcome.fields}))
         feed.refresh(done=number)
         self._refresh()
+
+
+def _start(feed: Feed, number: int, job: Job) -> None:
+    threading.Thread(
+        target=lambda: _answer(feed, number, _attempt(job)), name="job", daemon=True
+    ).start()
 
 
 def _attempt(work: Callable[[], _Outcome]) -> _Outcome | Reply:

@@ -1,53 +1,80 @@
-"""The trail: every cell that has lived in the run so far."""
+"""The trail: every cell that has lived in the run so far.
+
+Each generation must be visited, so after a jump the trail catches up a stretch at a time. Earlier
+stretches are remembered, so going back costs little.
+"""
 
 from __future__ import annotations
 
-from contextlib import suppress
+from typing import NamedTuple
 
 from lifeplane.errors import LimitError
-from lifeplane.pattern import Pattern, from_value, value_of
-from lifeplane.storage import Blocks, Cells, combine
-from lifeplane.view.studio.undo import EditorState
+from lifeplane.pattern import Pattern, value_of
+from lifeplane.storage import Cells, combine, placement
+from lifeplane.view.player import Status
 
-# Each generation must be visited, so a frame's work is limited: in generations, and in cells
-# summed over them. Past that, the trail starts again from the present.
-_MAX_GENERATIONS = 10_000
-_MAX_CELLS = 20_000_000
+# A stretch takes about as long as a frame. The cells are summed over its generations.
+_STRETCH_GENERATIONS = 256
+_STRETCH_CELLS = 1 << 20
+# With more than this to catch up on, the trail starts again from the present.
+MAX_GENERATIONS = 100_000
+MAX_CELLS = 1 << 28
 
 
-class Trail:
-    """The envelope of the generations before the present, extended as the run goes on."""
+class Lived(NamedTuple):
+    """The cells that lived from the generation `first` to that of `last`, all in state 1."""
 
-    def __init__(self) -> None:
-        self._cells: Cells = Blocks.empty()
-        self._end: Pattern | None = None
-        self._document = ""
+    cells: Cells
+    first: int
+    last: Pattern
+    edit: object  # The last edit up to `last`. It stands for all that went before.
 
-    def until(self, now: EditorState) -> Cells:
-        pattern, edits, end = now.status.pattern, now.status.log.edits, self._end
-        is_same_run = end is not None and (now.document, pattern.rule) == (self._document, end.rule)
-        if end is None or not is_same_run or end.generation > pattern.generation:
-            end, self._cells = None, Blocks.empty()
-        # Each edit starts a stretch of the run.
-        starts = [
-            from_value(value_of(pattern).with_cells(edit.written, edit.generation))
-            for edit in edits
-            if end is None or edit.generation >= end.generation
-        ]
-        if end is not None and not (starts and starts[0].generation == end.generation):
-            starts.insert(0, end)
-        for start, stop in zip(starts, [*starts[1:], pattern], strict=True):
-            self._extend(start, stop)
-        self._end, self._document = pattern, now.document
-        return self._cells
+    @classmethod
+    def starting(cls, pattern: Pattern, status: Status) -> Lived:
+        cells = placement.all_alive(value_of(pattern).cells)
+        return cls(cells, pattern.generation, pattern, status.edit_at(pattern.generation))
 
-    def _extend(self, start: Pattern, stop: Pattern) -> None:
-        generations = stop.generation - start.generation
-        work = generations * max(start.population, stop.population)
-        if not generations:
-            return
-        earlier, self._cells = self._cells, Blocks.empty()
-        if generations <= _MAX_GENERATIONS and work <= _MAX_CELLS:
-            with suppress(LimitError):  # The pattern is too wide to follow cell by cell.
-                lived = value_of(start.envelope(generations - 1)).cells
-                self._cells = combine(earlier, lived, "|")
+    def extended(self, status: Status) -> Lived:
+        """A stretch further toward the present."""
+        last, present = self.last, status.pattern
+        behind = present.generation - last.generation
+        population = max(last.population, present.population, 1)
+        if behind > MAX_GENERATIONS or behind * population > MAX_CELLS:
+            return Lived.starting(present, status)
+        stride = min(behind, _STRETCH_GENERATIONS, max(_STRETCH_CELLS // population, 1))
+        edit = next((edit for edit in status.log.edits if edit.generation > last.generation), None)
+        if edit and edit.generation <= last.generation + stride:
+            stride, end = edit.generation - last.generation, status.pattern_of(edit)
+        else:
+            end = present if stride == behind else last.advance(stride)
+        cells = combine(self.cells, placement.all_alive(value_of(end).cells), "|")
+        if stride > 1:
+            try:
+                cells = combine(cells, value_of(last.envelope(stride - 1)).cells, "|")
+            except LimitError:  # The pattern is too wide to follow cell by cell.
+                return Lived.starting(present, status)
+        return Lived(cells, self.first, end, status.edit_at(end.generation))
+
+
+class Trail(NamedTuple):
+    """What is known to have lived, up to each of a few generations. The latest is last."""
+
+    stops: tuple[Lived, ...] = ()
+
+    def toward(self, status: Status) -> Trail:
+        """Without what a step back or an edit has undone, and a stretch nearer to the present."""
+        present = status.pattern.generation
+        stops = [
+            stop
+            for stop in self.stops
+            if stop.last.generation <= present and stop.edit is status.edit_at(stop.last.generation)
+        ] or [Lived.starting(status.pattern_of(status.log.edits[0]), status)]
+        if stops[-1].last.generation < present:
+            stops.append(stops[-1].extended(status))
+        # The further back they lie, the fewer are kept.
+        end = stops[-1].last.generation
+        by_age = {(end - stop.last.generation).bit_length(): stop for stop in reversed(stops)}
+        return Trail(tuple(reversed(by_age.values())))
+
+    def has_reached(self, status: Status) -> bool:
+        return self.stops[-1].last.generation == status.pattern.generation

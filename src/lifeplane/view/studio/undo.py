@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from lifeplane.core.geometry import Box
 from lifeplane.pattern import value_of
@@ -11,6 +11,8 @@ from lifeplane.view.player import Status
 
 MAX_STEPS = 500
 MAX_BYTES = 256 << 20
+
+Origin = Literal["blank", "opened", "edited"]
 
 
 class Floating(NamedTuple):
@@ -22,19 +24,34 @@ class Floating(NamedTuple):
     held: Cells
     beneath: Cells
     laid: Status  # At any other generation, or after another edit, they are cells like the rest.
+    pivot: tuple[int, int] | None = (
+        None  # Hexagons keep turning about one cell, and so don't creep.
+    )
 
 
 class EditorState(NamedTuple):
     """All that an undo brings back.
 
-    `document` changes when another pattern is opened, and `revision` with each edit.
+    `document` changes when another pattern is opened, and `revision` with each edit. `origin` says
+    whether the cells are someone's work: a blank document has never had any.
     """
 
     status: Status
     document: str
+    origin: Origin
     revision: int = 0
     selection: Box | None = None
     floating: Floating | None = None
+
+    @property
+    def is_blank(self) -> bool:
+        return self.origin == "blank" and not self.status.has_run
+
+    @property
+    def afloat(self) -> Floating | None:
+        """The selection's layers, if they are those of the cells on show."""
+        floating = self.floating
+        return floating if floating and floating.laid.shows_same(self.status) else None
 
     @property
     def version(self) -> str:

@@ -1,7 +1,7 @@
 // Everything that a button or a key can do. Buttons name their action in `data-action`; the
 // keys, the tooltips and the help page all come from this table. "Mod" is Ctrl, or ⌘ on a Mac.
 
-import { copy } from "./transfer.js";
+import { copy, cut } from "./transfer.js";
 import { draw } from "./tools.js";
 
 const command = (name, fields) => (studio) => studio.command(name, fields);
@@ -118,7 +118,7 @@ const GROUPS = {
   Selection: {
     selectAll: ["Select all", ["Mod+A", "A"], selectAll],
     copy: ["Copy as RLE", ["Mod+C"], copy],
-    cut: ["Cut", ["Mod+X"], async (studio) => (await copy(studio)) && studio.command("clear")],
+    cut: ["Cut", ["Mod+X"], cut],
     // The browser's own paste event carries the text, so this key is only listed.
     paste: ["Paste a pattern", ["Mod+V"], null],
     clear: ["Delete", ["Delete", "Backspace"], command("clear")],

@@ -3,7 +3,6 @@
 const GRID_FROM = 6;
 const HEXAGONS_FROM = 6;
 const HEAVY_LINE_EVERY = 10n;
-const TRAIL_OPACITY = 0.22;
 // The corners of a cell that the camera's slant makes a regular hexagon, in sixths of its side.
 const HEXAGON = [
   [5, 7],
@@ -20,19 +19,11 @@ export function paintBoard(context, camera, scene) {
   context.fillStyle = palette.states[0];
   context.fillRect(0, 0, camera.width, camera.height);
   context.setTransform(...camera.slant);
-  const paintGround = () => {
-    if (camera.cellSize >= GRID_FROM * camera.ratio && scene.grid) {
-      (camera.hexagonal ? paintHoneycomb : paintGrid)(context, camera, palette);
-    }
-    if (board) paintOutside(context, camera, board, palette);
-  };
+  const hasGrid = scene.grid && camera.cellSize >= GRID_FROM * camera.ratio;
   // Hexagons stick out past a board's straight edge, so they go on top of it.
-  if (camera.hexagonal) paintGround();
-  if (trail) {
-    context.globalAlpha = TRAIL_OPACITY;
-    paintPicture(context, camera, trail, () => accent);
-    context.globalAlpha = 1;
-  }
+  if (board && camera.hexagonal) paintOutside(context, camera, board, palette);
+  if (trail) paintPicture(context, camera, trail, () => palette.trail);
+  if (hasGrid && camera.hexagonal) paintHoneycomb(context, camera, palette);
   paintPicture(context, camera, picture, (state) => palette.states[state]);
   for (const { cells, state } of scene.ink) {
     context.fillStyle = palette.states[state];
@@ -40,7 +31,8 @@ export function paintBoard(context, camera, scene) {
     for (const cell of cells) traceCell(context, camera, cell);
     context.fill();
   }
-  if (!camera.hexagonal) paintGround();
+  if (hasGrid && !camera.hexagonal) paintGrid(context, camera, palette);
+  if (board && !camera.hexagonal) paintOutside(context, camera, board, palette);
   for (const box of [selection, found].filter(Boolean)) {
     highlight(context, camera, accent, 0.1, () => context.rect(...rectangle(camera, box)));
   }

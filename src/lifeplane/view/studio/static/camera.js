@@ -153,6 +153,13 @@ export class Camera {
     return Math.log2(Math.floor(Math.min(2 ** zoom, LARGEST_FITTED_CELL * this.ratio)));
   }
 
+  /** Whether all of a box is on the canvas, with cells large enough to make out. */
+  shows(box) {
+    const [left, top, right, bottom] = this.edges(box);
+    const isInside = left >= 0 && top >= 0 && right <= this.width && bottom <= this.height;
+    return isInside && this.view.zoom >= this.zoomToFit(box) - 2;
+  }
+
   /** The cell at a point from before the slant. */
   squareAt(px, py) {
     const { x, y } = this.view.panned(px - this.width / 2, py - this.height / 2);

@@ -1,7 +1,7 @@
 // The dialogs. One that fails stays open and shows the cause, so nothing typed is lost.
 // Closing one that is still at work cancels the work.
 
-import { element, sentence } from "./dom.js";
+import { element, on, sentence } from "./dom.js";
 import { keyTables } from "./keys.js";
 import { download, exported, filmed, upload } from "./transfer.js";
 
@@ -10,7 +10,10 @@ const PICTURE_FORMATS = [
   ["gif", ".gif", "Animation of the view"],
 ];
 
-// Each has `prepare(studio, fields)` before it shows and `submit(studio, fields, button)`.
+const WHEN = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "short" });
+
+// Each may have `setUp(studio, fields)`, which is called once, `prepare(studio, fields)` before it
+// shows, and `submit(studio, fields, button)`.
 const FORMS = {
   help: {
     prepare: (studio) => studio.find("keys").replaceChildren(...keyTables()),
@@ -19,14 +22,20 @@ const FORMS = {
   text: {},
 
   open: {
-    prepare({ about }, { file, restore }) {
-      restore.hidden = !about.last_board;
-      file.value = "";
-      file.onchange = () => file.files.length && file.form.requestSubmit();
-      file.form.querySelector(".choose").onclick = () => file.click();
+    setUp(studio, { file }) {
+      on(file, "change", () => file.files.length && file.form.requestSubmit());
+      on(file.form.querySelector(".choose"), "click", () => file.click());
     },
-    async submit(studio, { file, text }, button) {
-      if (button?.value === "restore") return studio.accept(await studio.link.ask("restore"));
+    async prepare({ link, find }, { file, kept }) {
+      file.value = "";
+      const { boards } = await link.ask("kept").catch(() => ({ boards: [] }));
+      const choice = ({ key, label, time }) =>
+        element("option", { value: key }, `${WHEN.format(1000 * time)} – ${label}`);
+      kept.replaceChildren(...boards.map(choice));
+      find("kept").hidden = !boards.length;
+    },
+    async submit(studio, { file, text, kept }, button) {
+      if (button?.value === "restore") return studio.perform("restore", { key: kept.value });
       const [chosen] = file.files;
       file.value = "";
       await upload(studio, button?.value ?? "open", chosen ?? new Blob([text.value]));
@@ -35,7 +44,12 @@ const FORMS = {
   },
 
   save: {
-    prepare({ about, stage }, { name, format, frames, selected }) {
+    setUp(studio, fields) {
+      on(fields.format, "change", () => showSaveOptions(studio, fields));
+    },
+    prepare(studio, fields) {
+      const { about, stage } = studio;
+      const { name, format, selected } = fields;
       name.value = (stage.status.name || "pattern").replace(
         /\.(rle|mcl?|cells|lif|txt)(\.gz)?$/,
         "",
@@ -49,12 +63,7 @@ const FORMS = {
         }
       }
       selected.checked = false;
-      format.onchange = () => {
-        const isPicture = PICTURE_FORMATS.some(([value]) => value === format.value);
-        selected.parentElement.hidden = isPicture || !stage.selection;
-        frames.disabled = frames.parentElement.hidden = format.value !== "gif";
-      };
-      format.onchange();
+      showSaveOptions(studio, fields);
     },
     async submit(studio, { name, format, frames, selected }) {
       const { ending } = format.selectedOptions[0].dataset;
@@ -77,7 +86,7 @@ const FORMS = {
     async submit(studio, { width, height, density, seed }) {
       const size = { width: Number(width.value), height: Number(height.value) };
       const recipe = { ...size, percent: Number(density.value), seed: seed.value };
-      studio.accept(await studio.link.ask("soup", recipe));
+      await studio.perform("soup", recipe);
     },
   },
 
@@ -93,43 +102,44 @@ const FORMS = {
   },
 
   rule: {
-    prepare({ about, stage, find }, { rule, boundary, width, height, convert }) {
+    setUp(studio, fields) {
+      const { rule, boundary, width, height } = fields;
       // The offer to convert holds only for the rule that was refused.
-      rule.form.oninput = () => (convert.hidden = true);
-      rule.form.oninput();
+      on(rule.form, "input", () => offerToConvert(fields));
+      for (const control of [boundary, width, height]) {
+        on(control, "input", () => {
+          rule.value = rule.value.split(":")[0];
+          enableSides(fields);
+        });
+      }
+    },
+    prepare({ about, stage, find }, fields) {
+      const { rule, boundary, width, height } = fields;
+      offerToConvert(fields);
       const { board } = stage.status;
       const [plain, suffix = ""] = stage.status.rule.split(":");
       // A shift or an unusual twist has no control of its own, and so stays in the text.
       rule.value = /[+-]|\*,/.test(suffix) ? stage.status.rule : plain;
       boundary.value = suffix.charAt(0);
       if (board) [width.value, height.value] = [board.width, board.height];
-      const enableSides = () => {
-        width.disabled = !boundary.value;
-        height.disabled = !boundary.value || boundary.value === "S";
-      };
-      enableSides();
-      for (const control of [boundary, width, height]) {
-        control.oninput = () => {
-          rule.value = rule.value.split(":")[0];
-          enableSides();
-        };
-      }
+      enableSides(fields);
       const choose = (name) => () => {
         rule.value = rule.value.replace(/^[^:]*/, name);
-        convert.hidden = true;
+        offerToConvert(fields);
       };
       const choice = (name) => element("button", { type: "button", onclick: choose(name) }, name);
       find("rules").replaceChildren(...about.rules.map(choice));
     },
-    async submit(studio, { rule, boundary, width, height, convert }, button) {
+    async submit(studio, fields, button) {
+      const { rule, boundary, width, height, convert, keep } = fields;
       const kind = boundary.value;
       const size = kind === "S" ? width.value : `${width.value},${height.value}`;
       const suffix = kind && !rule.value.includes(":") ? `:${kind}${size}` : "";
-      const fields = { text: rule.value.trim() + suffix, convert: button === convert };
+      const text = rule.value.trim() + suffix;
       try {
-        studio.accept(await studio.link.ask("rule", fields));
+        await studio.perform("rule", { text, convert: button === convert, keep: button === keep });
       } catch (error) {
-        convert.hidden = !error.reply?.convertible;
+        offerToConvert(fields, error.reply);
         if (!convert.hidden) convert.focus();
         throw error;
       }
@@ -137,20 +147,38 @@ const FORMS = {
   },
 };
 
+function showSaveOptions({ stage }, { format, frames, selected }) {
+  const isPicture = PICTURE_FORMATS.some(([value]) => value === format.value);
+  selected.parentElement.hidden = isPicture || !stage.selection;
+  frames.disabled = frames.parentElement.hidden = format.value !== "gif";
+}
+
+function enableSides({ boundary, width, height }) {
+  width.disabled = !boundary.value;
+  height.disabled = !boundary.value || boundary.value === "S";
+}
+
+function offerToConvert({ convert, keep }, { convertible, keepable } = {}) {
+  convert.hidden = !convertible;
+  keep.hidden = !keepable;
+}
+
 export class Dialogs {
   #studio;
 
   constructor(studio) {
     this.#studio = studio;
-    for (const [name, { submit }] of Object.entries(FORMS)) {
+    for (const [name, { setUp, submit }] of Object.entries(FORMS)) {
       const dialog = studio.find(`${name}-dialog`);
-      dialog.onpointerdown = (event) => event.target === dialog && dialog.close();
-      for (const button of dialog.querySelectorAll(".close")) button.onclick = () => dialog.close();
-      dialog.onclose = () => dialog.ariaBusy === "true" && studio.command("cancel");
-      dialog.firstElementChild.onsubmit = (event) => {
+      const form = dialog.firstElementChild;
+      setUp?.(studio, form.elements);
+      on(dialog, "pointerdown", (event) => event.target === dialog && dialog.close());
+      on(dialog.querySelector(".close"), "click", () => dialog.close());
+      on(dialog, "close", () => dialog.ariaBusy === "true" && studio.command("cancel"));
+      on(form, "submit", (event) => {
         event.preventDefault();
-        this.#submit(dialog, () => submit(studio, event.target.elements, event.submitter));
-      };
+        this.#submit(dialog, () => submit(studio, form.elements, event.submitter));
+      });
     }
   }
 

@@ -1,9 +1,14 @@
 // Building the page. Whatever comes from a pattern goes in through these, and so stays text.
 
+/** A listener's result is ignored. That of an `onclick` property, if false, swallows the event. */
+export function on(target, type, listener) {
+  target.addEventListener(type, listener);
+}
+
 export function element(tag, attributes = {}, ...children) {
   const made = document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
-    if (name.startsWith("on")) made[name] = value;
+    if (name.startsWith("on")) on(made, name.slice(2), value);
     else made.setAttribute(name, value);
   }
   made.append(...children);

@@ -25,7 +25,7 @@ export class Link {
   #transport;
   #open = false;
 
-  constructor(connect, { onOpen, onFrame, onClose }) {
+  constructor(connect, { onOpen, onFrame, onNews, onClose }) {
     this.#transport = connect({
       onOpen: () => {
         this.#open = true;
@@ -34,6 +34,7 @@ export class Link {
       onMessage: (bytes) => {
         const message = unpack(bytes);
         if (message.type === "frame") onFrame(message);
+        else if (message.type === "news") onNews(message);
         else this.#settle(message);
       },
       onClose: () => {

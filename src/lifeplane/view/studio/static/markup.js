@@ -86,6 +86,7 @@ const STAGE = `
       <div id="lost" class="floating" hidden>
         The pattern is off screen.<button data-action="fit" class="outlined">Show it</button>
       </div>
+      <p id="trail-span" class="floating" hidden></p>
       <div id="progress" class="floating" hidden>
         <span id="progress-text"></span>
         <progress id="progress-bar" aria-labelledby="progress-text"></progress>
@@ -94,7 +95,7 @@ const STAGE = `
       <div role="status">
         <div id="toast" hidden>
           <span id="toast-text"></span>
-          <button id="toast-action" class="outlined" hidden></button>
+          <span id="toast-actions"></span>
           <button id="toast-close" class="icon" aria-label="Dismiss">${icon("close")}</button>
         </div>
       </div>
@@ -175,9 +176,12 @@ const DIALOGS = [
     `<label>RLE, macrocell, plaintext, Life 1.05 or 1.06, MCell, a 0/1 grid, or an apgcode
        <textarea name="text" rows="8" placeholder="bo$2bo$3o!" data-first ${PLAIN_TEXT}></textarea>
      </label>
-     <input name="file" type="file" hidden aria-label="Pattern file">`,
+     <input name="file" type="file" hidden aria-label="Pattern file">
+     <div id="kept" hidden>
+       <label>Or a board that was kept<select name="kept"></select></label>
+       <button value="restore" class="outlined">Restore</button>
+     </div>`,
     `<button type="button" class="outlined choose">${icon("open")}Choose a file…</button>
-     <button value="restore" name="restore" class="outlined" title="The board of the last launch">Last board</button>
      <button value="paste" class="outlined">Add to the board</button>
      <button value="open" class="primary">Open</button>`,
   ),
@@ -221,6 +225,7 @@ const DIALOGS = [
        ${number("height", "Height", 256, `min="0"`)}
      </div>`,
     `<button class="primary">Apply</button>
+     <button name="keep" class="outlined" hidden>Keep the states</button>
      <button name="convert" class="primary" hidden>Convert</button>`,
   ),
   dialog(

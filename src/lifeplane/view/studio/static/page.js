@@ -1,5 +1,6 @@
 // The studio as a page of its own, talking to `lifeplane view` over a websocket.
 
+import { on } from "./dom.js";
 import { Studio, STYLESHEETS } from "./studio.js";
 
 const RETRY_MS = 1000;
@@ -11,12 +12,12 @@ function websocket({ onOpen, onMessage, onClose }) {
   const connect = () => {
     socket = new WebSocket(address);
     socket.binaryType = "arraybuffer";
-    socket.onopen = onOpen;
-    socket.onmessage = (event) => onMessage(new Uint8Array(event.data));
-    socket.onclose = () => {
+    on(socket, "open", onOpen);
+    on(socket, "message", (event) => onMessage(new Uint8Array(event.data)));
+    on(socket, "close", () => {
       onClose();
       setTimeout(connect, RETRY_MS);
-    };
+    });
   };
   connect();
   return { send: (bytes) => socket.send(bytes) };

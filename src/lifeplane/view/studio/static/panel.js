@@ -1,6 +1,6 @@
 // The side panel and its tabs.
 
-import { element, setText } from "./dom.js";
+import { element, on, setText } from "./dom.js";
 import { grouped } from "./numbers.js";
 
 const WIDE_ENOUGH = 1000;
@@ -13,15 +13,15 @@ export class Panel {
     this.#studio = studio;
     this.#tabs = [...studio.root.querySelectorAll("[role=tab]")];
     this.#tabs.forEach((tab, index) => {
-      tab.onclick = () => this.show(tab.getAttribute("aria-controls"));
-      tab.onkeydown = (event) => {
+      on(tab, "click", () => this.show(tab.getAttribute("aria-controls")));
+      on(tab, "keydown", (event) => {
         const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
         if (!by) return;
         event.stopPropagation();
         const next = this.#tabs.at((index + by) % this.#tabs.length);
-        next.onclick();
+        next.click();
         next.focus();
-      };
+      });
     });
     this.show("catalogue");
     this.toggle(studio.ownsPage && innerWidth >= WIDE_ENOUGH);
@@ -32,9 +32,13 @@ export class Panel {
     this.#studio.find("panel-button").setAttribute("aria-expanded", open);
   }
 
-  /** On a narrow window the panel lies over the board, and must go to show what was chosen. */
+  /** On a narrow window the panel lies over the board. */
+  get coversBoard() {
+    return getComputedStyle(this.#studio.find("panel")).position === "absolute";
+  }
+
   uncoverBoard() {
-    if (getComputedStyle(this.#studio.find("panel")).position === "absolute") this.toggle(false);
+    if (this.coversBoard) this.toggle(false);
   }
 
   show(name) {

@@ -1,6 +1,6 @@
 // The state that the draw tool lays down, and the palette that it is chosen from.
 
-import { element } from "./dom.js";
+import { element, on } from "./dom.js";
 import { clamp } from "./numbers.js";
 
 export class Pen {
@@ -12,11 +12,11 @@ export class Pen {
   constructor(studio) {
     this.#studio = studio;
     this.#field = studio.find("pen-state");
-    this.#field.onchange = () => this.choose(this.state);
-    this.#field.onkeydown = (event) => {
+    on(this.#field, "change", () => this.choose(this.state));
+    on(this.#field, "keydown", (event) => {
       if (event.key === "Enter" || event.key === "Escape") studio.focusBoard();
-    };
-    studio.find("board").addEventListener("pointerdown", () => this.togglePalette(false));
+    });
+    on(studio.find("board"), "pointerdown", () => this.togglePalette(false));
   }
 
   get state() {

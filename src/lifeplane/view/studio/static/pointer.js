@@ -40,7 +40,7 @@ export function watchPointer(studio) {
     drag?.abandon?.();
     drag = resting = null;
     if (pressed.size > 1) return;
-    const tool = event.button ? "pan" : event.shiftKey ? "select" : studio.tool;
+    const tool = event.button ? "pan" : event.shiftKey ? "selectAnew" : studio.tool;
     const begin = () => TOOLS[tool](studio, point);
     if (event.pointerType === "touch") resting = { point, begin };
     else drag = begin();

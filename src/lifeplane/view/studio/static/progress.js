@@ -12,6 +12,9 @@ export class Progress {
   /** A step may be silent for seconds: a rule is compiled when it is first used. */
   #stalled = false;
   #slowCommands = 0;
+  #workTimer = null;
+  /** Python is held up by a command, which may be from before a reload or from another tab. */
+  #heldUp = false;
 
   constructor(studio) {
     this.#find = studio.find;
@@ -19,11 +22,12 @@ export class Progress {
 
   /** Whether a slow command, such as reading a large file, is awaited. */
   get waiting() {
-    return this.#slowCommands > 0;
+    return this.#slowCommands > 0 || this.#heldUp;
   }
 
   showStatus(status, previous) {
     this.#status = status;
+    if (status.working !== previous?.working) this.#watchWork(status.working);
     const running = status.playing || status.busy;
     if (!running || status.generation !== previous?.generation) {
       clearTimeout(this.#stallTimer);
@@ -53,6 +57,16 @@ export class Progress {
       if (slow) this.#slowCommands--;
       this.#show();
     }
+  }
+
+  #watchWork(working) {
+    clearTimeout(this.#workTimer);
+    this.#heldUp = false;
+    if (!working) return;
+    this.#workTimer = setTimeout(() => {
+      this.#heldUp = true;
+      this.#show();
+    }, PATIENCE_MS);
   }
 
   #show() {

@@ -1,6 +1,6 @@
 // The controls and figures around the board, kept in step with each frame.
 
-import { setText } from "./dom.js";
+import { on, setText } from "./dom.js";
 import { showGraph } from "./graph.js";
 import { brief, grouped } from "./numbers.js";
 
@@ -8,7 +8,6 @@ export class Readouts {
   #studio;
   /** The Generation box counts along until the user types in it. */
   #isTyped = false;
-  #stateNames = {};
 
   constructor(studio) {
     this.#studio = studio;
@@ -42,6 +41,7 @@ export class Readouts {
     this.#showPopulation();
     setText(find("population-label"), status.holes ? "Holes" : "Population");
     showGraph(this.#studio, status.graph);
+    this.#showTrail(status);
 
     find("hint").hidden =
       Boolean(status.box || status.selection) || status.generation !== status.start;
@@ -73,6 +73,18 @@ export class Readouts {
     field.focus();
     this.#showGeneration();
     field.select();
+  }
+
+  /** The trail says so when it is not that of the whole run. */
+  #showTrail({ trail, start, generation }) {
+    const label = this.#studio.find("trail-span");
+    const [first, last] = trail ?? [start, generation];
+    label.hidden = first === start && last === generation;
+    const text =
+      last === generation
+        ? `The trail starts at generation ${brief(first)}: it is too far to trace before that.`
+        : `The trail has been traced to generation ${brief(last)}…`;
+    setText(label, text);
   }
 
   /** Figures are shortened sooner in a narrow window, so that none is cut off. */
@@ -108,14 +120,14 @@ export class Readouts {
       this.#isTyped = false;
       this.#showGeneration();
     };
-    field.onfocus = () => this.askGeneration();
-    field.onblur = showTrue;
-    field.oninput = () => (this.#isTyped = true);
-    field.onkeydown = (event) => {
+    on(field, "focus", () => this.askGeneration());
+    on(field, "blur", showTrue);
+    on(field, "input", () => (this.#isTyped = true));
+    on(field, "keydown", (event) => {
       if (event.key === "Enter" && this.#isTyped) studio.command("go_to", { text: field.value });
       if (event.key !== "Enter" && event.key !== "Escape") return;
       studio.focusBoard();
       showTrue();
-    };
+    });
   }
 }

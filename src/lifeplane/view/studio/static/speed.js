@@ -1,6 +1,6 @@
 // The speed slider. Its stops thin out toward the top, where the keys still reach every level.
 
-import { setText } from "./dom.js";
+import { on, setText } from "./dom.js";
 
 export class SpeedSlider {
   #slider;
@@ -12,12 +12,12 @@ export class SpeedSlider {
   constructor(studio) {
     this.#slider = studio.find("speed");
     this.#label = studio.find("speed-label");
-    this.#slider.onpointerup = () => studio.focusBoard();
-    this.#slider.oninput = async () => {
+    on(this.#slider, "pointerup", () => studio.focusBoard());
+    on(this.#slider, "input", async () => {
       this.#unanswered++;
       await studio.command("speed", { level: this.#stops[this.#slider.value] });
       this.#unanswered--;
-    };
+    });
   }
 
   setRange(slowest, fastest) {

@@ -37,7 +37,10 @@ export class Stage {
   #lastTick = null;
   #scheduled = false;
   #measured = false;
+  /** How the camera looked when the run began, if this page saw that. */
   #startView = null;
+  #done = 0;
+  #awaited = [];
   /** Whether following keeps all of the pattern in view, and not only its middle. */
   #holdsAll = true;
 
@@ -60,6 +63,22 @@ export class Stage {
     return status.in_view === false || right < x0 || left > x1 || bottom < y0 || top > y1;
   }
 
+  /** What a reload keeps. */
+  get place() {
+    return { view: this.camera.goal, startView: this.#startView, following: this.following };
+  }
+
+  resume({ view, startView, following }) {
+    this.camera.jump(View.restored(view));
+    this.#startView = startView && View.restored(startView);
+    this.follow(following);
+  }
+
+  /** Wait until the screen shows what the command of this id has done. */
+  async shown(id) {
+    if (id > this.#done) await new Promise((resolve) => this.#awaited.push({ id, resolve }));
+  }
+
   connected() {
     this.#told = "";
     this.repaint();
@@ -70,7 +89,8 @@ export class Stage {
     [this.ink, this.draftSelection, this.#arrived] = [[], null, []];
     const previous = this.status;
     if (!previous) return;
-    this.status = { ...previous, playing: false, busy: false, progress: null, target: null };
+    const idle = { playing: false, busy: false, progress: null, target: null, working: null };
+    this.status = { ...previous, ...idle };
     this.#studio.showStatus(this.status, previous);
     this.repaint();
   }
@@ -89,11 +109,14 @@ export class Stage {
     requestAnimationFrame((now) => this.#tick(now));
   }
 
-  /** Show a pattern that has just been opened. */
+  /** Show a pattern that has just been opened. One that was pasted in sight stays where it is. */
   start() {
-    this.camera.jump(this.#fitted(this.#subject()));
+    const { camera, status } = this;
+    this.follow(false);
+    if (!(status.selection && camera.shows(status.selection))) {
+      camera.jump(this.#fitted(this.#subject()));
+    }
     this.lastView = this.#startView = null;
-    this.#holdsAll = true;
   }
 
   fit(box) {
@@ -118,8 +141,9 @@ export class Stage {
 
   /** Look as the camera did when the run began. */
   reset() {
-    const { generation, start } = this.status;
-    if (this.#startView && generation !== start) this.#leap(this.#startView);
+    const { generation, start, start_box } = this.status;
+    if (generation === start) return;
+    this.#leap(this.#startView ?? this.#fitted(this.#subject(start_box)));
   }
 
   follow(following) {
@@ -183,8 +207,8 @@ export class Stage {
     this.camera.glide(view);
   }
 
-  #subject() {
-    const { box, board } = this.status ?? {};
+  #subject(box = this.status?.box) {
+    const board = this.status?.board;
     if (!board?.width || !board.height) return box ?? HOME;
     return !box || this.camera.zoomToFit(board) >= 1 ? board : box;
   }
@@ -225,14 +249,16 @@ export class Stage {
       this.#tables = [colourTable(palette.states), colourTable(palette.shades)];
     }
     const { picture, trail, bytes, status, done, number } = frames.at(-1);
-    for (const name of ["box", "board", "selection"]) status[name] = readBox(status[name]);
+    for (const name of ["box", "start_box", "board", "selection"]) {
+      status[name] = readBox(status[name]);
+    }
     const previous = this.status;
     this.status = status;
     this.#seen = number;
     const own = bytes.subarray(0, trail?.offset);
     this.picture.update(picture, own, this.#tables[picture.zoom ? 1 : 0], status.playing);
     if (trail && this.trail) {
-      const table = colourTable(Array(256).fill(this.#studio.theme.accent));
+      const table = colourTable(Array(256).fill(this.palette.trail));
       this.trail.update(trail, bytes.subarray(trail.offset), table, false);
     }
     this.ink = this.ink.filter((stroke) => !(stroke.id <= done));
@@ -240,11 +266,14 @@ export class Stage {
     if (status.generation !== previous?.generation || status.version !== previous.version) {
       const isCurrent = this.found?.generation === status.generation;
       if (!isCurrent || status.version !== previous.version) this.found = null;
-      if (previous?.generation === previous?.start) this.#startView = this.camera.goal;
+      if (previous && previous.generation === previous.start) this.#startView = this.camera.goal;
     }
     this.camera.hexagonal = status.hexagonal;
     this.#studio.showStatus(status, previous);
     if (this.following) this.#keepUp();
+    this.#done = done;
+    for (const { id, resolve } of this.#awaited) if (id <= done) resolve();
+    this.#awaited = this.#awaited.filter(({ id }) => id > done);
   }
 
   /** Centre the pattern, and back away if it has outgrown the screen. */

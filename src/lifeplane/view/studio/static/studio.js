@@ -2,7 +2,6 @@
 // the browser holds only the camera and the tool.
 
 import { ACTIONS } from "./actions.js";
-import { View } from "./camera.js";
 import { Catalogue } from "./catalogue.js";
 import { Dialogs } from "./dialogs.js";
 import { remembered, setText } from "./dom.js";
@@ -68,6 +67,10 @@ export class Studio {
     this.link = new Link(connect, {
       onOpen: () => this.#greet(),
       onFrame: (frame) => this.stage.receive(frame),
+      onNews: ({ error, note }) => {
+        if (error) this.toasts.error(error);
+        else if (note) this.toasts.note(note);
+      },
       onClose: () => {
         this.#setOffline("Not connected. Is “lifeplane view” still running?");
         this.toasts.hide();
@@ -92,7 +95,7 @@ export class Studio {
     if (this.about && this.stage.status) action.run(this);
   }
 
-  /** Give a command, and show its failure. The promise never fails. */
+  /** Give a command, and show its failure. The promise holds its id, if it worked. */
   command(name, fields, bytes) {
     return this.request(name, fields, bytes).catch((error) => this.toasts.error(error.message));
   }
@@ -100,18 +103,23 @@ export class Studio {
   /** Give a command. If its cells need converting, offer that; any other failure is the caller's. */
   async request(name, fields, bytes) {
     try {
-      this.accept(await this.progress.during(this.link.ask(name, fields, bytes)));
+      return await this.perform(name, fields, bytes);
     } catch (error) {
       if (!error.reply?.convertible) throw error;
-      const convert = () => this.command(name, { ...fields, convert: true }, bytes);
-      this.toasts.offer(error.message, "Convert", convert);
+      const again = (choice) => () => this.command(name, { ...fields, [choice]: true }, bytes);
+      const keep = error.reply.keepable && { "Keep the states": again("keep") };
+      this.toasts.offer(error.message, { ...keep, Convert: again("convert") });
     }
   }
 
-  accept({ note, pasted }) {
-    this.toasts.clearStale();
-    if (note) this.toasts.note(note);
+  /** Give a command, and act on its answer. Every failure is the caller's. */
+  async perform(name, fields, bytes) {
+    const { id, note, pasted } = await this.progress.during(this.link.ask(name, fields, bytes));
+    this.toasts.succeeded(name);
     if (pasted) this.useTool("select");
+    // A note may be about a new pattern, whose arrival clears the old one's messages.
+    if (note) this.stage.shown(id).then(() => this.toasts.note(note, name));
+    return id;
   }
 
   useTool(name) {
@@ -134,9 +142,9 @@ export class Studio {
     this.identify.showStatus(status);
     this.speed.show(status.speed);
     this.panel.showDetails(status);
-    if (status.error && status.error !== previous?.error) this.toasts.error(status.error);
     if (status.document !== previous?.document) this.#showDocument(status, !previous);
     else if (status.board && status.rule !== previous.rule) this.stage.fit();
+    if (status.error && status.error !== previous?.error) this.toasts.error(status.error);
   }
 
   close() {
@@ -147,13 +155,13 @@ export class Studio {
   #showDocument(status, first) {
     const kept = first && this.ownsPage && this.#place.get();
     if (kept?.document === status.document) {
-      this.stage.camera.jump(View.restored(kept.view));
-      this.stage.follow(kept.following);
+      this.stage.resume(kept);
       this.useTool(kept.tool);
     } else {
       this.stage.start();
       this.useTool(status.selection ? "select" : status.box ? "pan" : "draw");
     }
+    if (!first) this.toasts.hide();
     if (this.ownsPage) document.title = status.name ? `${status.name} – lifeplane` : "lifeplane";
     this.link.ask("comments").then(
       ({ text }) => this.panel.showComments(text),
@@ -162,9 +170,8 @@ export class Studio {
   }
 
   #keepPlace() {
-    const { status, camera, following } = this.stage;
-    if (!status) return;
-    this.#place.set({ document: status.document, view: camera.goal, following, tool: this.tool });
+    const { status, place } = this.stage;
+    if (status) this.#place.set({ document: status.document, tool: this.tool, ...place });
   }
 
   async #greet() {
@@ -178,10 +185,10 @@ export class Studio {
       this.#setOffline("");
       this.speed.setRange(...this.about.speeds);
       this.catalogue.connected();
-      if (this.about.last_board && this.about.fresh) {
-        this.toasts.offer("The board from last time was kept.", "Restore", () =>
-          this.command("restore"),
-        );
+      const { boards, fresh } = await this.link.ask("kept");
+      if (boards.length && fresh) {
+        const Restore = () => this.command("restore", { key: boards[0].key });
+        this.toasts.offer("The board from last time was kept.", { Restore });
       }
     } catch (error) {
       this.toasts.error(error.message);

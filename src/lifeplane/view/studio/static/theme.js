@@ -1,5 +1,7 @@
 // Light or dark: as the system is until the user chooses, or in a notebook, as the notebook is.
 
+import { on } from "./dom.js";
+
 // Each launch listens on another port. A cookie is shared between ports, and local storage is not.
 const COOKIE = "lifeplane-theme";
 const TEN_YEARS = 10 * 365 * 24 * 3600;
@@ -16,8 +18,9 @@ export class Theme {
     }
     const system = matchMedia("(prefers-color-scheme: dark)");
     const chosen = () => document.cookie.match(`${COOKIE}=(dark|light)`)?.[1];
-    system.onchange = () => this.#use(chosen() ?? (system.matches ? "dark" : "light"));
-    system.onchange();
+    const use = () => this.#use(chosen() ?? (system.matches ? "dark" : "light"));
+    on(system, "change", use);
+    use();
   }
 
   get accent() {

@@ -1,7 +1,7 @@
-// Short messages over the board. A note fades. A warning, an offer or an error stays until it is
-// dismissed or replaced.
+// Short messages over the board. Each goes with its subject: when another pattern is opened, or
+// another command succeeds. A note also fades.
 
-import { sentence } from "./dom.js";
+import { element, on, sentence } from "./dom.js";
 
 const NOTE_MS = 4000;
 
@@ -9,15 +9,18 @@ export class Toasts {
   #studio;
   #box;
   #timer;
+  /** The command that a note is about. Repeating it, as with a held key, leaves the note. */
+  #command = null;
 
   constructor(studio) {
     this.#studio = studio;
     this.#box = studio.find("toast");
-    studio.find("toast-close").onclick = () => this.hide();
+    on(studio.find("toast-close"), "click", () => this.hide());
   }
 
-  note(text) {
+  note(text, command = null) {
     this.#show(text, "note");
+    this.#command = command;
     this.#timer = setTimeout(() => this.hide(), NOTE_MS + 30 * text.length);
   }
 
@@ -30,31 +33,35 @@ export class Toasts {
     if (this.#studio.link.isOpen) this.#show(text, "error");
   }
 
-  offer(text, label, accept) {
-    this.#show(text, "offer");
-    const button = this.#studio.find("toast-action");
-    Object.assign(button, { hidden: false, textContent: label });
-    button.onclick = () => {
-      this.hide();
-      accept();
+  /** `choices` maps each button's label to what it does. */
+  offer(text, choices) {
+    const button = ([label, accept]) => {
+      const onclick = () => {
+        this.hide();
+        this.#studio.focusBoard();
+        accept();
+      };
+      return element("button", { class: "outlined", onclick }, label);
     };
+    this.#show(text, "offer", Object.entries(choices).map(button));
   }
 
-  /** An error or an offer is out of date once another command has succeeded. */
-  clearStale() {
-    if (["error", "offer"].includes(this.#box.dataset.kind)) this.hide();
+  /** A cancel leaves the message that says what it stopped. */
+  succeeded(command) {
+    if (command !== this.#command && command !== "cancel") this.hide();
   }
 
   hide() {
     this.#box.hidden = true;
   }
 
-  #show(text, kind) {
+  #show(text, kind, buttons = []) {
     const { find } = this.#studio;
     clearTimeout(this.#timer);
+    this.#command = null;
     this.#box.hidden = false;
     this.#box.dataset.kind = kind;
-    find("toast-action").hidden = true;
+    find("toast-actions").replaceChildren(...buttons);
     find("toast-text").textContent = /^[a-z]+( |$)/.test(text) ? sentence(text) : text;
   }
 }

@@ -91,6 +91,8 @@ export function erase(studio, start) {
 
 function moveSelection(studio, start) {
   const { stage, link } = studio;
+  // Cells that ran on under the pointer would no longer be those that were gripped.
+  if (stage.status.playing) studio.command("pause");
   const box = stage.selection;
   const grip = stage.camera.cellAt(start);
   const gesture = newGesture();
@@ -128,12 +130,18 @@ function keptOn(board, box) {
   return { ...box, x, y: keep(box.y, box.height, board.y, board.height) };
 }
 
-/** Drag out a box, or drag the selection's cells elsewhere. A plain click selects nothing. */
-export function select(studio, start) {
+/** Drag the selection's cells elsewhere, or else drag out a box. */
+function select(studio, start) {
+  const { stage, link } = studio;
+  const isGripped = stage.selection && holds(stage.selection, stage.camera.cellAt(start));
+  return (isGripped && link.isOpen ? moveSelection : selectAnew)(studio, start);
+}
+
+/** A plain click selects nothing. */
+function selectAnew(studio, start) {
   const { stage, link } = studio;
   if (!link.isOpen) return {};
   const anchor = stage.camera.cellAt(start);
-  if (stage.selection && holds(stage.selection, anchor)) return moveSelection(studio, start);
   let draft = null;
   return {
     move(point) {
@@ -151,4 +159,4 @@ export function select(studio, start) {
   };
 }
 
-export const TOOLS = { pan, draw, erase, select };
+export const TOOLS = { pan, draw, erase, select, selectAnew };

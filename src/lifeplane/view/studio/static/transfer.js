@@ -48,8 +48,8 @@ function contentOf(transfer) {
 }
 
 /** Copy the selection, or else the whole pattern, and say whether it reached the clipboard. */
-export async function copy(studio) {
-  const asked = studio.link.ask("export", { format: "rle", selected: true });
+export async function copy(studio, cutting = false) {
+  const asked = studio.link.ask("export", { format: "rle", selected: true, cutting });
   const content = asked.then(({ bytes }) => new Blob([bytes], { type: "text/plain" }));
   content.catch(() => {});
   try {
@@ -66,6 +66,11 @@ export async function copy(studio) {
   }
 }
 
+/** With nothing selected, Python refuses the copy, and the clipboard stays as it is. */
+export async function cut(studio) {
+  if (await copy(studio, true)) studio.command("clear");
+}
+
 export async function exported(studio, format, selected) {
   const { bytes, warning } = await studio.link.ask("export", { format, selected });
   if (warning) studio.toasts.warning(warning);
@@ -77,9 +82,21 @@ export async function filmed({ link, stage, theme }, frames) {
   const { camera, grid, following } = stage;
   const power = camera.goal.zoom - Math.log2(camera.ratio);
   const [scale, zoom] = [Math.max(1, Math.round(2 ** power)), Math.max(0, Math.round(-power))];
-  const box = boxBetween(camera.squareAt(0, 0), camera.squareAt(camera.width, camera.height));
-  const look = { scale, zoom, grid, follow: following, theme: theme.name };
-  const { bytes } = await link.ask("film", { box: Object.values(box), frames, ...look });
+  const [left, top, right, bottom] = camera.bounds;
+  const box = boxBetween(camera.squareAt(left, top), camera.squareAt(right, bottom));
+  const inFilm = (pixels) => Math.ceil((pixels * scale) / 2 ** (camera.goal.zoom + zoom));
+  const { bytes } = await link.ask("film", {
+    box: Object.values(box),
+    width: inFilm(camera.width),
+    height: inFilm(camera.height),
+    frames,
+    scale,
+    zoom,
+    grid,
+    follow: following,
+    trail: Boolean(stage.trail),
+    theme: theme.name,
+  });
   return new Blob([bytes]);
 }
 
