@@ -1,11 +1,32 @@
-import re
-import shutil
+import json
 import threading
 
 import pytest
+from studio.page import Page
 
 import lifeplane as lp
-from benchmarks.browser import CHROMIUM_FLAGS
+
+STILL, DARK = "(prefers-reduced-motion: reduce)", "(prefers-color-scheme: dark)"
+
+
+@pytest.fixture(autouse=True)
+def state_folder(tmp_path, monkeypatch):
+    """No test's board is kept among the user's own."""
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    return tmp_path / "state" / "lifeplane"
+
+
+@pytest.fixture
+def page_on():
+    pages = []
+
+    def connect(text="bo$2bo$3o!", autosave=None):
+        pages.append(Page(lp.parse(text) if isinstance(text, str) else text, autosave))
+        return pages[-1]
+
+    yield connect
+    for page in pages:
+        page.session.close()
 
 
 @pytest.fixture
@@ -33,134 +54,43 @@ def serve():
         thread.join()
 
 
-@pytest.fixture(scope="module")
-def browser():
-    sync_api = pytest.importorskip("playwright.sync_api")
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs chromium")
-    sync_api.expect.set_options(timeout=60_000)
-    with sync_api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
-
-
-class Visitor:
-    """Uses the studio as a person would: by its labels, its keys and the mouse."""
-
-    def __init__(self, page, session=None):
-        self.page, self.session = page, session
-        self.press = page.keyboard.press
-
-    def click(self, label):
-        self.page.get_by_role("button", name=label, exact=True).click()
-
-    def shows(self, selector, text):
-        from playwright.sync_api import expect
-
-        expect(self.page.locator(selector)).to_have_text(text)
-
-    def reaches(self, generation):
-        from playwright.sync_api import expect
-
-        expect(self.page.get_by_label("Generation", exact=True)).to_have_value(generation)
-
-    def go_to(self, text):
-        self.press("g")
-        self.page.keyboard.type(text)
-        self.press("Enter")
-
-    def cells(self):
-        return set(map(tuple, self.session.pattern.cells().tolist()))
-
-    def holds(self, cells):
-        for _ in range(600):
-            if self.cells() == cells:
-                break
-            self.page.wait_for_timeout(50)
-        assert self.cells() == cells
-        self.shows("#population", str(len(cells)))
-
-    def settle(self):
-        """Wait until the board has stopped changing."""
-        self.page.evaluate(
-            """async () => {
-                const board = document.getElementById("studio").shadowRoot.getElementById("board");
-                const look = async () => {
-                    for (let i = 0; i < 4; i++) await new Promise(requestAnimationFrame);
-                    return board.toDataURL();
-                };
-                let [last, next] = [null, await look()];
-                while (next !== last) [last, next] = [next, await look()];
-            }"""
-        )
-
-    def cell_under(self, point):
-        self.page.mouse.move(*point)
-        self.page.evaluate("new Promise(requestAnimationFrame)")
-        text = self.page.locator("#position").text_content()
-        return tuple(int(n.replace(",", "")) for n in re.findall(r"-?[\d,]+", text))
-
-    @property
-    def middle(self):
-        box = self.page.locator("#board").bounding_box()
-        return int(box["x"] + box["width"] / 2) + 4, int(box["y"] + box["height"] / 2) + 4
-
-    def points(self, *cells):
-        """Where cells are on the screen, found from the readouts of position and scale."""
-        left, top = self.middle
-        x0, y0 = self.cell_under((left, top))
-        size = float(self.page.locator("#scale").text_content().split(":")[0])
-        return [(left + (x - x0) * size, top + (y - y0) * size) for x, y in cells]
-
-    def click_cells(self, cells):
-        for point in self.points(*cells):
-            self.page.mouse.click(*point)
-
-    def drag(self, start, end):
-        start, end = self.points(start, end)
-        self.page.mouse.move(*start)
-        self.page.mouse.down()
-        self.page.mouse.move(*end, steps=4)
-        self.page.mouse.up()
-
-    def paste(self, text):
-        self.page.evaluate("text => navigator.clipboard.writeText(text)", text)
-        self.press("Control+v")
-
-    def painted(self, cells):
-        """The colour of the screen at each cell."""
-        import io
-
-        from PIL import Image
-
-        self.settle()
-        points = self.points(*cells)
-        self.page.mouse.move(0, 0)
-        self.settle()
-        screen = Image.open(io.BytesIO(self.page.screenshot())).convert("RGB")
-        return [screen.getpixel(point) for point in points]
+@pytest.fixture(scope="session", params=["chromium", "firefox"])
+def browser(request):
+    driver = pytest.importorskip("benchmarks.browser", exc_type=ImportError)
+    if not driver.program_for(request.param):
+        pytest.skip(f"needs {request.param}, and for Chromium also chromedriver")
+    with driver.launch(request.param) as browser:
+        events = ["log.entryAdded", "input.fileDialogOpened", "browsingContext.downloadEnd"]
+        browser.call("session.subscribe", events=events)
+        yield browser
 
 
 @pytest.fixture
-def new_visitor(browser):
-    """A fresh window. Any script error, or request that leaves loopback, fails the test."""
-    contexts, problems = [], []
+def new_visitor(browser, tmp_path):
+    """Any script error fails the test, as does anything that the page's policy had to refuse."""
+    from studio.visitor import PROBE, Visitor
 
-    def open_window(session=None, **window):
-        window = {"viewport": {"width": 760, "height": 560}, "reduced_motion": "reduce", **window}
-        context = browser.new_context(permissions=["clipboard-read", "clipboard-write"], **window)
-        contexts.append(context)
-        page = context.new_page()
-        page.set_default_timeout(60_000)
-        page.on("pageerror", problems.append)
-        page.on("console", lambda line: "Security Policy" in line.text and problems.append(line))
-        local = re.compile(r"blob:|http://127\.0\.0\.1:")
-        page.on("request", lambda request: local.match(request.url) or problems.append(request))
-        return Visitor(page, session)
+    scripts = []
 
-    yield open_window
-    for context in contexts:
-        context.close()
-    assert not problems
+    def arrive(session=None, size=(760, 560), moving=False, dark=False):
+        system = json.dumps([STILL] * (not moving) + [DARK] * dark)
+        probe = PROBE.replace("SYSTEM", system)
+        scripts.append(browser.call("script.addPreloadScript", functionDeclaration=probe)["script"])
+        downloads = {"type": "allowed", "destinationFolder": str(tmp_path)}
+        browser.call("browser.setDownloadBehavior", downloadBehavior=downloads)
+        browser.resize(*size)
+        return Visitor(browser, session)
+
+    yield arrive
+    browser.call("input.releaseActions", context=browser.tab)
+    browser.call("storage.deleteCookies")
+    for script in scripts:
+        browser.call("script.removePreloadScript", script=script)
+    entries = [event["params"] for event in browser.events if event["method"] == "log.entryAdded"]
+    browser.events.clear()
+    errors = [entry["text"] for entry in entries if entry["level"] == "error"]
+    # Firefox also reports each try to reach a server that has stopped.
+    assert [text for text in errors if "/socket?" not in text] == []
 
 
 @pytest.fixture
@@ -168,9 +98,7 @@ def visit(serve, new_visitor):
     def open_studio(pattern=None, window=None, **options):
         session, url = serve(pattern, **options)
         visitor = new_visitor(session, **window or {})
-        visitor.page.goto(url)
-        visitor.shows("#population", re.compile(r"\d"))
-        visitor.page.locator("#speed[max]").wait_for()
+        visitor.enter(url)
         return visitor
 
     return open_studio

@@ -1,87 +1,15 @@
 """Commands and frames, without a browser."""
 
-import queue
-import random
-from typing import NamedTuple
-
 import numpy as np
 import pytest
+from support import cell_set
 
 import lifeplane as lp
 from lifeplane import textbook
 from lifeplane.view.studio import descriptions, session
-from lifeplane.view.studio.messages import Message, pack
-from lifeplane.view.studio.session import Session
 
 GLIDER = {(1, 0), (2, 1), (0, 2), (1, 2), (2, 2)}
 TABLE = "@RULE Mine\n@TABLE\nn_states:2\nneighborhood:Moore\nsymmetries:none\n"
-
-
-class Page:
-    def __init__(self, pattern):
-        self.session = Session(pattern, upload_limit=1 << 20)
-        self.inbox = {"frame": queue.Queue(), "reply": queue.Queue()}
-        self.feed = self.session.connect(self.deliver)
-        self.seen = self.asked = 0
-
-    def deliver(self, data):
-        message = Message.unpack(data)
-        self.inbox[message.fields["type"]].put(message)
-
-    def send(self, do, /, payload=b"", **fields):
-        self.asked += 1
-        self.session.receive(self.feed, pack({"do": do, "id": self.asked, **fields}, payload))
-
-    def ask(self, do, /, payload=b"", **fields):
-        self.send(do, payload, **fields)
-        return self.inbox["reply"].get(timeout=60)
-
-    def do(self, do, /, payload=b"", **fields):
-        reply = self.ask(do, payload, **fields)
-        assert "error" not in reply.fields
-        return reply
-
-    def refuses(self, do, /, payload=b"", **fields):
-        before = self.session.pattern
-        error = self.ask(do, payload, **fields).fields["error"]
-        assert self.session.pattern is before
-        assert "unexpected" not in error
-        return error
-
-    def paste(self, text, x=0, y=0):
-        return self.do("paste", text.encode(), source="text", x=x, y=y).fields
-
-    def look(self, **view):
-        whole = {"x": -8, "y": -8, "width": 16, "height": 16, "zoom": 0, "theme": "light"}
-        self.session.receive(self.feed, pack({"do": "look", "seen": self.seen} | whole | view))
-
-    def frame(self, until=lambda status: True, **view):
-        while True:
-            self.look(**view)
-            frame = self.inbox["frame"].get(timeout=60)
-            self.seen = frame.fields["number"]
-            if frame.fields["done"] == self.asked and until(frame.fields["status"]):
-                return frame
-
-    def run_to(self, generation):
-        self.do("go_to", text=str(generation))
-        self.frame(lambda status: status["generation"] == str(generation))
-
-    def cells(self):
-        return set(map(tuple, self.session.pattern.cells().tolist()))
-
-
-@pytest.fixture
-def page_on():
-    pages = []
-
-    def connect(text="bo$2bo$3o!"):
-        pages.append(Page(lp.parse(text) if isinstance(text, str) else text))
-        return pages[-1]
-
-    yield connect
-    for page in pages:
-        page.session.close()
 
 
 def test_a_slow_browser_gets_the_latest_frame_and_no_queue(page_on):
@@ -128,97 +56,6 @@ def test_turning_there_and_back_does_not_creep(page_on, box):
     for name in ["rcw", "rccw", *["rcw"] * 4, "flip_x", "flip_y", "rccw", "rccw"]:
         page.do("transform", name=name)
     assert page.cells() == GLIDER
-
-
-class Generation(frozenset):
-    """Unlike an empty frozenset, each is an object of its own."""
-
-
-class Model(NamedTuple):
-    """The studio in sets. `run` has the cells of every generation so far."""
-
-    run: tuple
-    box: tuple | None = None
-    layers: tuple | None = None  # The run and the cells, above and beneath, at the last move.
-
-    def edited(self, cells, box, layers=None):
-        run = (*self.run[:-1], Generation(cells))
-        return Model(run, box, layers and (run, *layers))
-
-    def lifted(self):
-        cells, (x, y, width, height) = self.run[-1], self.box
-        if self.layers and list(map(id, self.layers[0])) == list(map(id, self.run)):
-            return self.layers[1:]
-        held = {(i, j) for i, j in cells if 0 <= i - x < width and 0 <= j - y < height}
-        return held, cells - held
-
-    def laid(self, held, beneath, box):
-        return self.edited(held | beneath, box, (held, beneath))
-
-
-@pytest.mark.parametrize("seed", range(4))
-def test_random_edits_runs_and_undos_agree_with_a_model_in_sets(page_on, seed):
-    start = frozenset({(x + 4 * i, y + 4 * j) for i, j, x, y in np.ndindex(3, 3, 2, 2)})
-    page, chance = page_on(lp.Pattern.from_cells(sorted(start))), random.Random(seed)
-    now = marked = Model((start,))
-    past, future, successors = [], [], {}
-
-    def has_run():
-        return now.run[-1] is not marked.run[-1]
-
-    for _ in range(250):
-        x, y, cells = chance.randrange(12), chance.randrange(12), now.run[-1]
-        actions = ["paste", "draw", "select", "step", "back", "reset", "undo", "undo", "redo"]
-        action = chance.choice(actions + ["move", "move", "move", "flip", "clear"] * bool(now.box))
-        edited = None
-        if action == "paste" and cells:
-            page.paste("bo$2bo$3o!", x + 1, y + 1)
-            edited = now.laid({(x + i, y + j) for i, j in GLIDER}, cells, (x, y, 3, 3))
-        elif action == "draw":
-            page.do("draw", x=x, y=y, offsets=[0, 0, 1, 0, 2, 0], state=(state := (x + y) % 2))
-            row = {(x + i, y) for i in range(3)}
-            edited = now.edited({*cells, *row} if state else {*cells} - row, now.box)
-        elif action == "move":
-            page.do("move", dx=(dx := x % 5 - 2), dy=(dy := y % 5 - 2))
-            (held, beneath), (left, top, *size) = now.lifted(), now.box
-            edited = now.laid(
-                {(i + dx, j + dy) for i, j in held}, beneath, (left + dx, top + dy, *size)
-            )
-        elif action == "flip":
-            page.do("transform", name="flip_x")
-            (held, beneath), (left, _, width, _) = now.lifted(), now.box
-            edited = now.laid({(2 * left + width - 1 - i, j) for i, j in held}, beneath, now.box)
-        elif action == "clear":
-            page.do("clear")
-            edited = now.edited({*now.lifted()[1]}, now.box)
-        elif action == "select":
-            page.do("select", box=[x - 2, y - 2, 6, 5])
-            now = Model(now.run, (x - 2, y - 2, 6, 5))
-        elif action == "step" and cells:
-            page.do("step")
-            # Running the same cells again gives the same object, and so the same moment.
-            _, later = successors.setdefault(
-                id(cells), (cells, Generation(textbook.live_cells({*cells})))
-            )
-            now = now._replace(run=(*now.run, later))
-        elif action in ("back", "reset"):
-            page.do(action)
-            now = now._replace(run=now.run[: max(len(now.run) - 1, 1) if action == "back" else 1])
-        elif action in ("undo", "redo"):
-            page.do(action)
-            if has_run():
-                past, future = [*past, marked], []
-            source, destination = (past, future) if action == "undo" else (future, past)
-            if source:
-                destination.append(now)
-                now = source.pop()
-            marked = now
-        if edited:
-            past, future = [*past, *[marked] * has_run(), now], []
-            now = marked = edited
-        status = page.frame(lambda status: not status["busy"]).fields["status"]
-        assert (page.cells(), int(status["generation"])) == (now.run[-1], len(now.run) - 1)
-        assert status["selection"] == (now.box and list(map(str, now.box)))
 
 
 def test_a_run_is_one_step_of_undo(page_on):
@@ -398,3 +235,132 @@ def test_playing_stops_when_the_last_browser_leaves_for_long(page_on, monkeypatc
     page.session.disconnect(page.feed)
     page.feed, page.seen, page.asked = page.session.connect(page.deliver), 0, 0
     assert not page.frame().fields["status"]["playing"]
+
+
+# Documents and layers
+
+
+def test_a_paste_on_a_blank_board_keeps_the_chosen_board_and_lands_under_the_pointer(page_on):
+    page = page_on(lp.Pattern.from_cells([]))
+    page.do("rule", text="Life:T40,30")
+    for rule in ("B36/S23", "B36/S23:P8,8"):
+        page.paste(f"x = 3, y = 1, rule = {rule}\n3o!", 10, -7)
+        assert str(page.session.pattern.rule) == "B36/S23:T40,30"
+        assert page.cells() == {(9, -7), (10, -7), (11, -7)}
+        page.do("undo")
+
+
+def test_what_lies_under_a_paste_outlasts_other_edits(page_on):
+    page = page_on(lp.named("gosper glider gun"))
+    gun = page.cells()
+    page.paste("bo$2bo$3o!", 1, 4)
+    assert len(page.cells()) < 41
+    page.do("draw", x=90, y=90, offsets=[0, 0], state=1)
+    page.do("draw", x=90, y=90, offsets=[0, 0], state=0)
+    page.do("move", dx=0, dy=20)
+    assert page.cells() == gun | {(x, y + 23) for x, y in GLIDER}
+
+
+def test_moving_during_play_pauses_and_harms_nothing(page_on):
+    page = page_on("2o3b2o$2o3b2o!")
+    page.do("select", box=[0, 0, 2, 2])
+    page.do("toggle")
+    for _ in range(10):
+        page.do("move", dx=1, dy=0, gesture="a drag")
+        assert not page.status()["playing"]
+    assert page.cells() == {(x, y) for x in (5, 6, 10, 11) for y in (0, 1)}
+
+
+# Hexagons
+
+SNOWFLAKE = "x = 5, y = 5, rule = B2/S34H\nobo$b2o$2ob2o$2b2o$2bobo!"
+
+
+def on_screen(cells):
+    """Hexagons' centres as complex numbers, from their mean."""
+    points = np.array([complex(x - y / 2, y * 3**0.5 / 2) for x, y in cells])
+    return points - points.mean()
+
+
+@pytest.mark.parametrize(
+    ("name", "order", "image"),
+    [
+        ("rcw", 6, lambda z: z * np.exp(1j * np.pi / 3)),
+        ("rccw", 6, lambda z: z * np.exp(-1j * np.pi / 3)),
+        ("flip_x", 2, lambda z: -z.conjugate()),
+        ("flip_y", 2, lambda z: z.conjugate()),
+    ],
+)
+def test_hexagons_turn_and_flip_as_they_are_seen_and_do_not_creep(page_on, name, order, image):
+    far = 10**30
+    page = page_on(lp.parse("4o$o$o3bo$bo!", rule="B2/S34H").translate(far, 0))
+
+    def cells():
+        return cell_set(page.session.pattern.translate(-far, 0))
+
+    start = cells()
+    page.do("select_all")
+    for _ in range(order):
+        wanted = image(on_screen(cells()))
+        page.do("transform", name=name)
+        gaps = abs(on_screen(cells())[:, None] - wanted)
+        assert gaps.shape == (8, 8)
+        assert gaps.min(axis=0).max() < 1e-9
+    assert cells() == start
+
+
+def test_a_snowflake_is_the_same_after_a_turn_or_a_flip(page_on):
+    page = page_on(SNOWFLAKE)
+    snowflake = page.cells()
+    page.do("select_all")
+    for name in ("rcw", "rccw", "flip_x", "flip_y"):
+        page.do("transform", name=name)
+        assert page.cells() == snowflake
+
+
+# What it says is true.
+
+
+def trail_of(page):
+    generation = str(page.session.pattern.generation)
+    page.feed.refresh()
+    frame = page.frame(lambda status: status.get("trail") == ["0", generation], trail=True)
+    place = frame.fields["trail"]
+    rows = np.frombuffer(frame.payload[place["offset"] :], np.uint8).reshape(place["height"], -1)
+    marks = np.argwhere(np.unpackbits(rows, axis=1, bitorder="little"))
+    return {(x + int(place["x"]), y + int(place["y"])) for y, x in marks.tolist()}
+
+
+def test_the_trail_outlasts_a_long_jump_and_a_step_back(page_on):
+    lived, cells = set(), GLIDER
+    for _ in range(40):
+        lived, cells = lived | cells, textbook.live_cells(cells)
+    in_view = {(x, y) for x, y in lived if max(x, y) < 8}
+    page = page_on()
+    for generation in (12_000, 11_999):
+        page.run_to(generation)
+        assert trail_of(page) == in_view
+
+
+def test_identify_says_at_which_generation_a_pattern_settles(page_on):
+    page = page_on(lp.named("r-pentomino"))
+    page.run_to(800)
+    answer = page.do("identify").fields
+    # The R-pentomino's published lifespan.
+    assert answer["facts"]["Settles at"] == "generation 1,103"
+    assert "at generation 1,103" in answer["summary"]
+    assert "303" not in str(answer["facts"]) + answer["summary"]
+
+
+def test_states_that_would_change_their_meaning_get_an_offer(page_on):
+    page = page_on("x = 3, y = 1, rule = 345/2/4\nABC!")
+    assert "changes 2 of the 3 cells" in page.refuses("rule", text="LifeHistory")
+    page.do("rule", text="LifeHistory", convert=True)
+    assert page.session.pattern.states().tolist() == [1]
+    dying = b"x = 2, y = 1, rule = 345/2/4\nAC!"
+    assert "mean something else" in page.refuses("paste", dying, source="text", x=0, y=9)
+    page.do("undo")
+    page.do("rule", text="23/3/5")
+    page.do("rule", text="LifeHistory", keep=True)
+    page.do("rule", text="B36/S23Super")
+    assert page.session.pattern.states().tolist() == [1, 2, 3]

@@ -1,7 +1,9 @@
 """`Pattern.view()`, and the example notebook."""
 
-import queue
+import json
 import sys
+import threading
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -16,25 +18,27 @@ GLIDER = {(1, 0), (2, 1), (0, 2), (1, 2), (2, 2)}
 # What a notebook's front end does for a widget: load its module, and carry its messages.
 FRONT_END = """async (state) => {
     const listeners = new Set();
+    const kernel = new WebSocket(`ws://${location.host}/kernel`);
+    await new Promise((resolve) => kernel.addEventListener("open", resolve));
+    kernel.addEventListener("message", (event) => {
+        const [content, bytes] = JSON.parse(event.data);
+        const data = new DataView(Uint8Array.from(bytes).buffer);
+        listeners.forEach((listener) => listener(content, [data]));
+    });
     const model = {
         get: (name) => state[name],
         on: (_, listener) => listeners.add(listener),
         off: (_, listener) => listeners.delete(listener),
-        send: (content, _, buffers = []) =>
-            toKernel(content, buffers.map((buffer) => [...new Uint8Array(buffer)])),
+        send: (content, _, buffers = []) => {
+            const bytes = buffers.map((buffer) => [...new Uint8Array(buffer)]);
+            kernel.send(JSON.stringify([content, bytes]));
+        },
     };
     const source = new Blob([state._esm], { type: "text/javascript" });
     const { render } = (await import(URL.createObjectURL(source))).default;
-    for (const el of document.querySelectorAll("div")) await render({ model, el });
-    (async () => {
-        for (;;) {
-            for (const [content, bytes] of await fromKernel()) {
-                const data = new DataView(Uint8Array.from(bytes).buffer);
-                listeners.forEach((listener) => listener(content, [data]));
-            }
-            await new Promise(requestAnimationFrame);
-        }
-    })();
+    for (let views = 0; views < 2; views++) {
+        await render({ model, el: document.body.appendChild(document.createElement("div")) });
+    }
 }"""
 
 
@@ -42,41 +46,59 @@ def cells_of(pattern):
     return set(map(tuple, pattern.cells().tolist()))
 
 
-def test_two_views_of_a_widget_edit_the_pattern_that_python_reads(new_visitor):
-    from playwright.sync_api import expect
+@pytest.fixture
+def notebook():
+    """A widget, and the address of an empty page from which its messages can be carried."""
+    from websockets.exceptions import ConnectionClosed
+    from websockets.sync.server import serve
 
     viewer = lp.Pattern.from_cells(sorted(GLIDER)).view()
-    outbox = queue.Queue()
-    viewer.send = lambda content, buffers: outbox.put((content, list(buffers[0])))
 
-    def to_kernel(content, buffers):
-        data = {"method": "custom", "content": content}
-        viewer._handle_msg({"content": {"data": data}, "buffers": list(map(bytes, buffers))})
+    def page(connection, request):
+        return None if request.path == "/kernel" else connection.respond(200, "")
 
+    def kernel(connection):
+        def send(content, buffers):
+            with suppress(ConnectionClosed):
+                connection.send(json.dumps([content, list(buffers[0])]))
+
+        viewer.send = send
+        for content, buffers in map(json.loads, connection):
+            data = {"method": "custom", "content": content}
+            viewer._handle_msg({"content": {"data": data}, "buffers": list(map(bytes, buffers))})
+
+    with serve(kernel, "127.0.0.1", 0, process_request=page) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield viewer, f"http://127.0.0.1:{server.socket.getsockname()[1]}/"
+
+
+def test_two_views_of_a_widget_edit_the_pattern_that_python_reads(notebook, new_visitor):
+    from studio.visitor import eventually
+
+    def both_show(selector, text, what="textContent"):
+        eventually(lambda: user.read_all(selector, what), [text, text])
+
+    viewer, url = notebook
     user = new_visitor()
-    page = user.page
-    page.expose_function("toKernel", to_kernel)
-    page.expose_function("fromKernel", lambda: [outbox.get() for _ in range(outbox.qsize())])
-    page.set_content("<div></div><div></div>")
-    page.evaluate(FRONT_END, viewer.get_state())
-    user.shows("#population", ["5", "5"])
+    user.browser.go(url)
+    user.run(FRONT_END, viewer.get_state())
+    both_show("#population", "5")
 
-    page.locator("#board").first.click()
+    user.click("#board")
     user.press("Space")
-    for field in page.locator("#generation").all():
-        expect(field).to_have_value("1")
+    both_show("#generation", "1", "value")
     assert cells_of(viewer.pattern) == textbook.live_cells(GLIDER)
     assert viewer.selection is None
     user.press("a")
     user.press("Shift+ArrowRight")
-    user.shows("#selection-size", ["3 × 3", "3 × 3"])
+    both_show("#selection-size", "3 × 3")
     user.press("Space")
-    expect(page.locator("#generation").first).to_have_value("2")
+    user.reaches("2")
     expected = textbook.live_cells(textbook.live_cells(GLIDER))
     assert cells_of(viewer.pattern) == {(x + 1, y) for x, y in expected}
 
     viewer.pattern = lp.named("acorn")
-    user.shows("#population", ["7", "7"])
+    both_show("#population", "7")
     viewer.close()
     assert viewer.pattern.population == 7
 
