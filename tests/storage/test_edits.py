@@ -119,6 +119,16 @@ def test_the_highest_state_follows_edits():
         assert tree.highest_state == highest
 
 
+@pytest.mark.parametrize("operator", "|-^")
+@pytest.mark.parametrize("place", [(0, 5), (5, 0), (90, 50), (50, 90), (40, 40), (91, -1)])
+def test_the_box_follows_an_edit_at_each_edge(operator, place):
+    plain = dict.fromkeys([(0, 5), (5, 0), (90, 50), (50, 90), (40, 40)], 1)
+    tree = Quadtree.of(blocks_of(plain))
+    assert tree.bounding_box == (0, 0, 91, 91)
+    edited = combine(tree, cell(*place), operator)
+    assert measures(edited) == plain_measures(PLAIN[operator](plain, {place: 1}))
+
+
 def test_an_edit_takes_no_memory_by_the_size_of_the_tree():
     tree, dot = scattered(), cell(40_001, 7)
     combine(tree, dot, "|")  # The tree's own totals are found once.

@@ -146,7 +146,10 @@ class Quadtree:
         return Box(self.x + left, self.y + top, right - left + 1, bottom - top + 1)
 
     def translate(self, dx: int, dy: int) -> Quadtree:
-        return Quadtree._under(self._root, self.x + dx, self.y + dy)
+        moved = Quadtree._under(self._root, self.x + dx, self.y + dy)
+        if box := vars(self).get("bounding_box"):
+            vars(moved)["bounding_box"] = box.moved(dx, dy)
+        return moved
 
     def transform(self, name: str) -> Quadtree:
         transform = transform_named(name)
@@ -224,11 +227,16 @@ class Quadtree:
             return self
         root, west, north = root.with_leaves(zip(places, rebuilt_leaves(new), strict=True))
         tree = Quadtree._under(root, x - SIDE * west, y - SIDE * north)
-        if root.planes > 1 and (known := vars(self).get("highest_state")):
-            # Pass it on unless it may have gone, since finding it again would visit every square.
-            highest = bits.highest_state(new)
-            if highest >= known or bits.highest_state(old) < known:
-                vars(tree)["highest_state"] = max(known, highest)
+        # Pass on what is known to hold still, since finding it again would visit many squares.
+        bounds, highest = map(vars(self).get, ("bounding_box", "highest_state"))
+        if bounds and operation == bits.OPERATIONS["|"]:
+            vars(tree)["bounding_box"] = bounds.union(box)
+        elif bounds and bounds.encloses(box.grown(1)):
+            vars(tree)["bounding_box"] = bounds
+        if highest and root.planes > 1:
+            written = bits.highest_state(new)
+            if written >= highest or bits.highest_state(old) < highest:
+                vars(tree)["highest_state"] = max(highest, written)
         return tree
 
     def crop(self, box: Box) -> Blocks | Quadtree:
