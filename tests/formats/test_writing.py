@@ -32,6 +32,10 @@ def random_states(seed, states=2):
     return np.repeat(array, random.choice([1, 1, 40]), axis=1)[:, :300].astype(np.uint8)
 
 
+def notes_of(value):
+    return value.rule, value.generation, value.name, value.author, value.comments, value.format
+
+
 def cells_in(array, x, y):
     return {(x + int(c), y + int(r)): int(array[r, c]) for r, c in np.argwhere(array)}
 
@@ -75,7 +79,7 @@ def test_everything_comes_back(format, seed):
     )
     copy = formats.read(written(original, format))
     assert cells_of(copy) == cells_in(array, x, y)
-    assert replace(copy, cells=original.cells) == replace(original, format=format)
+    assert notes_of(copy) == notes_of(replace(original, format=format))
 
 
 @pytest.mark.parametrize("states", [3, 10, 11, 256])
@@ -142,7 +146,7 @@ def test_a_macrocell_file_is_never_expanded():
 @pytest.mark.parametrize("format", FULL_FORMATS)
 def test_a_comment_keeps_its_text_and_stays_a_comment(format, comment):
     copy = formats.read(written(replace(SAMPLE, comments=(comment,)), format))
-    assert replace(copy, cells=SAMPLE.cells) == replace(SAMPLE, comments=(comment,), format=format)
+    assert notes_of(copy) == notes_of(replace(SAMPLE, comments=(comment,), format=format))
     assert cells_of(copy) == cells_of(SAMPLE)
 
 

@@ -18,7 +18,7 @@ import lifeplane as lp
 from lifeplane import formats
 from lifeplane.core.counts import parse_count, parse_memory
 from lifeplane.errors import InputError, LifeError, LimitError
-from lifeplane.formats.ring import read_each_line, read_stored
+from lifeplane.formats.ring import read_each_line, read_ring
 from lifeplane.pattern import from_value, value_of
 from lifeplane.rules import LIFE, Circuits, parse_rule
 from lifeplane.storage import same_cells
@@ -123,7 +123,7 @@ def check_number(data, run=False):
 
 def check_ring(data, run=False):
     try:
-        ring = lp.Ring(read_stored(data, "fuzz").cells, zlib.crc32(data) % 256)
+        ring = lp.Ring(read_ring(data, "fuzz").cells, zlib.crc32(data) % 256)
     except InputError:
         return
     assert lp.Ring(str(ring).translate(str.maketrans("01", ".#")), ring.rule) == ring
@@ -134,7 +134,7 @@ def check_ring(data, run=False):
 
 def check_ring_list(data, run=False):
     with contextlib.suppress(InputError):
-        assert all(len(cells) and cells.max() <= 1 for cells in read_each_line(data, "fuzz"))
+        assert all(len(r.cells) and r.cells.max() <= 1 for r in read_each_line(data, "fuzz"))
 
 
 def check_messages(data, run=False):

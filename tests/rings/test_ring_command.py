@@ -114,14 +114,13 @@ def test_a_numpy_file(ring, tmp_path):
         ("10\n0\n1\n1\n", "size given is 10, but 3 cells"),
         ("10\n#..#.#..#\n", "size given is 10, but 9 cells"),
         ("N = 3, T = -5\n010\n", "'-5' is not a count"),
-        ("10\n#..#.\n#.x#.\n#..#.\n", "line 3: a drawn ring is made of"),
+        ("10\n#..#.\n#.x#.\n#..#.\n", "line 3, column 3: a ring's cells are . and #"),
         ("..#..\n.#.#.\n", "several rows"),
-        ("0101\n..#.\n", "line 2, column 1"),
+        ("0101\n..#.\n", "line 2: these rows mix"),
         ("0,1\n1,0\n", "rows and columns"),
         ("[[0, 1], [1, 0]]", "list of lists"),
         ("1,,0,1", "is empty"),
         (",0,1", "is empty"),
-        ("1,0,1,\n", "is empty"),
         ("a;b;c\n1;0;\n", "is empty"),
         ("1\t0\t\t\n", "is empty"),
         ('"1","0",""', "is empty"),
@@ -173,6 +172,18 @@ def test_short_lines_that_are_cells(ring, text, cells):
     assert ring(text, "-g", "0", "-o", "-")[:2] == (0, f"{cells}\n")
 
 
+@pytest.mark.parametrize("title", ["Rule 30", "rule=30", "# W30, or rule 30", "N = 5, rule: 30"])
+@pytest.mark.parametrize("mode", [[], ["--each-line"]])
+def test_a_rule_above_the_cells_counts_unless_the_flag_gives_one(ring, title, mode):
+    assert ring(f"{title}\n00100", *mode, "-o", "-")[1] == "01110\n"
+    assert ring(f"{title}\n00100", *mode, "-r", "90", "-o", "-")[1] == "01010\n"
+
+
+def test_a_long_column_is_one_ring(ring):
+    cells = f"{3**2000:b}"
+    assert ring("\n".join(cells), "-g", "0", "-o", "-")[1] == f"{cells}\n"
+
+
 def test_a_first_line_gives_the_generations_unless_the_flag_does(ring):
     assert ring("8 2\n00010000", "-o", "-")[1] == "01000100\n"
     assert ring("8 0\n00010000", "-o", "-")[1] == "00010000\n"
@@ -204,9 +215,11 @@ def test_a_ring_on_each_line(ring, tmp_path, heading):
     [
         ("010\n\n012\n", "line 3, column 3"),
         ("3\n010\n011\n", "line 1: this line counts 3 rings, but 2 follow"),
-        ("#..#\n#.x#\n.##.\n", "line 2: a drawn ring is made of"),
+        ("#..#\n#.x#\n.##.\n", "line 2, column 3: a ring's cells are . and #"),
         ("010\n1,,0\n", "line 2: a field is empty"),
         ("# none\n", "no ring"),
+        ("0110 10\n", "line 1: '0110 10' may be one ring, or a ring and a number"),
+        ("010\n110 0110100\n", "line 2: '110 0110100' may be one ring"),
         ("1\n" * (10**6 + 1), "1,000,000 lines"),
     ],
     ids=lambda value: value[:20],

@@ -6,10 +6,11 @@ import sys
 import warnings
 from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 from lifeplane import formats
-from lifeplane.core.files import check_writable, write_result
+from lifeplane.core.files import as_path, check_writable, write_result
 from lifeplane.core.geometry import Box
 from lifeplane.errors import InputError
 from lifeplane.formats.writing import extension_of, packed_for
@@ -45,6 +46,10 @@ class Destination(NamedTuple):
             return cls(path, formats.format_for(path, format))
         return cls(None, formats.format_named(format) if format else "")
 
+    @property
+    def _folder(self) -> Path | None:
+        return as_path(self.path).parent if self.path else None
+
     def send(self, pieces: Iterable[bytes]) -> None:
         if self.path is not None:
             write_result(self.path, packed_for(self.path, pieces))
@@ -59,6 +64,7 @@ class Destination(NamedTuple):
         if format == "npy" and self.path is None and sys.stdout.isatty():
             raise InputError(".npy is binary; write it to a file, or choose another --format")
         if format != "apgcode":
+            value = formats.to_be_saved(value, format, self._folder)
             with warnings.catch_warnings(action="ignore"):
                 next(formats.write(replace(value, cells=Blocks.empty(), window=box), format))
         return Destination(self.path, format)
@@ -69,6 +75,7 @@ class Destination(NamedTuple):
         if self.format == "apgcode":
             self.send([f"{_apgcode_of(value)}\n".encode()])
         else:
+            value = formats.to_be_saved(value, self.format, self._folder)
             self.send(formats.write(value, self.format))
 
 

@@ -10,7 +10,7 @@ import click
 
 from lifeplane.cli import options
 from lifeplane.cli.output import print_json, progress_bar, safe_text
-from lifeplane.cli.sources import DEFAULT_RING_RULE, load_ring, load_rings
+from lifeplane.cli.sources import load_rings
 from lifeplane.core.files import check_writable, write_result
 from lifeplane.errors import InputError, LimitError
 
@@ -25,7 +25,10 @@ if TYPE_CHECKING:
     "By default, T from a first line 'N T', or else 1."
 )
 @click.option(
-    "-r", "--rule", metavar="RULE", default=DEFAULT_RING_RULE, help="An elementary rule, 0 to 255."
+    "-r",
+    "--rule",
+    metavar="RULE",
+    help="An elementary rule, 0 to 255. By default, the one above the cells, or else 90.",
 )
 @options.count("--rows", metavar="R", default=64, help="The most generations in the diagram.")
 @options.count(
@@ -41,7 +44,7 @@ if TYPE_CHECKING:
 def command(
     cells: str,
     generations: int | None,
-    rule: str,
+    rule: str | None,
     rows: int,
     limit: int | None,
     output: str | None,
@@ -56,11 +59,7 @@ def command(
         raise InputError("-o - and --json both want standard output; choose one")
     if output not in (None, "-"):
         check_writable(output)
-    if each_line:
-        starts, asked = load_rings(cells, rule), None
-    else:
-        start, asked = load_ring(cells, rule)
-        starts = [start]
+    starts, asked = load_rings(cells, rule, each_line)
     if generations is None:
         generations = 1 if asked is None else asked
 

@@ -17,6 +17,7 @@ from lifeplane.cli.sources import load_value
 from lifeplane.core.counts import fresh_seed
 from lifeplane.core.geometry import Box
 from lifeplane.errors import InputError
+from lifeplane.formats.rectangles import Drawing, csv_lines
 from lifeplane.formats.writing import extension_of
 from lifeplane.pattern import Pattern, from_value, value_of
 from lifeplane.run import Runner
@@ -104,10 +105,12 @@ def command(
         raise InputError("--every must be 1 or more")
     curve, result = _destinations(output, format, as_json, has_curve=every is not None)
     value = load_value(source, rule, boundary, convert)
-    rows, columns, asked = value.size_line or (0, 0, None)
+    asked = value.generations if isinstance(value, Drawing) else None
     if generations is None:
         generations = 1 if asked is None else asked
-    result = result and result.ready_for(value, box)
+    result = result and result.ready_for(
+        value.with_cells(value.cells, value.generation + generations), box
+    )
     runner = _start_run(value, engine, threads, memory, update, alpha, seed)
 
     rows_show_progress = curve is not None and curve.path is None and sys.stdout.isatty()
@@ -120,9 +123,13 @@ def command(
 
     if result:
         window = box
-        if not box and rows and result.format == "picture" and value.rule.topology.is_plane:
-            drawn = Box(0, 0, columns, rows)  # The puzzle's frame, grown so that no cell is lost.
-            window = drawn.union(pattern.bounding_box or drawn)
+        if (
+            not box
+            and isinstance(value, Drawing)
+            and result.format == "picture"
+            and value.rule.topology.is_plane
+        ):
+            window = value.frame.union(pattern.bounding_box or value.frame)
         result.write(value_of(pattern), window)
     if any(destination and destination.path is None for destination in (curve, result)):
         return
@@ -163,8 +170,6 @@ def _curve_lines(rows: Iterator[tuple[int, int]], style: str) -> Iterator[bytes]
         for row in rows:
             yield f"{json.dumps(dict(zip(_CURVE_COLUMNS, row, strict=True)))}\n".encode()
     else:
-        from lifeplane.formats.grid import csv_lines
-
         yield from csv_lines(chain([_CURVE_COLUMNS], rows), "," if style == "csv" else "\t")
 
 

@@ -10,15 +10,12 @@ from typing import TYPE_CHECKING
 
 from lifeplane.cli.output import note
 from lifeplane.core.files import as_path, read_bytes, read_stream
-from lifeplane.core.text import decode_text
 from lifeplane.errors import InputError
 
 if TYPE_CHECKING:
     from lifeplane.formats import PatternValue
     from lifeplane.pattern import Pattern
     from lifeplane.rings import Ring
-
-DEFAULT_RING_RULE = "90"
 
 _TYPED_CELLS = r"\n|^\[\[|^x *=|^[\dbo$]+!$|^[01]+(?:/[01]+)+$"
 
@@ -79,34 +76,29 @@ def load_value(
 
 
 def load_ring(cells: str, rule: str | None) -> tuple[Ring, int | None]:
-    """The ring that CELLS means, and the generations that its first line asks for."""
-    from lifeplane.formats.ring import read_stored, read_text
+    """The ring that CELLS means, and the generations that it asks for."""
+    rings, generations = load_rings(cells, rule, each_line=False)
+    return rings[0], generations
+
+
+def load_rings(cells: str, rule: str | None, each_line: bool) -> tuple[list[Ring], int | None]:
+    from lifeplane.formats.ring import read_each_line, read_ring
     from lifeplane.rings import Ring
 
-    stored = _stored_cells(cells)
-    found = read_stored(*stored) if stored else read_text(decode_text(cells, "CELLS"))
-    return Ring(found.cells, DEFAULT_RING_RULE if rule is None else rule), found.generations
-
-
-def load_rings(cells: str, rule: str) -> list[Ring]:
-    """A ring for each line of CELLS."""
-    from lifeplane.formats.ring import read_each_line
-    from lifeplane.rings import Ring
-
-    stored = _stored_cells(cells) or (cells.encode(errors="replace"), "CELLS")
-    return [Ring(found, rule) for found in read_each_line(*stored)]
-
-
-def _stored_cells(cells: str) -> tuple[bytes, str] | None:
-    """The content and name of the file that CELLS means, if it means one."""
+    data: bytes | str
     if cells == "-":
-        return _read_standard_input(), "standard input"
-    return (read_bytes(cells), cells) if _is_ring_file(cells) else None
+        data, name = _read_standard_input(), "standard input"
+    else:
+        data, name = (read_bytes(cells), cells) if _is_ring_file(cells) else (cells, "CELLS")
+    found = read_each_line(data, name) if each_line else [read_ring(data, name)]
+    return [Ring(each.cells, each.rule if rule is None else rule) for each in found], found[
+        0
+    ].generations
 
 
 def _is_ring_file(argument: str) -> bool:
     """Cells come first, so a file named 0110 is ./0110."""
-    if not argument.strip("01") or not argument.strip(".#"):
+    if "\n" in argument or not argument.strip("01") or not argument.strip(".#"):
         return False
     return os.path.lexists(argument) or bool(re.search(r"[/\\]|\.[A-Za-z]|^[^\W\d]{2}", argument))
 

@@ -6,7 +6,14 @@ format's module reads the cells and the `notes`, and `position` gives them their
 
 from lifeplane.errors import LossWarning
 from lifeplane.formats.reading import read, read_file
-from lifeplane.formats.writing import FORMATS, format_for, format_named, write, write_file
+from lifeplane.formats.writing import (
+    FORMATS,
+    format_for,
+    format_named,
+    to_be_saved,
+    write,
+    write_file,
+)
 from lifeplane.storage.value import PatternValue
 
 __all__ = [
@@ -17,6 +24,7 @@ __all__ = [
     "format_named",
     "read",
     "read_file",
+    "to_be_saved",
     "write",
     "write_file",
 ]

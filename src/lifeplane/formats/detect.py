@@ -6,13 +6,13 @@ import re
 from itertools import islice
 from typing import NamedTuple
 
-from lifeplane.formats.fields import INLINE_LIST, NESTED_LIST, size_in, with_one_size_line
+from lifeplane.formats.notes import stated_rule
 from lifeplane.formats.source import Source, is_prose
 
 NPY_MAGIC = b"\x93NUMPY"
 
 _RLE_HEADER = r"(?:rule[ \t]*+=[^=\n]{1,200}?)?[xy][ \t]*+=[ \t]*+-?\d*+"
-_RLE_HEADER += r"[ \t,;]*+(?:[xy]|rule)[ \t]*+="
+_RLE_HEADER += r"[ \t,;]*+(?:[xy]|r|rule)[ \t]*+="
 RLE_HEADER = re.compile(_RLE_HEADER, re.IGNORECASE)
 
 SIGNATURE = re.compile(
@@ -24,21 +24,17 @@ SIGNATURE = re.compile(
 )
 
 # The patterns below are compiled only for a text with no signature, which saves start-up time.
-LIVE_MARKS, DEAD_MARKS = "Oo*Xx@█■●", ".·□"
-_PICTURE_ROW = rf"[{LIVE_MARKS}{DEAD_MARKS} \t]++"
-HASH_ROW = r"(?=#*+[.·])(?=[.·]*+#)[.·#]++"
-SPACED_HASH_ROW = r"[.·#](?: [.·#])++"
 DBLIFE_CURSOR = r"(?:\d*+[hjklHJKL])++@!?|@!"
-_DBLIFE_LINE = rf"(?m)^[ \t]*+(?:{DBLIFE_CURSOR}|[.O]*+(?!1\D)[1-9]\d*+[.O][\d.O]*+)[ \t]*+$"
+_DBLIFE_LINE = rf"(?m)^[ \t]*+(?:{DBLIFE_CURSOR}|(?=.*O)[.O]*+(?!1\D)[1-9]\d*+[.O][\d.O]*+)[ \t]*+$"
 APGCODE = r"(?ai:(?:x[spq]\d+|yl\d+|ov|zz)_\w*)"  # Whether or not it holds cells.
 APGCODE_LINE = rf"(?ai)(?:https?://\S*?/object/)?({APGCODE})(?:/(\S*))?"
-_GRID_ROW = r"""(?i)[,;|"' \t]*+(?:\d|true|false)(?:[\d\s,;|/."'e+-]|true|false)*"""
 _RLE_ROW = r"(?=[\d$ ]*+[bo])[\dbo$ ]++(?:!.*)?|(?=.*\$|[\d.A].*!)[\d.A-Xbo-y$]++(?:!.*)?"
-_ROW_WITH_TYPO = r"[\d.](?!.*[a-zA-Z]{2}).*|(?:[01][\s,;]++){3}.*"
+_RLE_IN_LINE = r"(?<![^\s,])(?:[\dbo]*+\$[\dbo$]++|(?<=\d,|, )[\dbo]++)!"
+_XLIFE_TAG = r"#(?:[Pp](?:\s+[-+]?\d|$)|[AR]$|I\s++\S++\s++-?\d++\s++-?\d)"
 
 RULE_SECTION = r"(?im)^[ \t]*+@(?:TABLE|TREE)\b"
 
-MARKUP = r"(?im)^(?![ \t]*+[#!])(?:[ \t]*+(?:>|~~~)|.*?(?:\[/?[a-z]{3,}[\]=]|`|</?[a-z!]))"
+MARKUP = r"(?im)^(?![ \t]*+[#!])(?:[ \t]*+(?:>|~~~[a-z]*+$)|.*?(?:\[/?[a-z]{3,}[\]=]|`|</?[a-z!]))"
 _DBLIFE_SAMPLE = 1 << 16
 
 
@@ -90,55 +86,43 @@ def _by_signature(text: str) -> Detected | None:
 
 
 def _by_rows(text: str) -> Detected | None:
-    """Judge by the first line that could be cells."""
-    text = with_one_size_line(text)
-    has_blocks = after_prose = after_comment = False
+    """Judge by the first line of data. Whatever is in no strict format is loose."""
+    from lifeplane.formats.lines import LIST, RULER, is_comment
+
+    found, after_comment = None, False
     for at, line in Source("", text).lines():
-        if re.fullmatch(HASH_ROW, line) or ("." in line and re.fullmatch(SPACED_HASH_ROW, line)):
-            return Detected("plaintext", text, at)
-        if re.fullmatch(DBLIFE_CURSOR, line):
-            return Detected("dblife", text, at)
         if line[0] == "@" and re.match(r"(?i)@(?:RULE|TABLE|TREE)\b", line):
             break  # A rule file's rows are not cells.
+        if re.fullmatch(DBLIFE_CURSOR, line):
+            return Detected("dblife", text, at)
         if line[0] == "!" and not after_comment:
             sample, after_comment = text[at : at + _DBLIFE_SAMPLE], True
             if not line.startswith("!Name:") and re.search(_DBLIFE_LINE, sample):
                 return Detected("dblife", text, at)
-        if line[0] in "#!":
-            has_blocks = has_blocks or bool(re.match(r"#[Pp](?:\s+[-+]?\d|$)", line))
-        elif re.fullmatch(_PICTURE_ROW, line):
-            return Detected("life" if has_blocks else "plaintext", text, 0 if has_blocks else at)
+        if re.match(_XLIFE_TAG, line):
+            found = Detected("life", text, 0)
+        elif line[:3] == "#M " and (inline := RLE_HEADER.search(line)):
+            return Detected("rle", text, at + inline.start())
+        elif is_comment(line) or (stated_rule(line) and "!" not in line):
+            continue
         elif re.fullmatch(APGCODE_LINE, line):
             return Detected("apgcode", text, at)
-        elif size_in(line, at) and _picture_follows(text, at + len(line)):
-            return Detected("plaintext", text, next(Source("", text).lines(at + len(line)))[0])
-        elif re.fullmatch(_GRID_ROW, line):
-            # A lone number among words, such as a page number, is not a board.
-            if not (after_prose and len(line) == 1 and _only_prose_follows(text, at + 1)):
-                return Detected("grid", text, at)
-        elif re.compile(NESTED_LIST).match(text, at):
-            return Detected("grid", text, at)
-        elif re.fullmatch(_RLE_ROW, line):
+        elif re.fullmatch(_RLE_ROW, line) and _has_runs(text, at):
             return Detected("rle", text, at)
-        elif inline := RLE_HEADER.search(line) or re.search(r"(?<!\S)[\dbo]*+\$[\dbo$]++!", line):
+        elif inline := RLE_HEADER.search(line[:1000]) or (
+            "!" in line and re.search(_RLE_IN_LINE, line)
+        ):
             return Detected("rle", text, at + inline.start())
-        elif inline := re.search(INLINE_LIST, line):
-            return Detected("grid", text, at + inline.start())
-        elif re.fullmatch(_ROW_WITH_TYPO, line):
-            # A first row with a typo in it: its reader will say what is wrong.
-            return Detected("plaintext" if line[0] == "." else "grid", text, at)
-        else:
-            after_prose = True
-    return None
+        elif line[0] not in ".*" and re.fullmatch(rf"{RULER}|#\s.*", line):
+            found = found or Detected("loose", text, at)
+        elif not is_prose(line) or re.compile(LIST).match(text, at) or line.startswith('{"'):
+            return found if found and found.reader == "life" else Detected("loose", text, at)
+    return found
 
 
-def _picture_follows(text: str, start: int) -> bool:
-    """A row of `#` alone may be live cells or a comment, so the next row decides."""
-    rows = (line for _, line in Source("", text).lines(start) if line.strip("#"))
-    if (row := next(rows, None)) is None:
-        return text.find("##", start) >= 0
-    return bool(re.fullmatch(f"{_PICTURE_ROW}|{HASH_ROW}|{SPACED_HASH_ROW}", row))
-
-
-def _only_prose_follows(text: str, start: int) -> bool:
-    return all(is_prose(line) for _, line in islice(Source("", text).lines(start), 1))
+def _has_runs(text: str, start: int) -> bool:
+    """Lines of `b` and `o` alone are a picture, and a `$` may be a mark or show a line's end."""
+    body = text[start : start + _DBLIFE_SAMPLE]
+    return bool(
+        re.match(r"[\dbo$.A-Yp-y\s]*?(?:!|[1-9][bo]|[bo]\$|\$[bo]|[A-NP-W][.\d]*+\$)", body)
+    )

@@ -15,7 +15,7 @@ from lifeplane.core.geometry import Box
 from lifeplane.errors import LimitError
 from lifeplane.formats.notes import Notes, encoded, labelled_lines, read_position, split_tag
 from lifeplane.formats.position import choose_rule, make_value
-from lifeplane.formats.rectangles import check_two_states, encode_rows
+from lifeplane.formats.rectangles import check_two_states, encode_rows, strips
 from lifeplane.formats.runs import MAX_SIDE
 from lifeplane.formats.source import Source
 from lifeplane.rules import LIFE, Rule
@@ -57,6 +57,8 @@ def _read_notes(source: Source, start: int, stop: int) -> Notes:
     for comment in _COMMENT.finditer(source.text, start, stop):
         line = comment[0].rstrip()
         tag, text = split_tag(line)
+        if tag in ("A", "R") and not text.strip():
+            continue  # Xlife's marks for a list of pairs.
         if tag == "R":
             notes.rule, notes.rule_at = text, comment.start()
         elif not _position_text(line):
@@ -154,7 +156,7 @@ def write_pictures(value: PatternValue) -> Iterator[bytes]:
     cells = value.cells.to_blocks()
     yield _header(value, "#Life 1.05") + (b"#N\n" if value.rule == LIFE else b"")
     if box and box.width <= _LINE_LENGTH and box.height <= 1000:
-        yield _picture(box.x, box.y, b"".join(encode_rows(cells, box, b".*")).split())
+        yield _picture(box.x, box.y, b"".join(encode_rows(strips(cells, box), b".*")).split())
         return
     letters = bytes.maketrans(b"01", b".*")
     for (column, row), block in zip(cells.keys.tolist(), cells.bits[:, 0], strict=True):

@@ -70,6 +70,8 @@ def blocks_and_gaps(text: str) -> list[str]:
 
 def code_blocks(text: str) -> Iterator[tuple[int, int]]:
     """Where each block's content starts and ends."""
+    if re.search(r"~[^~\sa-z]|[^~\s]~", text):
+        text = text.replace("~", " ")  # They are a picture's cells, and no fences.
     openings = re.compile("|".join(f"({opening})" for opening in _CODE_BLOCKS), re.IGNORECASE)
     closings = [re.compile(closing, re.IGNORECASE) for closing in _CODE_BLOCKS.values()]
     start = 0

@@ -8,7 +8,7 @@ from dataclasses import replace
 from lifeplane.formats.notes import Notes
 from lifeplane.formats.position import choose_rule, make_value
 from lifeplane.formats.runs import Alphabet, decode_runs
-from lifeplane.formats.source import Source, is_prose, quoted
+from lifeplane.formats.source import Source, is_remark, quoted
 from lifeplane.rules import LIFE
 from lifeplane.storage.value import PatternValue
 
@@ -40,7 +40,7 @@ def read(source: Source, start: int) -> PatternValue:
                 settings[tag] = earlier + found[2].strip(), first_at
             else:
                 settings.setdefault(tag, (found[2].strip(), at))
-        elif "$" in line or signs.issuperset(line) or not is_prose(line):
+        elif "$" in line or signs.issuperset(line) or not is_remark(line):
             raise source.error(f"a line starts with a tag such as #L, not {quoted(line)}", at)
     if not signs and (joined := re.compile(r"#L [\d.A-X$]++(?!\S)").search(source.text, start)):
         raise source.error("#L must start a line; have the line breaks been lost?", joined.start())

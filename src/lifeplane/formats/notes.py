@@ -4,10 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
+from lifeplane.errors import InputError
 from lifeplane.formats.source import Source, quoted
+from lifeplane.rules import parse_rule
 from lifeplane.rules.topology import PLANE, Topology
 from lifeplane.storage.value import PatternValue
 
@@ -20,6 +24,22 @@ _LABELLED = re.compile(
     r"\s*(name|author|rule|generation(?=\s*:\s*\d+$)|position(?=\s*:\s*-?\d+ +-?\d+$))\s*:\s*(.*)",
     re.IGNORECASE | re.ASCII,
 )
+_SPELLING = r"B\d[-\w]*+/S[-\w/]*+(?::[TPKCS]\d[-+*,\d]*(?<!,))?|S\d*+/B\d++|B\d++S\d++"
+_STATED_RULE = rf"""(?ix)
+    (?: [\#!][ ]*+ (?:[CD][ ])? )?
+    (?: rule(?:string)? (?:\s*+[=:]\s*+ | \s(?=\S*?\d)) (\S++) (?:\s++\(.*)?
+        | (?<=\#)R[ ](\S*?/\S*+) | ({_SPELLING}) )
+    # A line of the 5S collection of ships.
+    | \d++,\s*+ ([a-z]\S+), (?:\s*+-?\d++,){{3}} \s*+(?:[\dbo$]++!)?
+    # A short title, or a sentence with the word "rule".
+    | (?![\#!]) (?: (?:[^\W\d]\S*+\s++){{1,3}} | .*?\brule\W{{1,3}}? )
+        \(? ({_SPELLING})\b .{{0,40}}"""
+
+
+def stated_rule(line: str) -> str | None:
+    """The rule in a line such as `Rule: HighLife`, `# B36/S23` or `Replicator (B36/S23)`."""
+    found = re.fullmatch(_STATED_RULE, line.strip()[:_LONGEST_COMMENT])
+    return found and found[found.lastindex or 0].removesuffix(",")
 
 
 class Definition(NamedTuple):
@@ -43,6 +63,17 @@ class Notes:
     board: Topology = PLANE
     generation: int = 0
     position: tuple[int, int] | None = None
+
+    def state_rule(self, source: Source, rule: str, at: int) -> None:
+        """Take a rule from outside a header. Two that differ are refused, unless overruled."""
+        if not self.rule:
+            self.rule, self.rule_at = rule, at
+        elif rule != self.rule and source.rule is None:
+            with suppress(InputError):
+                parse = partial(parse_rule, folder=source.folder, paths=False)
+                if parse(rule) == parse(self.rule):
+                    return
+            raise source.error(f"the rule is given as {quoted(self.rule)} and {quoted(rule)}", at)
 
     def add_tagged(self, line: str) -> None:
         """Take in a line such as `#N name`, `#O author` or `#C comment`."""
@@ -72,7 +103,7 @@ class Notes:
             elif label == "author":
                 self.author = value or None
             elif label == "rule":
-                self.rule, self.rule_at = value, at
+                self.state_rule(source, value, at)
             elif label == "generation":
                 self.generation = source.integer(value, at)
             else:
@@ -126,7 +157,8 @@ def labelled_lines(value: PatternValue, **labels: object) -> Iterator[str]:
         if text:
             yield f"{label.title()}: {_one_line(text) if label in ('name', 'author') else text}"
     comments = list(_comment_lines(value.comments))
-    if comments and (not comments[0] or _LABELLED.fullmatch(comments[0])):
+    is_like_a_label = comments and (not comments[0] or _LABELLED.fullmatch(comments[0]))
+    if is_like_a_label or any(stated_rule(f"!{comment}") for comment in comments):
         yield ""
     yield from comments
     yield from _definition_lines(value)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from lifeplane.formats.notes import Notes
 from lifeplane.formats.position import choose_rule
-from lifeplane.formats.rectangles import board_to_write, board_value, strips
+from lifeplane.formats.rectangles import board_to_write, board_value
 from lifeplane.formats.source import Source
 from lifeplane.storage.value import PatternValue
 
@@ -65,11 +65,11 @@ def read_array(source: Source, data: bytes) -> NDArray[Any]:
 
 
 def write(value: PatternValue) -> Iterator[bytes]:
-    box = board_to_write(value, bytes_a_cell=1)
+    box, rows = board_to_write(value, bytes_a_cell=1)
     header = io.BytesIO()
     npy_format.write_array_header_1_0(
         header, {"descr": "|u1", "fortran_order": False, "shape": (box.height, box.width)}
     )
     yield header.getvalue()
-    for strip in strips(value.cells, box):
+    for strip in rows:
         yield strip.tobytes()

@@ -22,7 +22,7 @@ _MAX_RUN = 2**20
 
 _PLAIN = re.compile(
     r"""((?:\#[NOC]\ [ -%'-;=?A-Z\\-_a-}]*+(?<!\ )\r?\n)*+)  # Comments with no markup.
-    (?:x\ ?=\ ?\d{1,6},\ ?y\ ?=\ ?\d{1,6}(?:,\ ?rule\ ?=\ ?([Bb]\d*+/[Ss]\d*+))?\r?\n
+    (?:x\ ?=\ ?(\d{1,6}),\ ?y\ ?=\ ?\d{1,6}(?:,\ ?rule\ ?=\ ?([Bb]\d*+/[Ss]\d*+))?\r?\n
     | \A(?=\d*+[bo][^\n]*!))
     ([0-9bo$\r\n]*+)![\r\n]*+""",
     re.ASCII | re.VERBOSE,
@@ -34,7 +34,7 @@ def read_plain_rle(text: str) -> PatternValue | None:
     found = _PLAIN.fullmatch(text) if len(text) <= _MAX_CHARACTERS else None
     if found is None:
         return None
-    comments, spelling, runs = found.groups()
+    comments, width, spelling, runs = found.groups()
     try:
         rule = parse_rule(spelling, paths=False) if spelling and spelling != LIFE.spelling else LIFE
     except InputError:
@@ -45,6 +45,9 @@ def read_plain_rle(text: str) -> PatternValue | None:
     if not 0 < count <= room:
         return None
     cells = Blocks(keys[:count].copy(), words[:count].copy())
+    box = cells.bounding_box if spelling and runs[0].isdigit() else None
+    if box and box.right > int(width):
+        return None  # The first count may be the end of the rule.
     if not comments:
         return PatternValue(cells, rule, format="rle")
     notes = Notes()

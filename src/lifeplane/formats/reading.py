@@ -78,17 +78,19 @@ def _read(source: Source, data: bytes | str) -> PatternValue:
 
     text = decode_text(data, source.name)
     if re.match(_RULE_FILE, text) and not _has_pattern_below_table(text):
-        raise source.error(_IS_A_RULE_FILE)
+        raise source.no_pattern(_IS_A_RULE_FILE)
     found = detect(text)
     if found is None:
-        raise source.error(_why_no_pattern(text))
+        raise source.no_pattern(_why_no_pattern(text))
     reader = import_module(f"lifeplane.formats.{found.reader}")
-    source = replace(source, text=without_rule_files(found.text, found.start), whole_text=text)
+    source = replace(
+        source, text=without_rule_files(found.text, found.start), whole_text=text, start=found.start
+    )
     try:
         value: PatternValue = reader.read(source, found.start)
     except InputError:
         if re.search(_GOLLY_SCRIPT, text[:10_000]):
-            raise source.error(_IS_A_SCRIPT) from None
+            raise source.no_pattern(_IS_A_SCRIPT) from None
         raise
     return value
 

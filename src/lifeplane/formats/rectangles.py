@@ -1,9 +1,13 @@
-"""What the formats that list every cell of a rectangle share."""
+"""The formats that list every cell of a rectangle: what they share, and writing them as text."""
 
 from __future__ import annotations
 
+import csv
+import io
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,14 +15,28 @@ from numpy.typing import NDArray
 from lifeplane.core.files import check_file_size
 from lifeplane.core.geometry import Box
 from lifeplane.errors import InputError, LossWarning
-from lifeplane.formats.notes import Notes
+from lifeplane.formats.notes import Notes, encoded, labelled_lines
 from lifeplane.formats.position import make_value
 from lifeplane.formats.source import Source
 from lifeplane.rules import LIFE, Rule, Topology
 from lifeplane.storage import Blocks, Cells
+from lifeplane.storage.placement import centred
 from lifeplane.storage.value import PatternValue
 
 _STRIP_CELLS = 1 << 24
+
+
+@dataclass(frozen=True, kw_only=True)
+class Drawing(PatternValue):
+    """A picture or a grid as it was read: its rectangle on the plane, and how it was drawn.
+
+    `generations` is how far its size line asks for it to be run.
+    """
+
+    frame: Box
+    marks: Mapping[int, str]
+    separator: str
+    generations: int | None
 
 
 def board_value(
@@ -31,22 +49,43 @@ def board_value(
     return make_value(source, notes, rule, Blocks.from_array(states), format, (width, height))
 
 
-def board_to_write(value: PatternValue, bytes_a_cell: int, *, is_board: bool = True) -> Box:
-    """The rectangle to write. Warns if it will not read back under the same rule.
+def board_to_write(
+    value: PatternValue, bytes_a_cell: int, *, is_board: bool = True
+) -> tuple[Box, Iterator[NDArray[np.uint8]]]:
+    """The rectangle and its strips, such that it evolves alike when it is read as generation 0.
 
-    A grid `is_board`, with dead edges; a picture reads back on the plane.
+    A grid `is_board`, with dead edges; a picture reads back on the plane. Another rule warns.
     """
     rule, board = value.rule, value.rule.topology
-    box = value.window or board.box or value.cells.bounding_box or Box(0, 0, 1, 1)
+    box = value.window or _whole_rectangle(value)
     check_area(box, bytes_a_cell)
+    is_flipped = rule.background(value.generation) != rule.background(0)
+    if value.generation % rule.period and not (is_flipped and board.box and board.kind != "P"):
+        raise InputError(
+            f"this format has no room for the generation, and {rule} acts differently on odd ones; "
+            "save it as .rle, or at an even generation"
+        )
     if rule != (LIFE.with_topology(Topology("P", box.width, box.height)) if is_board else LIFE):
         advice = f"the rule {rule}" if board.kind else f"the rule {rule} and an infinite boundary"
-        holes = ", and its 1s are holes in a live plane" * rule.background(value.generation)
+        advice += ", from its own rule file" * bool(rule.with_definition().definition)
+        holes = ", and its 1s are holes in a live plane" * rule.background(0)
         warnings.warn(
             f"this format has no room for a rule or a position{holes}; read it back with {advice}",
             LossWarning,
             stacklevel=2,
         )
+    return box, (strip ^ np.uint8(1) if is_flipped else strip for strip in strips(value.cells, box))
+
+
+def _whole_rectangle(value: PatternValue) -> Box:
+    """From edge to edge of the board. A triangular grid's cells keep the way that they point."""
+    board = value.rule.topology
+    box = board.spanning(value.cells.bounding_box or Box(0, 0, 1, 1))
+    x, y = (0, 0) if board.is_plane else centred(box.width, box.height)
+    while (box.x - x + box.y - y) % value.rule.space_period:
+        dx = int(not board.width)  # Grow along an endless side.
+        box = Box(box.x - dx, box.y - 1 + dx, box.width + dx, box.height + 1 - dx)
+        x, y = (0, 0) if board.is_plane else centred(box.width, box.height)
     return box
 
 
@@ -69,13 +108,67 @@ def strips(cells: Cells, box: Box) -> Iterator[NDArray[np.uint8]]:
         yield cells.to_array(Box(box.x, top, box.width, min(rows, box.bottom - top)))
 
 
-def encode_rows(cells: Cells, box: Box, letters: bytes, separator: bytes = b"") -> Iterator[bytes]:
-    """A line for each row of `box`, with `letters[state]` for each cell."""
+def encode_rows(
+    rows: Iterable[NDArray[np.uint8]], letters: bytes, separator: bytes = b""
+) -> Iterator[bytes]:
+    """A line for each row of some strips, with `letters[state]` for each cell."""
     table, step = letters.ljust(256), 1 + len(separator)
-    for strip in strips(cells, box):
-        lines = np.empty((len(strip), step * (box.width - 1) + 2), np.uint8)
+    for strip in rows:
+        lines = np.empty((len(strip), step * (strip.shape[1] - 1) + 2), np.uint8)
         if separator:
             lines[:, 1::2] = ord(separator)
         text = np.frombuffer(strip.tobytes().translate(table), np.uint8)
         lines[:, :-1:step], lines[:, -1] = text.reshape(strip.shape), ord("\n")
         yield lines.tobytes()
+
+
+def _write_table(value: PatternValue, separator: str) -> Iterator[bytes]:
+    _, rows = board_to_write(value, bytes_a_cell=1 + len(separator))
+    if value.rule.states <= 10:
+        yield from encode_rows(rows, b"0123456789", separator.encode())
+        return
+    for strip in rows:
+        yield b"".join(csv_lines(strip.tolist(), separator or " "))
+
+
+def csv_lines(rows: Iterable[Sequence[object]], separator: str) -> Iterator[bytes]:
+    line = io.StringIO()
+    writer = csv.writer(line, delimiter=separator, lineterminator="\n")
+    for row in rows:
+        writer.writerow(row)
+        yield line.getvalue().encode()
+        line.truncate(line.seek(0))
+
+
+write_digits = partial(_write_table, separator="")
+write_spaced = partial(_write_table, separator=" ")
+write_csv = partial(_write_table, separator=",")
+write_tsv = partial(_write_table, separator="\t")
+
+
+def write_json(value: PatternValue) -> Iterator[bytes]:
+    opening = b"["
+    for strip in board_to_write(value, bytes_a_cell=3)[1]:
+        for row in strip:
+            yield opening + str(row.tolist()).encode()
+            opening = b",\n "
+    yield b"]\n"
+
+
+def write_plaintext(value: PatternValue) -> Iterator[bytes]:
+    check_two_states(value)
+    box = value.cells.bounding_box or Box(0, 0, 1, 1)
+    check_area(box, bytes_a_cell=1)
+    placed = box.x or box.y or not value.rule.topology.is_plane
+    labels = labelled_lines(
+        value,
+        rule=value.rule != LIFE and value.rule,
+        position=placed and f"{box.x} {box.y}",
+    )
+    yield encoded(f"!{line}" for line in labels)
+    yield from encode_rows(strips(value.cells, box), b".O")
+
+
+def write_picture(value: PatternValue) -> Iterator[bytes]:
+    check_two_states(value)
+    yield from encode_rows(board_to_write(value, 1, is_board=False)[1], b".#")

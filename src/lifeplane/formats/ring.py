@@ -1,59 +1,39 @@
-"""A ring's cells from text, as people type, paste and save it."""
+"""A ring's cells: one row of a picture or a grid, which may be wrapped, or one column."""
 
 from __future__ import annotations
 
 import re
-from itertools import dropwhile
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lifeplane.core.counts import parse_count
 from lifeplane.core.files import decompress
-from lifeplane.core.text import decode_text, errors_at
+from lifeplane.core.text import decode_text
 from lifeplane.errors import InputError, LimitError
+from lifeplane.formats import marks
 from lifeplane.formats.detect import NPY_MAGIC
-from lifeplane.formats.fields import (
-    SPREADSHEET_ERROR,
-    cell_value,
-    split_size_line,
-    with_one_size_line,
-)
-from lifeplane.formats.source import Source, is_hash_row_with_typo, quoted
+from lifeplane.formats.keys import sheet_of
+from lifeplane.formats.lines import Line, Sheet, size_in
+from lifeplane.formats.marks import number_in
+from lifeplane.formats.source import Source, quoted
 
 MAX_CELLS = 10**9
 MAX_RINGS = 10**6
 
-_SIZE_LABEL = "n|size|length"
-_SEPARATORS = " \t\n,;|[](){}\"'"
-_NO_SEPARATORS = str.maketrans("", "", _SEPARATORS)
-_IN_WORD = f"[^{re.escape(_SEPARATORS)}]"
-_WORD = re.compile(f"{_IN_WORD}+")
-_COMMENT = re.compile(rf"(?:(?!{SPREADSHEET_ERROR})#|//|^[ \t]*(?:!|```))[^\n]*", re.MULTILINE)
-_NOT_A_NUMBER = re.compile(r"nan|inf(?:inity)?|n/?a|null|none", re.I)
-_LINE = re.compile(rf"^[^\n]*?{_IN_WORD}[^\n]*", re.MULTILINE)
-_DRAWN_ROW = r"(?m)^[ \t]*+([.#·█][.#·█ ]*+)[ \t]*+$"
-_DRAWN_CELLS = str.maketrans(".·#█", "0011")
-_AS_SPACES = str.maketrans(dict.fromkeys(_SEPARATORS, " "))
-_EMPTY_FIELD = re.compile(
-    r"""(?:^[,;]|^""\n|[0-9]"? *([,;\t])[" ]*\1)[" ,;\t]*[0-9]""", re.MULTILINE
-)
-_RUN_OF_CELLS = re.compile(r"[01]{4}|\b[01][ ,;\t]+[01]\b|[=:]\s*[01]{2}")
+_SHORTEST_HIDDEN_ROW = 4  # A title may hold a number such as 101.
+_LONGEST_NUMBER = 200
+_ONE_ROW = "a ring is one row or one column"
+# A million short lines would take seconds to label one by one. The first three may be sizes.
+_MANY_LINES = r"(?m)((?:^[01 ]++\n){3})((?:[01 ]++\n){100,}+)"
 
 
 class RingInput(NamedTuple):
-    """A ring's cells, and the generations that a line above them asks for."""
+    """A ring's cells, and the generations and the rule that the lines above them ask for."""
 
     cells: NDArray[Any]
     generations: int | None = None
-
-
-class _Header(NamedTuple):
-    """What a line such as `7` or `7 100` says of the cells below it."""
-
-    size: int
-    generations: str | None
+    rule: str | None = None
 
 
 def check_size(size: int) -> None:
@@ -63,202 +43,131 @@ def check_size(size: int) -> None:
         raise LimitError(f"a ring is limited to {MAX_CELLS:,} cells")
 
 
-def read_stored(data: bytes, source: str) -> RingInput:
-    """The ring in a file of text or a .npy file, gzipped or not."""
-    data = decompress(data, source)
-    if data.startswith(NPY_MAGIC):
+def read_ring(data: bytes | str, name: str) -> RingInput:
+    """The ring in a text, or in a file of text or a .npy file, gzipped or not."""
+    if isinstance(data, bytes) and (data := decompress(data, name)).startswith(NPY_MAGIC):
         from lifeplane.formats.npy import read_array
 
-        return RingInput(read_array(Source(source), data))
-    return read_text(decode_text(data, source), source)
+        return RingInput(read_array(Source(name), data))
+    text = decode_text(data, name)
+    text = re.sub(_MANY_LINES, _as_one_line, text) if text.count("\n") > 100 else text
+    sheet = sheet_of(Source(name, text))
+    rows, stated = sheet.rows, sheet.settings.get("size") or sheet.settings.get("rows")
+    if not stated and len(rows) > 1 and size_in(rows[0].text, 1) and not _is_cells(rows):
+        stated = rows.pop(0)
+    size, *asked = size_in(stated.text, 1) or [stated.text] if stated else [""]
+    rows, rings = _rings_in_rows(sheet, asked)
+    cells, first = np.concatenate([ring.cells for ring in rings]), rows[0]
+    if stated and size != str(len(cells)):
+        cause = f"the size given is {size}, but {len(cells)} cells follow"
+        raise sheet.source.error(f"{cause}; if that line is cells too, put them all on one line")
+    if len(rows) == 1:
+        _check_groups(sheet.source, first)
+    elif first.in_list and re.search(r"[\])}][\s,]*+[\[({]", text):
+        raise sheet.source.error(f"this is a list of lists; {_ONE_ROW}", first.at)
+    elif first.separator not in " " and not first.text.rstrip().endswith(","):
+        raise sheet.source.error(f"this table has rows and columns; {_ONE_ROW}", first.at)
+    elif not stated and len(rings[0].cells) > 1 and _run_of(first)[0] not in "01":
+        raise sheet.source.error(f"this picture has several rows; {_ONE_ROW}", first.at)
+    elif len({_run_of(row)[0] in "01" for row in rows}) > 1:
+        raise sheet.source.error("these rows mix digits with a drawing", rows[-1].at)
+    return rings[0]._replace(cells=cells)
 
 
-def read_text(text: str, source: str | None = None) -> RingInput:
-    """The ring in a text whose lines end in `\\n`. `source` names the file in messages."""
-    text = with_one_size_line(text, _SIZE_LABEL)
-    if drawn := _drawn(text):
-        _check_drawn_rows(text, source)
-        rows, stated = drawn
-        body = "".join(rows).translate(_DRAWN_CELLS)
-        cells = _checked_cells(body, 0, source)
-    else:
-        text = _without_comments(text)
-        start, stated = _heading(text)
-        body, cells = text[start:], _checked_cells(text, start, source)
-    with errors_at(source):
-        _refuse_tables(body)
-        check_size(len(cells))
-        if stated and stated.size != len(cells):
-            raise InputError(
-                f"the size given is {stated.size}, but {len(cells)} cells follow; "
-                "if that line is cells too, put them all on one line"
-            )
-        if drawn and len(rows) > 1 and not stated:
-            raise InputError("this picture has several rows; a ring is one row")
-        asked = stated.generations if stated else None
-        return RingInput(cells, None if asked is None else parse_count(asked))
-
-
-def read_each_line(data: bytes, source: str) -> list[NDArray[np.uint8]]:
-    """A ring from each line. Titles, and a first line that counts the rings, are passed over."""
-    text = decode_text(decompress(data, source), source)
+def read_each_line(data: bytes | str, name: str) -> list[RingInput]:
+    """A ring from each line. A first line may count them."""
+    text = decode_text(decompress(data, name) if isinstance(data, bytes) else data, name)
     if text.count("\n", 0, -1) >= MAX_RINGS:
-        raise LimitError(f"{source}: a list of rings is limited to {MAX_RINGS:,} lines")
-    if _drawn(text) or any(row.strip("# ") for row in re.findall(_DRAWN_ROW, text)):
-        _check_drawn_rows(text, source)
-        text = re.sub(_DRAWN_ROW, lambda row: row[0].translate(_DRAWN_CELLS), text)
-    numbered = enumerate(_without_comments(text).split("\n"), 1)
-    lines = [(number, line) for number, line in numbered if _WORD.search(line)]
-    lines = list(dropwhile(lambda line: _is_title(line[1].strip(_SEPARATORS)), lines))
-    if len(lines) > 1:
-        first, second = (line.strip(_SEPARATORS) for _, line in lines[:2])
-        if first == str(len(lines) - 1) and (first.strip("01") or len(first) != len(second)):
-            del lines[0]
-        elif (
-            re.fullmatch("[1-9][0-9]{0,6}", first)
-            and first.strip("01")
-            and len(first) != len(second)
-        ):
-            cause = f"this line counts {first} rings, but {len(lines) - 1} follow"
-            raise InputError(f"{source}, line {lines[0][0]}: {cause}")
-    if not lines:
-        raise InputError(f"{source}: there is no ring here")
-    for number, line in lines:
-        with errors_at(f"{source}, line {number}"):
-            _refuse_tables(line)
-    return [_checked_cells(line, 0, source, number) for number, line in lines]
+        raise LimitError(f"{name}: a list of rings is limited to {MAX_RINGS:,} lines")
+    sheet = sheet_of(Source(name, text))
+    if len(rows := sheet.rows) > 1 and len(count := size_in(rows[0].text, 1)) == 1:
+        is_odd_one_out, is_decimal = len(count[0]) != len(rows[1].cells), bool(count[0].strip("01"))
+        if count[0] == str(len(rows) - 1) and (is_odd_one_out or is_decimal):
+            del rows[0]
+        elif is_odd_one_out and is_decimal:
+            cause = f"this line counts {count[0]} rings, but {len(rows) - 1} follow"
+            raise sheet.source.error(cause, rows[0].at)
+    rows, rings = _rings_in_rows(sheet, [])
+    for row in rows:
+        _check_groups(sheet.source, row)
+    return rings
 
 
-def _without_comments(text: str) -> str:
-    return _COMMENT.sub("", text) if any(mark in text for mark in "#/!`") else text
+def _as_one_line(lines: re.Match[str]) -> str:
+    return lines[1] + lines[2].replace("\n", "").replace(" ", "") + "\n" * lines[2].count("\n")
 
 
-def _drawn(text: str) -> tuple[list[str], _Header | None] | None:
-    """The rows of `.` and `#` and any size above them, unless they are comments beside digits."""
-    if text.rstrip().rpartition("\n")[2][:1].isdigit():  # The usual case, found quickly.
-        return None
-    rows = list(re.finditer(_DRAWN_ROW, text))
-    if not rows or _WORD.search(_without_comments(text[rows[-1].end() :])):
-        return None
-    others = _LINE.findall(_without_comments(re.sub(_DRAWN_ROW, "", text)))
-    above = [line.strip(_SEPARATORS) for line in others]
-    marks = "".join(row[1] for row in rows).replace(" ", "")
-    if stated := _stated_in(above[-1]) if above else None:
-        could_be_cells = not above.pop().strip("01 ") and stated.size != len(marks)
-        if could_be_cells and not marks.strip("#"):
-            return None
-    return ([row[1] for row in rows], stated) if all(map(_is_title, above)) else None
+def _is_cells(rows: list[Line]) -> bool:
+    """Whether a first line such as `10` or `10 100` is cells, and not a right or wrong size.
 
-
-def _check_drawn_rows(text: str, source: str | None) -> None:
-    for found in re.finditer(r"(?m)^[ \t]*+(#.*)", text):
-        if is_hash_row_with_typo(row := found[1].rstrip()):
-            line = text.count("\n", 0, found.start()) + 1
-            place = f"{source}, line {line}" if source else f"line {line}"
-            raise InputError(f"{place}: a drawn ring is made of '.' and '#', not {quoted(row)}")
-
-
-def _checked_cells(
-    text: str, start: int, source: str | None, first_line: int = 1
-) -> NDArray[np.uint8]:
-    cells = _cells(text[start:])
-    if cells is not None:
-        return cells
-    word = next(word for word in _WORD.finditer(text, start) if _digits(word[0]).strip("01"))
-    at = word.end() - len(word[0].lstrip("01"))
-    line, column = first_line + text.count("\n", 0, at), at - text.rfind("\n", 0, at)
-    place = f"line {line}, column {column}" if source or line > 1 else f"character {column}"
-    prefix = f"{source}, " if source else ""
-    raise InputError(f"{prefix}{place}: a ring's cells are 0 and 1, not {text[at]!r}")
-
-
-def _cells(body: str) -> NDArray[np.uint8] | None:
-    if any(mark in body for mark in ".eE+-"):
-        words = body.translate(_AS_SPACES).split(" ")
-        body = "".join(map({word: _digits(word) for word in set(words)}.__getitem__, words))
-    digits = body.translate(_NO_SEPARATORS).encode("ascii", "replace")
-    cells = np.frombuffer(digits, np.uint8) - np.uint8(ord("0"))
-    return cells if cells.max(initial=0) <= 1 else None
-
-
-def _digits(word: str) -> str:
-    """A cell that is spelled out, such as `1.0` or `False`, as its digit; else the word itself."""
-    value = cell_value(word) if len(word) < 200 else None
-    return str(value) if value in (0, 1) else word
-
-
-def _heading(text: str) -> tuple[int, _Header | None]:
-    """Where the cells start, after any titles; and N, or N and T, if a line above gives them."""
-    end, stated = 0, None
-    while (line := _LINE.search(text, end)) and _WORD.search(text, line.end()):
-        content = line[0].strip(_SEPARATORS)
-        header = _stated_in(content)
-        is_labelled = content[:1].isalpha()
-        if header and (is_labelled or not (stated or _is_cells(line, header.size))):
-            stated = header
-        elif not _is_title(content) or (end and re.fullmatch(r"\D+ [01]", content)):
-            break
-        end = line.end()
-    return end, stated
-
-
-def _stated_in(line: str) -> _Header | None:
-    sides, generations = split_size_line(line, _SIZE_LABEL)
-    return _Header(sides[0], generations) if sides and not line.startswith("0") else None
-
-
-def _is_cells(line: re.Match[str], count: int) -> bool:
-    """Whether a first line such as `10` or `10 100` is cells, and not a right or wrong count.
-
-    It is cells only if the count would be wrong, and the next line goes on in the same layout.
+    It is cells only if the size would be wrong, and the next line goes on in the same layout.
     """
-    words, rest = _WORD.findall(line[0]), line.string[line.end() :]
-    if "".join(words).strip("01"):
+    first, rest = rows[0], [row for row in rows[1:] if row.text.strip("# ")]
+    size = sum(len(_run_of(row)) for row in rest or rows[1:])
+    if _run_of(first).strip("01") or size_in(first.text, 1)[0] == str(size) != "1":
         return False
-    cells = _cells(rest)
-    if cells is not None and len(cells) == count > 1:
-        return False
-    following = _LINE.search(rest)
-    if cells is None or following is None or count > MAX_CELLS or re.search(r"[\[({]", line[0]):
+    if first.in_list or not rest or int(size_in(first.text, 1)[0]) > MAX_CELLS:
         return True
-    above, below = (
-        "".join("0" * len(_digits(word)) + " " for word in _WORD.findall(text))
-        for text in (line[0], following[0])
+    above, below = (re.sub(r"\w", "0", row.text.strip()) for row in (first, rest[0]))
+    return above.rstrip(",") == below.rstrip(",") or (len(rest) == 1 and above.startswith(below))
+
+
+def _run_of(row: Line) -> str:
+    """A row's cells, a character each. They may be spelt out, or stand in groups: `0110 1001`."""
+    if isinstance(row.cells, str) and (row.separator or len(row.cells) > _LONGEST_NUMBER):
+        return row.cells
+    words = row.cells if row.separator else [str(row.cells)]
+    digits = {word: str(number_in(word)) for word in set(words) if number_in(word) in (0, 1)}
+    return "".join(digits.get(word, word) for word in words)
+
+
+def _rings_in_rows(sheet: Sheet, asked: list[str]) -> tuple[list[Line], list[RingInput]]:
+    source, rows = sheet.source, marks.without_rulers(sheet.rows)
+    if not rows:
+        raise source.error("there is no ring here; it needs at least one cell")
+    _check_no_field_is_empty(sheet, rows)
+    runs = [Line(row.at, row.text, _run_of(row)) for row in rows]
+    drawn = [run for run in runs if not re.search(r"\d", str(run.cells))]
+    states = {"0": 0, "1": 1} | (marks.states_of_marks(sheet, drawn) if drawn else {})
+    for run in runs:
+        if not marks.marks_in(run.cells) <= states.keys():
+            wrong = str(run.cells).lstrip("".join(states))[0]
+            at = source.text.find(wrong, run.at)
+            row, column = source.text.count("\n", 0, at) + 1, at - source.text.rfind("\n", 0, at)
+            cause = f"a ring's cells are {' and '.join([*states][-2:])}, not {wrong!r}"
+            raise InputError(f"{source.name}, line {row}, column {column}: {cause}")
+    marks.check_prose(sheet, runs, states, _SHORTEST_HIDDEN_ROW)
+    for line in (*sheet.prose, *sheet.comments):
+        for number in re.findall(r"(?i)\brule\W{0,3}w?(\d+)\b", line.text):
+            sheet.set("rule", line.at, number)
+    asked += [line.text for line in [sheet.settings.get("generations")] if line]
+    stated = sheet.count(asked[-1], 0) if asked else None, sheet.notes.rule
+    return rows, [
+        RingInput(np.frombuffer(marks.encode(r.cells, states), np.uint8), *stated) for r in runs
+    ]
+
+
+def _check_no_field_is_empty(sheet: Sheet, rows: list[Line]) -> None:
+    """One separator may end a row. More are padding only if a line without cells has it too."""
+    has_padding = re.search(
+        r"(?m)^[^\d\n]*[,;\t]$", sheet.source.text[:4096] + sheet.source.text[-99:]
     )
-    is_last = not _WORD.search(rest, following.end())
-    return above == below or (is_last and above.startswith(below.rstrip()))
+    header = sheet.prose[-1].text if sheet.prose else ""
+    for row in (*rows, *sheet.comments):
+        tail = row.text[len(row.text.rstrip(',;"\t ')) :].replace(" ", "")
+        is_short = tail and row.separator and header.count(row.separator) == len(row.cells)
+        is_open = row.cells and len(tail.strip('"')) > 1 and not has_padding
+        has_hole = not isinstance(row.cells, str) and "" in row.cells
+        if row.margin or has_hole or tail.endswith('""') or is_short or is_open:
+            raise sheet.source.error("a field is empty; write 0 for a dead cell", row.at)
+        if ";" in row.text and re.search("[0-9],[0-9]", row.text) and row.cells:
+            raise sheet.source.error("commas and semicolons both separate the cells", row.at)
 
 
-def _is_title(content: str) -> bool:
-    return content[:1].isalpha() and not (
-        cell_value(_WORD.findall(content)[0]) in (0, 1)
-        or _NOT_A_NUMBER.fullmatch(content)
-        or _RUN_OF_CELLS.search(content)
-    )
-
-
-def _refuse_tables(body: str) -> None:
-    """Joining a table's rows would mix an index column or a second ring into the cells."""
-    if re.match(r"\s*\[\s*\[[^\]]*\][\s,]*\[", body):
-        raise InputError("this is a list of lists; a ring is one row or one column of cells")
-    if "[" in body or not any(mark in body for mark in ',;\t"'):
-        return
-    if _EMPTY_FIELD.search(body) or _ends_with_empty_field(body):
-        raise InputError("a field is empty; write 0 for a dead cell")
-    if ";" in body and re.search("[0-9],[0-9]", body):
-        raise InputError("commas and semicolons both separate the cells; write each cell as 0 or 1")
-    first = _LINE.search(body)
-    if first and _WORD.search(body, first.end()):
-        row = first[0].strip()
-        if re.search("[,;\t]", row.strip(",;")) and not row.endswith(","):
-            raise InputError("this table has rows and columns; a ring is one row or one column")
-
-
-def _ends_with_empty_field(body: str) -> bool:
-    """Whether a separator ends the cells, and is neither padding nor the end of every line."""
-    cells = body.rstrip(_SEPARATORS)
-    tail = body[len(cells) :].removeprefix('"')
-    if re.fullmatch(r'(?: *\n"")+\s*', tail):
-        return True
-    last = re.fullmatch(r' *([,;\t])[" ,;\t]*+[ \n]*+', tail)
-    return last is not None and last[1] in cells and not re.search(f"{last[1]} *\n", cells)
+def _check_groups(source: Source, row: Line) -> None:
+    """In `0110 10`, the second word may be more cells, or a number of generations."""
+    sizes = [len(word) if word.isdigit() else 1 for word in row.cells[:1000]]
+    is_two = len(sizes) == 2 and sizes[0] > 1 and row.cells[1][0] != "0"
+    if is_two or len({*sizes[:-1]}) > 1 or sizes[-1] > sizes[0]:
+        cause = "may be one ring, or a ring and a number; run its cells together"
+        raise source.error(f"{quoted(row.text.strip())} {cause}", row.at)

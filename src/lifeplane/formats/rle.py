@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from lifeplane.core.geometry import Box
@@ -17,6 +17,7 @@ from lifeplane.formats.notes import (
     read_generation,
     read_position,
     split_tag,
+    stated_rule,
     tagged_lines,
 )
 from lifeplane.formats.position import choose_rule, make_value
@@ -30,7 +31,8 @@ _USUAL = Alphabet.with_capitals({"b": 0, ".": 0, "o": 1}, prefixes="pqrstuvwxy")
 _LOOSE = Alphabet({"b": 0, "B": 0, **dict.fromkeys("oOxyz", 1)})
 
 _KEY = re.compile(r"(?<![^\s,;])([a-z]{1,12})\s*+=(?!=)", re.IGNORECASE)
-_FIRST_WORD = re.compile(r"\s++([\d.A-Xyz]{1,40}+)\s")
+_FIRST_WORD = re.compile(r"\s++(?!\.++\s)([\d.A-Xyz]{1,40}+)(\s?)")
+_RULE_KEYS = {"rule", "r", "rules", "rulestring"}
 _HARMLESS_KEYS = {"h", "v", "skip", "fps", "color", "colour"}
 
 
@@ -39,9 +41,7 @@ def read(source: Source, start: int) -> PatternValue:
     for at, line in source.lines(0, start):
         if line.startswith("#"):
             _read_comment(source, notes, line, at)
-        elif not has_header and (alone := re.fullmatch(r"(?i)rule\s*+=\s*+(\S++)", line)):
-            notes.rule, notes.rule_at = alone[1].rstrip(","), at
-        elif not has_header and _is_nearly_runs(line):
+        elif not has_header and _is_nearly_runs(line) and not stated_rule(line):
             raise source.error(f"{quoted(line)} has characters that are not RLE's", at)
     size = None
     if has_header:
@@ -56,12 +56,15 @@ def read(source: Source, start: int) -> PatternValue:
     if has_end and has_header:
         stop = _before_stray_count(source.text, start, stop)
     cells, drawn = decode_runs(source, start, stop, alphabet, rule)
-    if has_header and (rest := _rest_of_header(source, has_header.start(), start, stop)):
-        # It may also be a run count that was split. Then the stated size must depend on it.
-        _, without = decode_runs(source, rest.end(), stop, alphabet, rule)
-        if drawn != size or without == size:
-            cause = f"{quoted(rest[1])} may be the end of the header; keep that on one line"
-            raise source.error(cause, rest.start(1))
+    if has_header:
+        _check_not_wrapped(
+            source,
+            source.text[has_header.start() : start],
+            _FIRST_WORD.match(source.text, start, stop),
+            size or drawn,
+            drawn,
+            lambda at: decode_runs(source, at, stop, alphabet, rule)[1],
+        )
     if not has_end:
         last_row = max(start, source.text.rfind("$") + 1)
         _, (last_width, _) = decode_runs(source, last_row, stop, alphabet, rule)
@@ -69,19 +72,37 @@ def read(source: Source, start: int) -> PatternValue:
     return make_value(source, notes, rule, cells, "rle", size or drawn)
 
 
-def _rest_of_header(source: Source, header: int, start: int, stop: int) -> re.Match[str] | None:
-    """The first word of the cells, if it would also complete the header's last value."""
-    word = _FIRST_WORD.match(source.text, start, stop)
-    if not word or not word[1].strip("."):
-        return None
-    *_, key, value = _KEY.split(source.text[header:start])
-    if key.lower() != "rule":
-        return word if word[1].isdigit() and not value.strip() else None
-    try:
-        parse_rule(value.rstrip() + word[1], folder=source.folder, paths=False)
-    except InputError:
-        return None
-    return word
+def _check_not_wrapped(
+    source: Source,
+    header: str,
+    word: re.Match[str] | None,
+    stated: tuple[int, int],
+    drawn: tuple[int, int],
+    drawn_from: Callable[[int], tuple[int, int]],
+) -> None:
+    """Refuse cells whose first characters may be the end of the header's last value.
+
+    They may also be a run count. Then the stated size must depend on them.
+    """
+    if word is None:
+        return
+    *_, key, value = _KEY.split(header.rstrip())
+    is_open = not value.strip() or value.endswith((",", "-", "."))
+    for length in range(1, len(word[1]) + 1):
+        rest = word[1][:length]
+        is_likely = is_open or bool(word[2] and rest == word[1])
+        if not (is_likely or (drawn[0] > stated[0] > 0 and drawn[1] == stated[1] > 1)):
+            continue
+        if key.lower() in _RULE_KEYS:
+            try:
+                parse_rule(value + rest, folder=source.folder, paths=False)
+            except InputError:
+                continue
+        elif value.strip() or not (word[2] and word[1].isdigit()):
+            return
+        if (is_likely and drawn != stated) or drawn_from(word.start(1) + length) == stated:
+            cause = f"{quoted(rest)} may be the end of the header; keep that on one line"
+            raise source.error(cause, word.start(1))
 
 
 def _before_stray_count(text: str, start: int, stop: int) -> int:
@@ -107,7 +128,8 @@ def _check_not_cut_off(
 def _is_nearly_runs(line: str) -> bool:
     """A first line of cells with a typo in it must not pass for prose."""
     foreign = re.sub(r"[\dbo$.A-X]", "", line)
-    return 4 * len(foreign) <= len(line) and bool(re.search(r"\$|\d[bo]", line))
+    is_mostly_runs = 4 * len(foreign) <= len(line) and re.search(r"\$|\d[bo]", line)
+    return bool(is_mostly_runs or re.search(r"[bo]\d*+\$\d*+[bo]", line))
 
 
 def _read_comment(source: Source, notes: Notes, line: str, at: int) -> None:
@@ -152,7 +174,7 @@ def _read_header(source: Source, notes: Notes, start: int) -> tuple[tuple[int, i
                 raise source.error(f"{key} must be a whole number, not {quoted(text)}", start)
             # Old programs leave a side out, or put a corner in its place.
             sides[key] = source.integer(text, start) if text.isdigit() else 0
-        elif key == "rule":
+        elif key in _RULE_KEYS:
             if text:
                 notes.rule, notes.rule_at = text, start
         elif key not in _HARMLESS_KEYS:

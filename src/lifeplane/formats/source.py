@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -15,6 +15,14 @@ from lifeplane.errors import InputError, LimitError
 from lifeplane.rules import LIFE, Rule
 from lifeplane.runtime.interrupts import Progress
 
+DATE = r"(?:19|20)\d\d[-/. ]\d\d[-/. ]\d\d\b|\d\d?[-/.]\d\d?[-/.](?:19|20)\d\d\b"
+# These are cells, though some are broken ones such as `#DIV/0!`, and not words or comments.
+SPELT_CELL = r"(?i:\b(?:true|false|null|none|nan|n/?a|inf)\b|#[A-Z/0]++[!?]|#N/A|(?<=\d)e[-+]?\d)"
+
+
+class NoPattern(InputError):
+    """The input is some other kind of file, and not a pattern with a fault in it."""
+
 
 @dataclass(frozen=True)
 class Source:
@@ -22,6 +30,7 @@ class Source:
 
     A place in the text is an offset. It becomes a line number only when an error needs one.
     `whole_text` also has what stood around the pattern, such as a post's other code blocks.
+    The pattern begins at `start`.
     """
 
     name: str
@@ -33,6 +42,13 @@ class Source:
     progress: Progress | None = None
     default_rule: Rule = LIFE
     whole_text: str = ""
+    start: int = 0
+
+    def with_text(self, text: str) -> Source:
+        return replace(self, text=text)
+
+    def no_pattern(self, cause: str, at: int | None = None) -> InputError:
+        return self.error(cause, at, NoPattern)
 
     def reached(self, at: int) -> None:
         """Report progress, which lets the caller cancel. It restarts with each pass."""
@@ -108,7 +124,7 @@ class Source:
         end = other.start() if other else len(self.text)
         for at, line in self.lines(end):
             another_row = re.compile(f"(?am)^{padded}")
-            if is_prose(line) and not (opens_with(row, line) or another_row.search(self.text, at)):
+            if is_remark(line) and not (opens_with(row, line) or another_row.search(self.text, at)):
                 break
             raise self.error(f"{expected}, but this is {quoted(line)}", at)
         return end
@@ -124,19 +140,21 @@ _PIECE = 1 << 20
 
 
 def is_prose(line: str) -> bool:
-    """Whether a line is surely words, and not a row of cells with a typo in it."""
-    line = line[:500]
-    letters = sum(character.isalpha() and character not in "oOxX" for character in line)
-    symbols = sum(character in "0123456789.*$oOxX" for character in line)
-    return letters > max(symbols, 1) or bool(re.fullmatch(r"[-=_~]{2,}", line))
+    """Whether a line is words, a date or the names of columns, and not cells with a typo."""
+    line = re.sub(SPELT_CELL, "0", line[:500])
+    letters = len(re.findall(r"(?i)[^\W\d_oxb]", line))
+    if not letters or re.match(r"(?:[01][\s,;]++){3}", line):
+        return bool(re.match(rf"{DATE}|x\s*+=", line))
+    names = re.findall(r"""[^\s,;|"'()]++""", line)
+    if len({*names}) == len(names) and all(re.fullmatch(r"[^\W\dlIO]\d?", name) for name in names):
+        return True
+    has_word = letters > 1 and re.search(r"[^\W\d_]{3}", line)
+    is_one_mark = len({*filter(str.isalpha, line)}) == 1 and not re.search(r"\w\d", line)
+    return not is_one_mark and bool(has_word or letters >= max(2, sum(map(line.count, ".*#")) / 4))
 
 
-def is_hash_row_with_typo(line: str) -> bool:
-    """Whether a line is nearly a row of `.` and `#`, and must not pass for a `#` comment."""
-    marks = line[1:]
-    cells = sum(map(marks.count, ".·#"))
-    is_nearly_cells = line[:1] == "#" and cells < len(marks) <= 2 * cells
-    return is_nearly_cells and not re.search(r"\s|[^\W_]{2}", marks)
+def is_remark(line: str) -> bool:
+    return is_prose(line) or bool(re.fullmatch(r"[-=_~]{2,}", line))
 
 
 def opens_with(row: str, line: str) -> bool:

@@ -4,25 +4,29 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from importlib import import_module
+from pathlib import Path
 
 from lifeplane.core.files import as_path, atomic_write, check_file_size
 from lifeplane.errors import InputError, LimitError
+from lifeplane.rules import Rule, parse_rule
+from lifeplane.rules.topology import PLANE
 from lifeplane.storage.value import PatternValue
 
 # Each format's module, and the function there that writes it.
 _WRITERS = {
     "rle": ("rle", "write"),
     "mc": ("macrocell", "write"),
-    "cells": ("plaintext", "write"),
-    "picture": ("plaintext", "write_picture"),
+    "cells": ("rectangles", "write_plaintext"),
+    "picture": ("rectangles", "write_picture"),
     "life105": ("life", "write_pictures"),
     "life106": ("life", "write_list"),
-    "grid": ("grid", "write_digits"),
-    "spaced": ("grid", "write_spaced"),
-    "csv": ("grid", "write_csv"),
-    "tsv": ("grid", "write_tsv"),
-    "json": ("grid", "write_json"),
+    "grid": ("rectangles", "write_digits"),
+    "spaced": ("rectangles", "write_spaced"),
+    "csv": ("rectangles", "write_csv"),
+    "tsv": ("rectangles", "write_tsv"),
+    "json": ("rectangles", "write_json"),
     "npy": ("npy", "write"),
 }
 _OTHER_NAMES = {
@@ -34,6 +38,7 @@ _OTHER_NAMES = {
 }
 
 FORMATS = tuple(_WRITERS)
+_WITH_A_RULE = ("rle", "mc", "cells", "life105", "life106")
 
 
 def format_named(name: str) -> str:
@@ -83,11 +88,41 @@ def write(value: PatternValue, format: str) -> Iterator[bytes]:
         raise LimitError(f"this pattern is too large for {format}: {cause}; {way_out}") from None
 
 
+def to_be_saved(value: PatternValue, format: str, folder: Path | None) -> PatternValue:
+    """With the rule in a form that a file in this folder, or in an unknown one, brings back."""
+    rule = value.rule
+    if rule.definition or format not in _WITH_A_RULE or _brings_back(rule.spelling, rule, folder):
+        return value
+    if rule.with_definition().definition:
+        return replace(value, rule=rule.with_definition())
+    # No file can have the name B3/S23History, so none can stand in for LifeHistory.
+    if _brings_back(spelling := rule.spelling.replace("Life", "B3/S23"), rule, folder):
+        return replace(value, rule=replace(rule, spelling=spelling))
+    if _rule_called(rule.spelling, folder) is None:
+        return value  # An old pickle lacks the table's text, but no other rule will take its place.
+    raise InputError(
+        f"a rule file in or near {folder or 'LIFEPLANE_RULES'} would be read in place of this "
+        f"pattern's rule, {rule.spelling}; save it in another folder"
+    )
+
+
+def _brings_back(name: str, rule: Rule, folder: Path | None) -> bool:
+    return _rule_called(name, folder) == rule.with_topology(PLANE)
+
+
+def _rule_called(name: str, folder: Path | None) -> Rule | None:
+    try:
+        return parse_rule(name, folder=folder, paths=False)
+    except InputError:
+        return None
+
+
 def write_file(
     value: PatternValue, path: str | os.PathLike[str], format: str | None = None
 ) -> None:
     """Write a file, gzipped if its name ends in `.gz`. On failure, an old file stays as it was."""
-    pieces = write(value, format_for(path, format))
+    format = format_for(path, format)
+    pieces = write(to_be_saved(value, format, as_path(path).parent), format)
     with atomic_write(path) as file:
         file.writelines(packed_for(path, pieces))
 

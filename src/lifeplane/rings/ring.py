@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 
 from lifeplane._pickles import pickled_as
 from lifeplane.core.counts import whole_number
-from lifeplane.core.text import decode_text
 from lifeplane.errors import InputError, LimitError, memory_failures_named
-from lifeplane.formats.ring import check_size, read_stored, read_text
+from lifeplane.formats.ring import check_size, read_ring
 from lifeplane.rings import cycles, stepping
 from lifeplane.rings.additive import AdditiveRule
 from lifeplane.rings.bits import pack, unpack
 from lifeplane.runtime.interrupts import Progress
 
+DEFAULT_RULE = 90
 # Each bound of the default search for a cycle takes about a second.
 SEARCH_GENERATIONS = 10**8
 SEARCH_CELL_UPDATES = 3 * 10**10
@@ -31,14 +31,20 @@ _THUMBNAIL_CELLS = 1 << 24
 class Ring:
     """An immutable circle of cells under an elementary rule, numbered 0 to 255.
 
-    `cells` is text such as "0010110", or any sequence of 0 and 1.
+    `cells` is text such as "0010110", or any sequence of 0 and 1. The rule is by default the one
+    that the text states, or else 90.
     """
 
     __slots__ = ("_bits", "_rule", "_size")
 
     @memory_failures_named()
-    def __init__(self, cells: str | bytes | Iterable[int], rule: int | str = 90) -> None:
-        self._rule = _rule_number(rule)
+    def __init__(self, cells: str | bytes | Iterable[int], rule: int | str | None = None) -> None:
+        stated = None
+        if isinstance(cells, bytes | bytearray):
+            cells = bytes(cells) if cells.strip(b"\0\1") else np.frombuffer(cells, np.uint8)
+        if isinstance(cells, str | bytes):
+            cells, _, stated = read_ring(cells, "the ring")
+        self._rule = _rule_number((stated or DEFAULT_RULE) if rule is None else rule)
         array = _cell_array(cells)
         self._bits, self._size = pack(array), len(array)
 
@@ -185,12 +191,6 @@ def _rule_number(rule: int | str) -> int:
 
 
 def _cell_array(cells: Any) -> NDArray[np.uint8]:
-    if isinstance(cells, bytes | bytearray):
-        is_raw = not cells.strip(b"\0\1")
-        data = bytes(cells)
-        cells = np.frombuffer(data, np.uint8) if is_raw else read_stored(data, "the ring").cells
-    if isinstance(cells, str):
-        return read_text(decode_text(cells, "the ring")).cells
     if not isinstance(cells, Iterable) or isinstance(cells, Set | Mapping):
         raise InputError(f"a ring is text or a sequence of 0 and 1, not {type(cells).__name__}")
     try:

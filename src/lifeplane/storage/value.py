@@ -16,8 +16,7 @@ class PatternValue:
     """Cells, their rule, and what was said about them.
 
     `format` is the one that they were read from. `window` is the rectangle that a grid is to show,
-    if not the board or the bounding box. `size_line` is the rows, the columns and perhaps the
-    generations to run that a puzzle's first line gave.
+    if not the board or the bounding box.
     """
 
     cells: Cells
@@ -28,7 +27,6 @@ class PatternValue:
     comments: tuple[str, ...] = ()
     format: str | None = None
     window: Box | None = None
-    size_line: tuple[int, int, int | None] | None = None
 
     def with_cells(self, cells: Cells, generation: int | None = None) -> PatternValue:
         """As `dataclasses.replace`, which alone would take longer than a small pattern's step."""

@@ -1,0 +1,280 @@
+"""Pictures, grids, pairs and rings in any style give the right cells or a refusal, never others."""
+
+import json
+import random
+from contextlib import suppress
+
+import pytest
+from formats.samples import cells_of
+
+import lifeplane as lp
+from lifeplane import formats
+from lifeplane.errors import InputError
+
+GLIDER = {(1, 0), (2, 1), (0, 2), (1, 2), (2, 2)}
+MARKS = [".O", ".*", ".#", ".X", ".o", "-*", "-X", "-#", "-O", "_*", "_#", "_X", ".0", ".+", ".1"]
+MARKS += ["░█", "□■", "·●", "⬜⬛", "bo", "~@", "-+", ".A", " *", " #", " O", " █"]
+NUMBERS = [("0", "1"), ("-1", "1"), ("0.0", "1.0"), ("False", "True"), ('"0"', '"1"')]
+TITLES = ["My pattern", "Generation 10", "Board 1\n=======", "# drawn by me", "2024-01-05", "! a"]
+ENDINGS = ["Enjoy!", "# the end", "It took 2 hours."]
+RULES = ["Rule: B36/S23", "rule = 23/36", "# rule B36/S23", "B36/S23", "Rule HighLife"]
+SIZES = ["{h} {w}", "{w} {h}", "{h}x{w}", "{h}\n{w}", "N = {h}, M = {w}", "width {w}\nheight {h}"]
+TYPOS = ["?", "Q", "%", "é", "=", "&", "l"]
+
+
+def shape_of(cells):
+    left, top = (min((cell[axis] for cell in cells), default=0) for axis in (0, 1))
+    return {(x - left, y - top) for x, y in cells}
+
+
+def read(text):
+    value = formats.read(text)
+    return shape_of(cells_of(value)), value.rule.spelling
+
+
+def random_rows(dice):
+    """With both states in the first and last rows, so that neither can be taken for a ruler."""
+    height, width, density = dice.randint(3, 7), dice.randint(4, 9), dice.choice([0.2, 0.5, 0.8])
+    rows = [[int(dice.random() < density) for _ in range(width)] for _ in range(height)]
+    for row in (rows[0], rows[-1]):
+        dead, live = dice.sample(range(width - 1), 2)
+        row[dead], row[live] = 0, 1
+    return rows
+
+
+def as_picture(dice, rows):
+    marks = dice.choice(MARKS)
+    separator = " " * (marks[0] != " " and dice.random() < 0.3)
+    return [separator.join(marks[cell] for cell in row) for row in rows]
+
+
+def as_grid(dice, rows):
+    marks = dice.choice(NUMBERS)
+    separator = dice.choice([" ", ",", ";", "\t", ", ", " | ", "", ""])
+    marks = marks if separator else "01"
+    return [separator.join(marks[cell] for cell in row) for row in rows]
+
+
+def as_list(dice, rows):
+    kind = dice.choice([int, bool, float, str])
+    return [f"{[*map(kind, row)]}" for row in rows]
+
+
+def as_json(dice, rows):
+    return json.dumps(rows).replace("], ", "],\n").split("\n")
+
+
+def as_pairs(dice, rows):
+    layout = dice.choice(["{} {}", "{},{}", "{}\t{}", "({}, {})"])
+    dx, dy = dice.randint(-20, 20), dice.randint(2, 20)
+    return [layout.format(x + dx, y + dy) for x, y in sorted(live_cells(rows))]
+
+
+def live_cells(rows):
+    return {(x, y) for y, row in enumerate(rows) for x, cell in enumerate(row) if cell}
+
+
+def in_a_random_style(dice):
+    rows, draw = (
+        random_rows(dice),
+        dice.choice([as_picture, as_picture, as_grid, as_list, as_json, as_pairs]),
+    )
+    rule = dice.choice([None, None, *RULES])
+    above = [dice.choice(TITLES)] * dice.randint(0, 1) + [rule] * bool(rule)
+    if draw is not as_pairs and dice.random() < 0.4:
+        above.append(dice.choice(SIZES).format(h=len(rows), w=len(rows[0])))
+    below = [dice.choice(ENDINGS)] * dice.randint(0, 1)
+    expected = shape_of(live_cells(rows)), "B36/S23" if rule else "B3/S23"
+    return above, draw(dice, rows), below, expected
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_random_pattern_in_a_random_style_is_read(seed):
+    dice, refused = random.Random(seed), []
+    for _ in range(500):
+        above, body, below, expected = in_a_random_style(dice)
+        text = "\n".join([*above, *body, *below]) + "\n"
+        try:
+            assert read(text) == expected, text
+        except InputError as error:
+            refused.append(f"{text}{error}")
+    assert len(refused) < 5, "\n\n".join(refused)
+
+
+def damaged(dice, line):
+    """With a typo, or with words beside it if it has enough live cells to be told from prose."""
+    at = dice.choice([0, len(line), dice.randrange(len(line))])
+    lines = [line[:at] + dice.choice(TYPOS) + line[at + dice.randint(0, 1) :]]
+    if len(set(line.replace(" ", ""))) > 1:
+        lines += f"{line} and so on", f"then {line}"
+    return dice.choice(lines)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_with_one_line_damaged_it_is_right_or_refused(seed):
+    dice, refusals = random.Random(seed), 0
+    for _ in range(500):
+        above, body, below, expected = in_a_random_style(dice)
+        index = dice.choice([0, -1, dice.randrange(len(body))])
+        body[index] = damaged(dice, body[index])
+        text = "\n".join([*above, *body, *below]) + "\n"
+        try:
+            assert read(text) == expected, text
+        except InputError:
+            refusals += 1
+    assert refusals > 400
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_grid_under_its_size_is_refused_wherever_it_is_cut(seed):
+    dice = random.Random(seed)
+    for _ in range(200):
+        rows = random_rows(dice)
+        size = dice.choice(SIZES).format(h=len(rows), w=len(rows[0]))
+        body = "\n".join(dice.choice([as_grid, as_list, as_json])(dice, rows))
+        text = f"{size}\n{body[: dice.randrange(len(body) * 3 // 4)]}"
+        with pytest.raises(InputError):
+            pytest.fail(f"{text!r} gives {read(text)}")
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_ring_is_one_row_of_the_same_styles(seed):
+    dice = random.Random(seed)
+    for _ in range(300):
+        row = random_rows(dice)[0]
+        [line] = dice.choice([as_picture, as_grid, as_list])(dice, [row])
+        if (
+            "-1" in line
+            or {*line} in ({*".0"}, {*".1"}, {*". 0"}, {*". 1"})
+            or " " in line[0] + line[-1]
+            or len(set(line) - {" "}) == 1
+        ):
+            continue  # A ring has no such cells.
+        above = dice.choice(["", "Rule 30\n", f"rule = 30\n{len(row)}\n", "# Wolfram's rule 30\n"])
+        assert lp.Ring(above + line) == lp.Ring(row, 30 if above else 90), above + line
+        text = f"{above}{damaged(dice, line)}\n"
+        with suppress(InputError):
+            assert lp.Ring(text) == lp.Ring(row, 30 if above else 90), text
+
+
+PAIRS = "1 0\n2 1\n0 2\n1 2\n2 2\n"
+LISTED = "[[1, 0], [2, 1], [0, 2], [1, 2], [2, 2]]"
+ROWS = "[[0, 1, 0], [0, 0, 1], [1, 1, 1]]"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        PAIRS,
+        f"5\n{PAIRS}",
+        f"10 10\n5\n{PAIRS}",
+        f"# x y\n{PAIRS}",
+        f"Live cells (x, y):\n{PAIRS}",
+        "row,col\n0,1\n1,2\n2,0\n2,1\n2,2",
+        "Y;X\n0;1\n1;2\n2;0\n2;1\n2;2",
+        ",x,y\n0,1,0\n1,2,1\n2,0,2\n3,1,2\n4,2,2",
+        "x,y,alive\n0,0,0\n1,0,1\n2,1,1\n0,2,1\n1,2,1\n2,2,1",
+        "[(1, 0), (2, 1), (0, 2), (1, 2), (2, 2)]",
+        "glider = {(1, 0), (2, 1), (0, 2), (1, 2), (2, 2)}",
+        "(1,0) (2,1) (0,2) (1,2) (2,2)",
+        LISTED,
+        f'{{"name": "Glider", "cells": {LISTED}}}',
+        '[{"x":1,"y":0},{"y":1,"x":2},{"x":0,"y":2},{"x":1,"y":2},{"x":2,"y":2}]',
+        '{"height": 3, "grid": [".#.", "..#", "###"], "width": 3}',
+        '{"cells": ".O.\\n..O\\nOOO"}',
+        '{"width": 3, "height": 3, "data": [0, 1, 0, 0, 0, 1, 1, 1, 1]}',
+        '[".#.", "..#", "###"]',
+        '[[".", "#", "."], [".", ".", "#"], ["#", "#", "#"]]',
+        "bob\nbbo\nooo",
+        ".O.$\n..O$\nOOO$\n",
+        "0X0\n00X\nXXX",
+        "+---+\n| * |\n|  *|\n|***|\n+---+",
+        "+-+-+-+\n| |X| |\n+-+-+-+\n| | |X|\n+-+-+-+\n|X|X|X|\n+-+-+-+",
+        "| a | b | c |\n|---|---|---|\n| 0 | 1 | 0 |\n| 0 | 0 | 1 |\n| 1 | 1 | 1 |",
+        ",X,\n,,X\nX,X,X",
+        "0 1 0  # the top row\n0 0 1\n1 1 1  // the last",
+        "Glider\n------\n.O.\n..O\nOOO\n------",
+        "#R\n0 -1\n1 0\n-1 1\n0 1\n1 1",
+        "5, B3/S23, 1, 1, 4, bo$2bo$3o!",
+    ],
+)
+def test_a_glider_as_people_write_it(text):
+    assert read(text) == (GLIDER, "B3/S23")
+
+
+@pytest.mark.parametrize("cells", [".O.\n..O\nOOO", "010\n001\n111", PAIRS, ROWS, "bo$2bo$3o!"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        *RULES[:2],
+        "B36/S23",
+        "RULE: b36s23",
+        "Glider (B36/S23)",
+        "This one runs under rule B36/S23.",
+    ],
+)
+def test_a_rule_above_the_cells_counts(line, cells):
+    assert read(f"{line}\n{cells}") == (GLIDER, "B36/S23")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f'{{"grid": {ROWS}, "Rule": "23/36"}}',
+        f'{{"birth": [3, 6], "survival": [2, 3], "board": {ROWS}}}',
+        f'{{"settings": {{"rule_string": "HighLife"}}, "alive": {LISTED}}}',
+        f"{{'rule': 'B36/S23', 'grid': {ROWS}}}",
+        "!Name: a\n!Found by chance.\n!Rule: B36/S23\n.O.\n..O\nOOO",
+        "#R 23/36\n-*-\n--*\n***",
+        "010\n001\n111\nrule: B36/S23",
+        "Rule: B36/S23\nx = 3, y = 3\nbo$2bo$3o!",
+        f"Rule: B36/S23\n#Life 1.06\n{PAIRS}",
+        "#M x = 3, y = 3, r = 23/36\nbo$2bo$3o!",
+        "#r 23/36\n#M\nbo$2bo$3o!",
+        "5,B36/S23,1,1,4,bo$2bo$3o!\n6, B3/S23, 0, 0, 1, 3o!",
+    ],
+)
+def test_a_rule_stated_elsewhere_counts(text):
+    assert read(text) == (GLIDER, "B36/S23")
+
+
+def test_a_stated_boundary_counts():
+    assert str(lp.parse(f'{{"wrap": true, "grid": {ROWS}}}').rule) == "B3/S23:T3,3"
+    assert str(lp.parse("boundary: torus\n.O..\n..O.\nOOO.").rule) == "B3/S23:T4,3"
+
+
+def test_pairs_keep_their_place():
+    assert cells_of(formats.read("-2 5\n7 -3\n")) == {(-2, 5): 1, (7, -3): 1}
+    assert cells_of(formats.read("x,y\n0,1\n1,1\n")) == {(0, 1): 1, (1, 1): 1}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (f'{{"grid": {ROWS},\n"neighbours": 4}}', "line 2: the key 'neighbours'"),
+        (f'{{"dead": {LISTED}}}', "the key 'dead'"),
+        (f'{{"grid": {ROWS}', "line 1: this JSON is broken"),
+        (f'{{"rows": 4, "grid": {ROWS}}}', "promises 4 rows"),
+        ("Rule: B36/S23\nRule: B3/S23\n010", "line 2: the rule is given as 'B36/S23' and"),
+        ("O*O\nOO*", "either 'O' or '\\*' could be"),
+        ("-.-\n..-", "either .* could be"),
+        (f"10 10\n{PAIRS}", "line 1: .* a cell, or the size"),
+        (f"6\n{PAIRS}", "line 1: .* no count of the 5 pairs"),
+        ("-1 1\n1 1\n1 -1", "pairs, or a grid of -1 and 1"),
+        ("generation,population\n0,5\n1,6", "x and y, or something else"),
+        ("0 1\n1 0\n0 2\n0 1", "line 3: .* no state 2"),
+        ("5 2\n0 1\n1 1", "line 1: this line promises 5 rows"),
+        (f"{PAIRS}3", "line 6: a line needs two"),
+        ("-*--\n---\n****", "line 2: this row has 3 cells"),
+        (".#.\n.#.\n...\n\n...\n###\n...", "line 5: a second grid"),
+        ("010\n001\n...", "line 3: "),
+        ("010\n-----\n001", "line 2: '-----' stands between"),
+        ("x = 0, y = 0, rule = R2,C2,S5-9,B6,\n8bo$2bo$3o!", "line 2: '8' may be the end"),
+        ("x = 3, y = 3, rule = R2,C2,S5-9,B6,\n8bo$2bo$3o!", "line 2: '8' may be the end"),
+        ("x = 3, y = 3, rule = B3/S2\n3bo$2bo$3o!", "line 2: '3' may be the end"),
+        ("rule = B3/S2\n3, x = 3, y = 3\nbo$2bo$3o!", "line 2: "),
+    ],
+)
+def test_what_has_two_readings_or_none_is_refused(text, message):
+    with pytest.raises(InputError, match=message):
+        read(text)
