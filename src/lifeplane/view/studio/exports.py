@@ -39,7 +39,8 @@ def written(pattern: Pattern, format_name: str, progress: Progress) -> Reply:
     data = bytearray()
     with _catching_warnings, warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", LossWarning)
-        for piece in formats.write(value_of(pattern), format_name):
+        whole = formats.to_be_saved(value_of(pattern), format_name, None)
+        for piece in formats.write(whole, format_name):
             data += piece
             progress(0)
             if len(data) > MAX_EXPORT_BYTES:
