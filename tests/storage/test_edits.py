@@ -99,7 +99,9 @@ def test_a_run_of_edits_and_crops_leaves_every_version_right(seed, monkeypatch):
 def test_an_edit_that_is_undone_leaves_nothing_in_the_tables():
     tree = scattered(300, 2000)
     marked = Blocks.from_array(np.array([[2]]), 77, 1000)
-    undone = combine(combine(tree, marked, "|"), marked, "-")
+    edited = combine(tree, marked, "|")
+    assert has_any_state(edited, [2])
+    undone = combine(edited, marked, "-")
     assert not has_any_state(undone, [2])
     assert list(map(len, (undone.leaves, *undone.levels))) == list(
         map(len, (tree.leaves, *tree.levels))
