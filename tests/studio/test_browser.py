@@ -573,6 +573,14 @@ def test_the_graph_shows_the_real_curve_or_none(visit):
     user.go_to("5206")
     # The acorn's published peak.
     user.shows("#graph", "Population from 7 to 1,057 in generations 0 to 5,206", "ariaLabel")
+    # The line, in thousandths, reaches the top at the peak's generation, 4,408.
+    assert f" {1000 * 4408 // 5206},0 " in user.read("#graph-line", "d")
+    user.go_to("1e12")
+    user.shows("#graph", re.compile("some of generations 0 to 1,000,000,000,000"), "ariaLabel")
+    assert " 1000," not in user.read("#graph-line", "d")
+    assert user.read("#graph-dots", "d").startswith("M1000,")
+    user.press("Space")
+    user.shows("#graph", re.compile("in generations 1,000,000,000,000 to"), "ariaLabel")
 
 
 def test_a_message_goes_with_its_subject(visit):

@@ -137,7 +137,7 @@ def test_two_studios_keep_both_boards_and_only_the_oldest_go(launch, monkeypatch
         assert sorted(board["label"].split()[2] for board in page.kept()) == ["2", "5"]
 
 
-@pytest.mark.parametrize("rule", ["B03/S23:T10,10", "345/2/4:K9*,8", "B2/S34H"])
+@pytest.mark.parametrize("rule", ["B03/S23:T10,10", "345/2/4:K9*,8", "B2/S34H", "Mine.rule"])
 def test_a_board_comes_back_whole_under_any_rule(launch, tmp_path, monkeypatch, rule):
     monkeypatch.chdir(tmp_path)
     Path("Mine.rule").write_text(TABLE)

@@ -199,6 +199,11 @@ class Model:
         assert (self.page.cells(), int(status["generation"])) == (now.cells, len(now.run) - 1)
         assert status["selection"] == (now.box and list(map(str, now.box)))
         assert status["name"] == (now.name or "")
+        # A restored run's graph begins where it was restored.
+        graph = status["graph"]
+        populations = [len(generation.cells) for generation in now.run[int(graph["first"]) :]]
+        assert [len(line) for line in graph["lines"]] == [len(populations)]
+        assert (int(graph["least"]), int(graph["most"])) == (min(populations), max(populations))
         is_work = now.document in self.edited_documents or len(now.run) > 1
         if is_work and any(generation.cells for generation in now.run):
             self.kept = now

@@ -6,6 +6,7 @@ from support import cell_set
 
 import lifeplane as lp
 from lifeplane import textbook
+from lifeplane.view import player
 from lifeplane.view.studio import descriptions, session
 
 GLIDER = {(1, 0), (2, 1), (0, 2), (1, 2), (2, 2)}
@@ -340,6 +341,29 @@ def test_the_trail_outlasts_a_long_jump_and_a_step_back(page_on):
     for generation in (12_000, 11_999):
         page.run_to(generation)
         assert trail_of(page) == in_view
+
+
+def test_the_graph_is_the_true_curve_at_any_speed_and_after_going_back(page_on):
+    page = page_on(lp.named("acorn"))
+    page.do("speed", level=13)
+    lines = []
+    for generation in (5206, 20000, 5206):
+        page.run_to(generation)
+        graph = page.status()["graph"]
+        # The acorn's published peak.
+        assert (graph["first"], graph["most"], len(graph["lines"])) == ("0", "1057", 1)
+        lines += graph["lines"]
+    assert lines[0] == lines[2]
+    assert [1000 * 4408 // 5206, 1000] in lines[0]
+
+
+def test_a_growing_pattern_is_recorded_only_while_that_is_cheap(page_on, monkeypatch):
+    monkeypatch.setattr(player, "_RECORDED_IN_A_JUMP", 4000 * 1100)
+    page = page_on(lp.named("gosper glider gun"))
+    page.run_to(4000)
+    recorded, end = page.status()["graph"]["lines"]
+    assert 0 < recorded[-1][0] < 1000
+    assert end == [[1000, 1000]]
 
 
 def test_identify_says_at_which_generation_a_pattern_settles(page_on):

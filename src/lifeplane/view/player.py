@@ -13,7 +13,7 @@ import time
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from operator import attrgetter
 from typing import NamedTuple, Self
@@ -21,8 +21,9 @@ from typing import NamedTuple, Self
 from lifeplane.core.counts import short_number
 from lifeplane.errors import InputError, LifeError
 from lifeplane.pattern import Pattern, from_value, value_of
-from lifeplane.runtime.interrupts import Progress
-from lifeplane.simulation import RewindLog, Simulation, _Edit, with_past
+from lifeplane.runtime.interrupts import Progress, share
+from lifeplane.simulation import RewindLog, Simulation, _Edit, step_recording, with_past
+from lifeplane.view.curve import MAX_GENERATIONS, Curve
 
 # Frames a second at the levels up to 0. Level n above that is 2**n generations a frame.
 _RATES = (1, 2, 5, 10, 20, 30, 60)
@@ -32,6 +33,13 @@ FASTEST = 64
 
 # A step that ends sooner than this shows no progress, which would only flicker.
 _PROGRESS_DELAY = 0.25
+
+# Recording visits every generation, where HashLife could leap. So a step is recorded only while
+# that is little work, counted in cells summed over the generations.
+_RECORDED_IN_A_JUMP = 1 << 27
+_RECORDED_IN_A_FRAME = 1 << 24
+_CELLS_IN_A_STOP = 1000  # What a generation costs, however few its cells.
+_RECORDED_AT_ONCE = 1024  # Generations; a growing pattern is weighed again after them.
 
 
 class Speed(NamedTuple):
@@ -68,6 +76,7 @@ class Status:
     log: RewindLog  # Each of its edits holds all the cells.
     pattern: Pattern
     speed: Speed
+    curve: Curve = field(default_factory=Curve)
     playing: bool = False
     target: int | None = None
     progress: float | None = None
@@ -126,7 +135,10 @@ class _Interrupted(Exception):
 
 
 class Player:
-    """Plays, steps and rewinds a pattern. `on_change` is called from any thread."""
+    """Plays, steps and rewinds a pattern. `on_change` is called from any thread.
+
+    One that `records` keeps the populations on the way in its status's curve.
+    """
 
     def __init__(
         self,
@@ -136,13 +148,15 @@ class Player:
         engine: str = "auto",
         threads: int | None = None,
         memory: int | str | None = None,
+        records: bool = False,
     ) -> None:
         self.status = Status.starting(pattern, Speed())
         self._on_change = on_change or (lambda: None)
         self._simulate = partial(Simulation, engine=engine, threads=threads, memory=memory)
-        self._cached: tuple[Pattern, Simulation] | None = (
-            None  # With the last pattern that it gave.
-        )
+        self._records = records
+        # The last pattern that the simulation gave. It and its curve may since have gone further.
+        self._cached: tuple[Pattern, Simulation] | None = None
+        self._curve = Curve()
         self._changed = threading.Condition()
         self._interruptions = 0
         self._last_frame = 0.0
@@ -220,7 +234,8 @@ class Player:
     def restore(self, earlier: Status) -> None:
         """Return to the pattern and the past of an earlier status, paused."""
         with self._control():
-            self.status = Status(earlier.start, earlier.log, earlier.pattern, self.status.speed)
+            start, speed = earlier.start, self.status.speed
+            self.status = Status(start, earlier.log, earlier.pattern, speed, earlier.curve)
 
     def edit(self, pattern: Pattern) -> Status:
         """Carry on from a changed pattern. The generations before it can still be visited."""
@@ -299,7 +314,13 @@ class Player:
             )
             return
         arrived = partial(
-            replace, log=log, pattern=pattern, engine=engine, target=None, progress=None
+            replace,
+            log=log,
+            pattern=pattern,
+            curve=self._curve,
+            engine=engine,
+            target=None,
+            progress=None,
         )
         self._publish(
             ticket, lambda now: arrived(now, playing=now.playing and not is_dead(pattern))
@@ -309,13 +330,32 @@ class Player:
         """The pattern at the target generation, and the engine that ran last."""
         if self._cached is None or self._cached[0] is not status.pattern:
             self._cached = status.pattern, with_past(self._simulate(status.pattern), status.log)
+            self._curve = status.curve
         simulation = self._cached[1]
         if target < simulation.generation:
             simulation.rewind(simulation.generation - target, progress=report)
         else:
+            if self._records:
+                budget = _RECORDED_IN_A_FRAME if status.playing else _RECORDED_IN_A_JUMP
+                self._record(simulation, target, budget, report)
             simulation.step(target - simulation.generation, progress=report)
         self._cached = simulation.pattern, simulation
         return self._cached[0], simulation.engine
+
+    def _record(self, simulation: Simulation, target: int, budget: int, report: Progress) -> None:
+        """Step toward the target, for as long as the rest of the way seems within the budget."""
+        first, populations = simulation.generation, [simulation.population]
+        try:
+            while 0 < (left := target - simulation.generation) <= MAX_GENERATIONS:
+                cost = populations[-1] + _CELLS_IN_A_STOP
+                if left * cost > budget and left > 1:
+                    break
+                stride = min(left, _RECORDED_AT_ONCE)
+                part = share(report, simulation.generation - first, stride, target - first)
+                step_recording(simulation, stride, 1, populations, part)
+                budget -= stride * cost
+        finally:
+            self._curve = self._curve.extended(first, populations)
 
     def _publish(self, ticket: int, change: Callable[[Status], Status]) -> None:
         with self._changed:

@@ -17,7 +17,7 @@ from lifeplane.raster.pixels import check_size
 from lifeplane.rules import Topology
 from lifeplane.runtime.interrupts import Progress
 from lifeplane.runtime.sampling import Stops
-from lifeplane.simulation import Simulation
+from lifeplane.simulation import Simulation, step_recording
 
 MIN_SIZE = 16
 _PREFERRED_SIDE = 800  # small patterns are magnified up to this
@@ -111,7 +111,10 @@ class Replay(NamedTuple):
         for elapsed in self.stops.visit(simulation.step, progress):
             yield elapsed, simulation.pattern
 
-    def populations(self) -> Iterator[tuple[int, int]]:
-        simulation = self.simulate(self.pattern)
-        for elapsed in self.stops.visit(simulation.step, self.progress):
-            yield elapsed, simulation.population
+    def populations(self) -> list[tuple[int, int]]:
+        """The generations gone by and the population, at each stop."""
+        generations, every = self.stops
+        counts = [self.pattern.population]
+        step_recording(self.simulate(self.pattern), generations, every, counts, self.progress)
+        self.progress(1)
+        return list(zip([*range(0, generations, every), generations], counts, strict=True))

@@ -24,7 +24,7 @@ from lifeplane.rules import LIFE, Rule
 from lifeplane.storage.value import PatternValue
 from lifeplane.view.player import Status, cause_of
 from lifeplane.view.studio.editor import Editor
-from lifeplane.view.studio.graph import Graph
+from lifeplane.view.studio.graph import graph
 from lifeplane.view.studio.messages import Message, box_as_text, pack
 from lifeplane.view.studio.trail import Lived, Trail
 from lifeplane.view.studio.undo import EditorState
@@ -42,7 +42,6 @@ NO_PICTURE: dict[str, object] = {"x": "0", "y": "0", "width": 0, "height": 0, "z
 class Shared:
     """What every browser is shown beside the editor's state."""
 
-    graph: Graph
     trail: Trail = field(default_factory=Trail)
     working: float | None = None  # When the command that is being run began.
 
@@ -189,7 +188,7 @@ class Feed:
         now = self._editor.now
         pattern = now.status.pattern
         status = figures(self._editor, now)
-        status |= {"graph": self._shared.graph.describe(), "working": self._shared.working}
+        status |= {"graph": graph(now.status), "working": self._shared.working}
         try:
             header["picture"], pixels = picture(pattern, request)
             status["in_view"] = bool(np.frombuffer(pixels, np.uint8).any())

@@ -21,7 +21,6 @@ from lifeplane.view.studio.autosave import Autosave
 from lifeplane.view.studio.commands import Commands, Job
 from lifeplane.view.studio.editor import Editor
 from lifeplane.view.studio.frames import Feed, Shared
-from lifeplane.view.studio.graph import Graph
 from lifeplane.view.studio.messages import Message, Reply, pack
 
 _MAX_WAITING = 256
@@ -42,16 +41,17 @@ class Session:
         memory: int | str | None = None,
     ) -> None:
         self.upload_limit = upload_limit
-        self._player = Player(pattern, self._refresh, engine=engine, threads=threads, memory=memory)
+        self._player = Player(
+            pattern, self._refresh, engine=engine, threads=threads, memory=memory, records=True
+        )
         self._editor = Editor(self._player)
-        self._shared = Shared(Graph(self._refresh))
+        self._shared = Shared()
         self._commands = Commands(self._editor, self._shared, upload_limit, autosave)
         self._autosave = autosave
         self._resume_before = 0.0
         self._feeds: tuple[Feed, ...] = ()
         self._waiting: queue.Queue[Callable[[], None] | None] = queue.Queue()
         self._closed = False
-        self._refresh()
         threading.Thread(target=self._work, name="commands", daemon=True).start()
 
     @property
@@ -116,16 +116,13 @@ class Session:
             self.disconnect(feed)
         self._waiting.put(None)
         self._player.close()
-        self._shared.graph.close()
         if self._autosave:
             self._autosave.close(self._editor.now)
 
     def _refresh(self) -> None:
-        with self._editor.switching:  # So that no thread records an older state after a newer.
-            now = self._editor.now
-            self._shared.graph.record(now.document, now.status)
-            if self._autosave:
-                self._autosave.note(now)
+        if self._autosave:
+            with self._editor.switching:  # So that no thread notes an older state after a newer.
+                self._autosave.note(self._editor.now)
         for feed in self._feeds:
             feed.refresh()
 

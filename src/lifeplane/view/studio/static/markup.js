@@ -162,8 +162,8 @@ const FOOTER = `
       <span id="population"></span>
     </div>
     <div id="graph" role="img">
-      <svg viewBox="0 -60 1000 1120" preserveAspectRatio="none">
-        <polygon id="graph-area"/><polyline id="graph-line"/>
+      <svg viewBox="-15 -80 1030 1160" preserveAspectRatio="none">
+        <path id="graph-area"/><path id="graph-line"/><path id="graph-dots"/>
       </svg>
       <span id="graph-most"></span><span id="graph-least"></span>
     </div>
