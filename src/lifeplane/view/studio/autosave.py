@@ -169,7 +169,9 @@ class Autosave:
         known = self._encoded.get(value.generation)
         if known and known[0] is value.cells:
             return known
-        return value.cells, b"".join(formats.write(value, "mc"))
+        # A rule table's own file may not be found at the next launch.
+        whole = replace(value, rule=value.rule.with_definition())
+        return value.cells, b"".join(formats.write(whole, "mc"))
 
     def _write(self, key: str, files: Mapping[str, bytes], label: str) -> None:
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
