@@ -25,21 +25,27 @@ class _Cells:
     """Questions about a neighbourhood in which no state is as high as `states`."""
 
     def __init__(self, read: Reader, states: int, base: Circuit, shape: str) -> None:
-        self._read, self._states, self._base = read, states, base
+        self._read, self.states, self._base = read, states, base
         self._offsets = truth.NEIGHBOURHOODS[shape]
         self.planes = range((states - 1).bit_length())
 
+    def bits(self, dx: int, dy: int) -> list[Wire]:
+        return [self._read(dx, dy, plane) for plane in self.planes]
+
     def among(self, states: Iterable[int], dx: int = 0, dy: int = 0) -> Wire:
-        bits = [self._read(dx, dy, plane) for plane in self.planes]
-        return one_of(bits, states, range(self._states))
+        return one_of(self.bits(dx, dy), states, range(self.states))
 
     def near(self, states: Iterable[int]) -> Wire:
-        """Whether any cell is in one of them. With the centre, neighbouring rows share the work."""
-        rows = (
-            _any(self.among(states, dx, dy) for dx, dy in self._offsets if dy == row)
-            for row in (-1, 0, 1)
-        )
-        return _any(rows)
+        return self.anywhere(lambda dx, dy: [self.among(states, dx, dy)])[0]
+
+    def anywhere(self, tests: Callable[[int, int], Sequence[Wire]]) -> list[Wire]:
+        """Whether each holds of any cell. With the centre, neighbouring rows share the work."""
+
+        def of_any(answers: Iterable[Sequence[Wire]]) -> list[Wire]:
+            return [_any(each) for each in zip(*answers, strict=True)]
+
+        rows = ([tests(dx, dy) for dx, dy in self._offsets if dy == row] for row in (-1, 0, 1))
+        return of_any(map(of_any, rows))
 
     def lives(self, counted: Iterable[int]) -> Wire:
         """What the base rule says, if these states are alive."""
@@ -47,15 +53,11 @@ class _Cells:
 
     def changed(self, changes: Mapping[int, int]) -> list[Wire]:
         """The planes of the centre's state, with these replaced."""
-        after = [changes.get(state, state) for state in range(self._states)]
+        after = [changes.get(state, state) for state in range(self.states)]
         return [
             self.among([state for state, new in enumerate(after) if new >> plane & 1])
             for plane in self.planes
         ]
-
-
-def _put(state: int, where: Wire, planes: Sequence[Wire]) -> list[Wire]:
-    return [bit | where if state >> plane & 1 else bit & ~where for plane, bit in enumerate(planes)]
 
 
 def _any(wires: Iterable[Wire]) -> Wire:
@@ -66,19 +68,11 @@ def _any(wires: Iterable[Wire]) -> Wire:
 
 _ODD = range(1, 26, 2)
 _WALL = 6
-_TRAILING, _TRAILLESS = (9, 11), range(13, 26, 2)
+_TRAILLESS = range(13, 26, 2)
 _ON_DEATH = {1: 2, 3: 4, 5: 4, 7: 8, 9: 10, 11: 12, 14: 0} | dict.fromkeys(_TRAILLESS, 0)
 _MARKS = {4: 3, 8: 7}  # These dead states are born as their own live ones.
 _UNMARKED = (0, 2, *range(10, 26, 2))
 _ERASED_BY_WALLS = (7, 8, *range(13, 26))
-# A label, the neighbours that change it, and what it becomes.
-_LABELS = (
-    (16, (14, *_ODD), 14),
-    (18, (22,), 22),
-    (20, (18,), 18),
-    (22, (20,), 20),
-    (24, (14, 18, *_ODD), 18),
-)
 
 
 def _super(cells: _Cells) -> list[Wire]:
@@ -87,40 +81,70 @@ def _super(cells: _Cells) -> list[Wire]:
     lives = cells.lives(_ODD) & ~(by_a_wall & cells.among([*_ODD, _WALL, *_ERASED_BY_WALLS]))
 
     if_dead = cells.changed(_ON_DEATH)
-    for label, neighbours, becomes in _LABELS:
-        if_dead = _put(becomes, cells.among([label]) & cells.near(neighbours), if_dead)
     if_alive = cells.changed(dict.fromkeys(_UNMARKED, 1) | _MARKS)
-    is_unmarked = cells.among(_UNMARKED)
+    if cells.states > len(_HISTORY_STATES):
+        is_unmarked = cells.among(_UNMARKED)
+        newborn, by_a_live_cell = _inherited(cells)
+        for plane, bit in enumerate(newborn, 1):
+            if_alive[plane] |= is_unmarked & bit
+        for label, is_touched, becomes in _label_changes(cells, by_a_live_cell):
+            for plane in cells.planes:
+                if (label ^ becomes) >> plane & 1:
+                    if_dead[plane] ^= cells.among([label]) & is_touched
     upper_planes = [
-        (lives & (alive | (is_unmarked & inherited))) | (dead & ~(lives | erased))
-        for alive, inherited, dead in zip(if_alive[1:], _inherited(cells), if_dead[1:], strict=True)
+        (lives & alive) | (dead & ~(lives | erased))
+        for alive, dead in zip(if_alive[1:], if_dead[1:], strict=True)
     ]
     return [lives, *upper_planes]
 
 
-def _inherited(cells: _Cells) -> list[Wire]:
-    """A newborn cell's planes after the first.
+# What each of nine neighbours is asked is written out in its bits, so that the gates are shared.
+
+
+def _label_changes(cells: _Cells, by_a_live_cell: Wire) -> list[tuple[int, Wire, int]]:
+    """A label, whether a neighbour changes it, and what it becomes."""
+
+    def labels(dx: int, dy: int) -> list[Wire]:
+        odd, two, four, eight, sixteen = [*cells.bits(dx, dy), FALSE][:5]
+        six, from_16 = two & four, sixteen & ~odd
+        return [six & eight & ~odd, from_16 & (two ^ six), from_16 & (four ^ six), from_16 & six]
+
+    by_14, by_18, by_20, by_22 = cells.anywhere(labels)
+    return [
+        (16, by_a_live_cell | by_14, 14),
+        (18, by_22, 22),
+        (20, by_18, 18),
+        (22, by_20, 20),
+        (24, by_a_live_cell | by_14 | by_18, 18),
+    ]
+
+
+def _inherited(cells: _Cells) -> tuple[list[Wire], Wire]:
+    """A newborn cell's planes after the first, and whether it has any live neighbour.
 
     It takes the state of its live neighbours, if they agree on one from 9 up. A neighbour in state
     3 is ignored beside the states without a trail, and one in state 7 beside those with a trail.
     Failing that, it is 13 if no neighbour leaves a trail, and otherwise 1.
     """
-    plain, three, seven = cells.near([1, 5]), cells.near([3]), cells.near([7])
-    trailing, trailless = cells.near(_TRAILING), cells.near(_TRAILLESS)
-    ones, zeros = (
-        [
-            cells.near([state for state in (*_TRAILING, *_TRAILLESS) if state >> plane & 1 == bit])
-            for plane in cells.planes[1:]
-        ]
-        for bit in (1, 0)
-    )
+
+    def colours(dx: int, dy: int) -> list[Wire]:
+        odd, two, four, eight, sixteen = [*cells.bits(dx, dy), FALSE][:5]
+        from_9 = odd & (eight | sixteen)
+        below_9, six = odd ^ from_9, two & four
+        ones = [from_9 & bit for bit in (two, four, eight, sixteen)]
+        zeros = [from_9 ^ one for one in ones]
+        return [zeros[1] & ~sixteen, below_9 & ~six, below_9 & ~(two ^ six), *ones, *zeros]
+
+    is_9_or_11, is_1_3_or_5, is_1_5_or_7, *bits = cells.anywhere(colours)
+    ones, zeros = bits[:4], bits[4:]
     disagree = _any(one & zero for one, zero in zip(ones, zeros, strict=True))
-    inherits = ~(disagree | plain | (three & (trailing | seven)) | (seven & trailless))
-    is_13 = ((trailless & ~inherits) | seven) & ~(plain | three | trailing)
-    return [
-        (inherits & one) | (is_13 if 13 >> plane & 1 else FALSE)
-        for plane, one in enumerate(ones, 1)
+    inherits = ~(disagree | (is_9_or_11 & is_1_3_or_5) | (~is_9_or_11 & is_1_5_or_7))
+    is_13 = ~(inherits | is_9_or_11 | is_1_3_or_5)
+    newborn = [
+        (inherits & ones[plane - 1]) | (is_13 if 13 >> plane & 1 else FALSE)
+        for plane in cells.planes[1:]
     ]
+    return newborn, is_1_3_or_5 | is_1_5_or_7 | ones[0] | zeros[0]
 
 
 # Investigator
