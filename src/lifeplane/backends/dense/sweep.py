@@ -13,8 +13,11 @@ _PREFETCH_BYTES = 128
 
 
 def strip_rows(circuits: tuple[Circuit, ...]) -> int:
-    """Taller strips share more work, but their code must stay in the instruction cache."""
-    return max(2, min(12, 600 // max(len(circuit.steps) for circuit in circuits)))
+    """Taller strips share more work, but their code must stay in the instruction cache.
+
+    Even the largest circuits, such as Super's, are a fifth faster with six rows than with two.
+    """
+    return max(6, min(12, 600 // max(len(circuit.steps) for circuit in circuits)))
 
 
 @lru_cache(maxsize=64)
