@@ -15,7 +15,7 @@ import lifeplane as lp
 from benchmarks.harness import GOLLY, Result, check_equal, in_turns, ratio, rounded, soup, timed
 from lifeplane.rules import LIFE, truth
 from lifeplane.rules.circuit import Input, apply
-from lifeplane.search import encoding, is_orphan, periodic, predecessor, predecessors, solver
+from lifeplane.search import encoding, is_orphan, periodic, predecessor, problem, solver
 from lifeplane.search.formula import Formula, known
 from lifeplane.search.relations import relation
 
@@ -107,7 +107,7 @@ def _dozen() -> dict[str, Callable[..., object]]:
 def _under(add_generation, options, search, timeout):
     with (
         patch.object(encoding, "add_generation", add_generation),
-        patch.object(predecessors, "OPTIONS", options),
+        patch.object(problem, "OPTIONS", options),
     ):
         try:
             return search(timeout=timeout)
@@ -136,12 +136,12 @@ def dozen() -> Result:
 
     The notes compare the other encodings under our options, and then give each search.
     """
-    ours, answers = _times(encoding.add_generation, predecessors.OPTIONS, None)
+    ours, answers = _times(encoding.add_generation, problem.OPTIONS, None)
     plain, results = _times(_plain, {}, None)
     check_equal(answers, results)
     notes = []
     for name, other in ("plain", _plain), ("all primes", _primes), ("gates", _gates):
-        times, results = _times(other, predecessors.OPTIONS, _TIMEOUT)
+        times, results = _times(other, problem.OPTIONS, _TIMEOUT)
         for answer, result in zip(answers, results, strict=True):
             check_equal(answer, answer if result is None else result)
         notes.append(f"{'over ' * (None in results)}{ratio(_mean(times), _mean(ours))} {name}")
@@ -185,7 +185,7 @@ def clauses() -> Result:
     """Building the clauses for a 64² predecessor, without giving them to the solver."""
 
     def build(target):
-        formula, (table,) = _Kept(), encoding.tables_of(LIFE)
+        formula, table = _Kept(), LIFE.tables[0].tobytes()
         before = formula.unknown(len(target) + 2, len(target) + 2)
         encoding.add_generation(formula, table, before, known(target))
 

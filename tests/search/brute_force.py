@@ -31,3 +31,17 @@ def stepped(definition, rule, boards, generation):
                 framed[:, row, column] = boards[:, y - topology.top, x - topology.left]
     after = definition.step(framed ^ rule.background(generation))
     return after.astype(np.uint8) ^ rule.background(generation + 1)
+
+
+def histories(definition, rule, boards, generations):
+    """As `[board, generation, row, column]`, for the boards whose cells stay in their box."""
+    history = boards[:, None]
+    for generation in range(generations):
+        if not len(history):
+            return np.zeros((0, generations + 1, *boards.shape[1:]), np.uint8)
+        after = inside = stepped(definition, rule, history[:, -1], generation)
+        if rule.topology.is_plane:
+            inside = after[:, 1:-1, 1:-1]
+        stays = after.sum(axis=(1, 2)) == inside.sum(axis=(1, 2))
+        history = np.concatenate([history, inside[:, None]], axis=1)[stays]
+    return history

@@ -7,8 +7,9 @@ from rules import definitions
 from search.brute_force import every_board, numbers_of, padded, stepped
 
 import lifeplane as lp
+from lifeplane.core.symmetries import SYMMETRIES
 from lifeplane.rules import parse_rule
-from lifeplane.search import periodic, symmetry
+from lifeplane.search import periodic
 
 LIFE = definitions.totalistic([3], [2, 3])
 SPARSE = definitions.totalistic([], [0, 2])
@@ -91,6 +92,20 @@ def test_a_box_of_four_by_four(births, survivals, period, moves):
     assert check(definitions.totalistic(births, survivals), 4, 4, period, moves)
 
 
+@pytest.mark.parametrize("period", [2, 4])
+def test_a_flashing_background_starts_dead(period):
+    """The generations use two tables in turn, and in the other order they keep other patterns."""
+    assert check(definitions.totalistic([0, 1, 2, 4, 6, 7], [2, 3, 4]), 3, 3, period)
+
+
+def test_cells_that_flash_with_the_background_have_period_two():
+    """This is Day & Night with every result inverted, so its still lifes keep their shapes."""
+    flashing = definitions.totalistic([0, 1, 2, 4, 5], [0, 1, 2, 5])
+    assert check(flashing, 3, 3, 2)
+    assert [p.population for p in periodic(2, 2, 2, rule=flashing.text)] == [4]
+    assert not list(periodic(2, 2, 1, rule=flashing.text))
+
+
 def test_a_multiple_of_the_period_is_not_the_period():
     assert not check(definitions.totalistic([2], []), 4, 4, 2, (0, 2))
     assert [p.name for p in periodic(5, 5, 8, (2, 2), max_population=5)] == []
@@ -124,7 +139,7 @@ def symmetry_of(data, rows):
     return {(i, centres.get(i)) for i in kept}
 
 
-@pytest.mark.parametrize("name", symmetry.SYMMETRIES)
+@pytest.mark.parametrize("name", SYMMETRIES)
 def test_symmetries_are_those_of_the_census(name):
     soup = lp.census_soup(0, "seed", symmetry=name).to_array()
     ways = [symmetry_of(turned.tobytes(), len(turned)) for turned in (soup, np.rot90(soup))]

@@ -6,6 +6,7 @@ from support import random_grid
 import lifeplane as lp
 from lifeplane.cli.main import main
 from lifeplane.search import TimedOut
+from lifeplane.search.solver import Solver
 
 
 @pytest.fixture
@@ -60,6 +61,44 @@ def test_results_are_named_counted_and_saved_apart(search):
     assert "#N glider" in search("periodic 4x4 --period 4 --move -1,1")
 
 
+def test_a_drawing_is_filled_in(search, tmp_path):
+    (tmp_path / "a.txt").write_bytes("\ufeff! A ship\r\n????\r\n????\r\n????\r\n????\r\n".encode())
+    ship = lp.parse(search("solve a.txt --period 4 --move 1,-1"))
+    assert ship[4] == ship.translate(1, -1)
+    assert lp.parse(search("solve a.txt -p 1 --minimal -r B3/S023")).population == 1
+    assert search("solve a.txt -p 1 --move 1,0").startswith("none: ")
+    (tmp_path / "a.txt").write_text("??\n??\n\n?*\n??\n")
+    search("solve a.txt", status=2)
+    assert "a.txt, line 4: '*' in column 2" in search.notes
+
+
+def test_a_stator_is_cut_down(search):
+    record = search("stator negentropy --json -o light.rle")
+    light = lp.load("light.rle")
+    assert (record["status"], lp.parse(record["patterns"][0])) == ("found", light)
+    assert light ^ light[1] == lp.named("negentropy") ^ lp.named("negentropy")[1]
+    assert light.population < lp.named("negentropy").population
+
+
+@pytest.mark.parametrize(("stop", "status"), [(TimedOut, 1), (KeyboardInterrupt, 130)])
+def test_the_fewest_cells_so_far_outlive_a_stop(search, monkeypatch, stop, status):
+    solve = Solver.solve
+
+    def only_once(solver):
+        if vars(solver).setdefault("is_spent", False):
+            raise stop
+        solver.is_spent = True
+        return solve(solver)
+
+    monkeypatch.setattr(Solver, "solve", only_once)
+    record = search("predecessor glider --minimal --json", status)
+    assert (record["status"], record["patterns"]) == ("unknown", [])
+    assert lp.parse(record["best"])[1] == lp.named("glider")
+    text = search("stator negentropy", status)
+    assert "there may be fewer" in text
+    assert lp.parse(text).population < lp.named("negentropy").population
+
+
 @pytest.mark.parametrize("stop", [TimedOut, KeyboardInterrupt])
 def test_what_was_found_outlives_a_stop(search, monkeypatch, stop):
     p = lp.Pattern.from_array(random_grid(0, 4, 4))
@@ -85,6 +124,8 @@ def test_what_was_found_outlives_a_stop(search, monkeypatch, stop):
         ("periodic 8x6 --period 1 --count 0", "1 or more"),
         ("periodic 4x4 --period 1 -r Life:T4 -o a.rle", "--count 1"),
         ("periodic 4x4 --period 1 -o a.gif", "render"),
+        ("solve missing.txt", "no such file"),
+        ("stator glider", "no oscillator"),
         ("predecessor glider -r WireWorld", "two states"),
         ("orphan glider -r Life:T4 --box 0,0,9,9", "doesn't fit"),
     ],

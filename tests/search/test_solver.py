@@ -150,10 +150,13 @@ next(lp.search.periodic(20, 20, 19, progress=progress))
 
 def test_wrong_clauses_are_caught_by_the_engines(monkeypatch):
     monkeypatch.setattr(encoding, "add_generation", lambda *_: None)
+    monkeypatch.setattr(encoding, "add_distinct", lambda *_: None)
     for search in (
         lambda: predecessor(GLIDER),
         lambda: is_orphan(GLIDER.to_array()),
         lambda: list(periodic(3, 3, 2)),
+        lambda: lp.search.solve("O??", 1),
+        lambda: lp.search.stator(lp.named("beacon")),
     ):
         with pytest.raises(RuntimeError, match="contradict"):
             search()

@@ -1,8 +1,9 @@
-"""`lifeplane search`: predecessors, orphans and periodic patterns."""
+"""`lifeplane search`: predecessors, orphans, periodic patterns, drawings and stators."""
 
 from __future__ import annotations
 
 import re
+import sys
 from typing import Any
 
 import click
@@ -11,10 +12,16 @@ from lifeplane.cli import options, searching
 from lifeplane.cli.searching import report, shared_options
 from lifeplane.cli.ship import ship
 from lifeplane.cli.sources import load_source, load_value
+from lifeplane.core.files import read_bytes, read_stream
 from lifeplane.core.geometry import Box
 from lifeplane.errors import InputError
 
 _GRID_FORMATS = ("grid", "spaced", "csv", "tsv", "json", "npy")
+
+_minimal = click.option("--minimal", is_flag=True, help="Find one with the fewest cells.")
+_move = click.option(
+    "--move", metavar="DX,DY", default="0,0", help="How far it goes right and down in a period."
+)
 
 
 @click.group()
@@ -29,6 +36,8 @@ def command() -> None:
       lifeplane search orphan garden.rle
       lifeplane search periodic 8x6 --period 4 --move 2,0 --count 1
       lifeplane search ship c/4 --width 16 --symmetry even
+      lifeplane search solve half.txt --period 1 --minimal
+      lifeplane search stator negentropy
     """
 
 
@@ -41,7 +50,7 @@ def command() -> None:
     default=2,
     help="On the plane, how far cells may lie outside the pattern's box.",
 )
-@click.option("--minimal", is_flag=True, help="Find one with the fewest cells.")
+@_minimal
 @options.rule
 @options.boundary
 @shared_options
@@ -106,12 +115,14 @@ def _pair(text: str, separators: str, expected: str) -> tuple[int, int]:
     return int(match[1]), int(match[2])
 
 
+def _displacement(text: str) -> tuple[int, int]:
+    return _pair(text, ",", "--move is two whole numbers, as in 2,0")
+
+
 @command.command()
 @click.argument("size", metavar="WxH")
 @options.count("-p", "--period", metavar="P", required=True, help="1 for still lifes.")
-@click.option(
-    "--move", metavar="DX,DY", default="0,0", help="How far it goes right and down in a period."
-)
+@_move
 @click.option("--symmetry", metavar="NAME", default="C1", help="As for 'lifeplane census'.")
 @options.count("--max-population", metavar="N", help="The most cells, in some phase.")
 @options.count("--count", metavar="K", help="Stop after K; by default, find all.")
@@ -136,7 +147,7 @@ def periodic(
     from lifeplane.rules import parse_rule
 
     width, height = _pair(size, "xX×", "the box is a width and a height, as in 8x6")
-    moves = _pair(move, ",", "--move is two whole numbers, as in 2,0")
+    moves = _displacement(move)
     if shared["output"] not in (None, "-") and count != 1 and parse_rule(rule).topology.kind:
         raise InputError("a file holds only one board; with -o, add --count 1")
 
@@ -146,6 +157,76 @@ def periodic(
         f"no such pattern fits in {width} x {height}",
         count=count,
         box=lambda _: (width, height),
+        **shared,
+    )
+
+
+@command.command()
+@click.argument("file")
+@options.count("-p", "--period", metavar="P", help="Generation P is generation 0 again.")
+@_move
+@_minimal
+@searching.rule
+@shared_options
+def solve(
+    file: str,
+    period: int | None,
+    move: str,
+    minimal: bool,
+    rule: str,
+    timeout: float | None,
+    **shared: Any,
+) -> int:
+    """Fill in a drawing.
+
+    FILE, or - for standard input, has rows of . for dead, O for live and ? for unknown, with an
+    empty line between generations. Nothing lives outside the drawing.
+    """
+    from lifeplane import search
+    from lifeplane.search.drawings import read_drawing
+
+    moves = _displacement(move)
+    if file == "-" and sys.stdin is not None:
+        cells = read_drawing(read_stream(sys.stdin.buffer, "standard input"), "standard input")
+    else:
+        cells = read_drawing(read_bytes(file), file)
+    return report(
+        lambda progress: [
+            search.solve(
+                cells, period, moves, rule, minimal=minimal, timeout=timeout, progress=progress
+            )
+        ],
+        "no pattern with live cells agrees with this drawing",
+        **shared,
+    )
+
+
+@command.command(epilog=options.ABOUT_SOURCE)
+@click.argument("source")
+@options.count(
+    "--margin", metavar="M", default=2, help="How far cells may lie outside the pattern's box."
+)
+@options.rule
+@options.boundary
+@shared_options
+def stator(
+    source: str,
+    margin: int,
+    rule: str | None,
+    boundary: str | None,
+    timeout: float | None,
+    **shared: Any,
+) -> int:
+    """Make an oscillator lighter.
+
+    The result has the rotor of SOURCE, and the fewest cells that never change.
+    """
+    from lifeplane import search
+
+    p = load_source(source, rule, boundary)
+    return report(
+        lambda progress: [search.stator(p, margin, timeout=timeout, progress=progress)],
+        "",  # SOURCE itself is an answer.
         **shared,
     )
 

@@ -76,6 +76,7 @@ def report(
 
     status = "found" if found else "unknown" if stop else "none"
     miss = partial() if partial and not found else None
+    best = getattr(stop, "best", None)
     if as_json:
         record = {
             "status": status,
@@ -83,10 +84,14 @@ def report(
             "names": [p.name for p in found],
             "timed_out": stop is not None,
         }
+        if best is not None:
+            record["best"] = best.to_text()
         print_json({**record, "partial": miss.to_text() if miss else None} if partial else record)
     else:
         if status == "none":
             print(f"none: {if_none}")
+        if best is not None:
+            print(safe_text(f"#C The fewest cells so far; there may be fewer.\n{best.to_text()}"))
         if miss:
             print(
                 safe_text(f"#C The longest partial result, which is not whole.\n{miss.to_text()}")

@@ -7,43 +7,15 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from lifeplane.core.geometry import Box
-from lifeplane.errors import InputError
-from lifeplane.rules import Rule, Topology, truth
-from lifeplane.rules.topology import PLANE
+from lifeplane.rules import truth
 from lifeplane.search.formula import Formula, Literals
-from lifeplane.search.region import pattern_in
 from lifeplane.search.relations import Relation, relation
 
-# A byte for each neighbourhood, numbered as in `truth`: whether its centre lives next.
+# A row of `Rule.tables`: for each neighbourhood, whether its centre lives next.
 Table = bytes
 
 # Every neighbourhood, as `[case, row, column]`.
 _CASES = (np.arange(truth.CASES)[:, None] & list(truth.WEIGHT.values()) != 0).reshape(-1, 3, 3)
-
-
-def tables_of(rule: Rule) -> tuple[Table, ...]:
-    """The tables that generations use in turn, on the cells that differ from the background.
-
-    They are read off the engines, by running every neighbourhood, so any family of rules will do.
-    """
-    if rule.states != 2 or rule.reach != 1 or rule.is_triangular:
-        raise InputError(
-            f"{rule.spelling} can't be searched: that takes a rule of two states in which a cell "
-            "sees only its eight neighbours, such as B36/S23, B2-a/S12, B2/S34H or a MAP rule"
-        )
-    if rule.fills_empty_space and not rule.topology.is_finite:
-        raise InputError(
-            f"empty space comes alive under {rule}, so it needs a finite board, "
-            f"as in '{rule.spelling}:T20,20'"
-        )
-    board = Topology("P", 3, 3 * truth.CASES)
-    box = Box(board.left, board.top, board.width, board.height)
-    rule = rule.with_topology(board if rule.fills_empty_space else PLANE)
-    return tuple(
-        pattern_in(_CASES.reshape(-1, 3), box, rule, turn)[1].to_array(box)[1::3, 1].tobytes()
-        for turn in range(1 if rule.background(0) == rule.background(1) else 2)
-    )
 
 
 def add_generation(formula: Formula, table: Table, before: Literals, after: Literals) -> None:
@@ -58,11 +30,18 @@ def add_generation(formula: Formula, table: Table, before: Literals, after: Lite
     formula.relate(counting, rows[:-2], rows[2:], sides[1:-1], cells[1:-1, 1:-1], after[..., None])
 
 
+def add_distinct(formula: Formula, table: Table, before: Literals, after: Literals) -> None:
+    """As `add_generation` for stacks of generations, with each distinct neighbourhood only once."""
+    cases = np.concatenate([*neighbours(before), after[..., None]], axis=-1)
+    formula.relate(by_cells(table), np.unique(cases.reshape(-1, cases.shape[-1]), axis=0))
+
+
 def neighbours(framed: Literals) -> list[Literals]:
     """The nine cells that each inner cell sees, in reading order, each as a count."""
-    height, width = framed.shape
+    height, width = framed.shape[-2:]
     return [
-        framed[1 + dy : height - 1 + dy, 1 + dx : width - 1 + dx, None] for dx, dy in truth.SQUARE
+        framed[..., 1 + dy : height - 1 + dy, 1 + dx : width - 1 + dx, None]
+        for dx, dy in truth.SQUARE
     ]
 
 

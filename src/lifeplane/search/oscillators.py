@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import pairwise, product
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -13,15 +13,14 @@ from numpy.typing import NDArray
 
 from lifeplane.core.counts import whole_number
 from lifeplane.core.geometry import TRANSFORMS, Box
-from lifeplane.errors import InputError
+from lifeplane.core.symmetries import SYMMETRIES, Symmetry, symmetry_named
 from lifeplane.pattern import Pattern, from_value, value_of
 from lifeplane.rules import Rule, parse_rule
 from lifeplane.runtime.interrupts import Progress
-from lifeplane.search import encoding
-from lifeplane.search.formula import FALSE, Literals
-from lifeplane.search.region import Region, check_on_board, check_size, pattern_in
+from lifeplane.search.formula import Literals
+from lifeplane.search.problem import Problem, check_rule, shifted, unknown
+from lifeplane.search.region import Region, check_on_plane, check_size, checked_displacement, placed
 from lifeplane.search.solver import Solver, solver_folder
-from lifeplane.search.symmetry import Symmetry, orientations_of
 from lifeplane.search.verdicts import Deadline, Results, confirm
 
 # Generations of a box, as `[generation, row, column]`.
@@ -47,42 +46,27 @@ def periodic(
     it and `progress` are as for `predecessor`.
     """
     deadline, chosen = Deadline(timeout, progress), parse_rule(rule)
-    tables, orientations = encoding.tables_of(chosen), orientations_of(symmetry)
+    check_rule(chosen)
+    orientations = SYMMETRIES[symmetry_named(symmetry, SYMMETRIES)].orientations
+    if orientations[0].transforms:
+        check_on_plane("symmetries", chosen)
     width, height = whole_number(width, "the width", 1), whole_number(height, "the height", 1)
-    period, moves = whole_number(period, "the period", 1), _checked_displacement(displacement)
+    period = whole_number(period, "the period", 1)
+    moves = checked_displacement(displacement, chosen)
     if max_population is not None:
         max_population = whole_number(max_population, "max_population")
-    box = Box(0, 0, width, height)
-    if not chosen.topology.is_plane:
-        box = box.moved(-(width // 2), -(height // 2))
-        check_on_board(box, chosen)
-        if any(moves) or orientations[0].transforms:
-            raise InputError(
-                "spaceships and symmetries are searched for on the plane; "
-                f"leave '{chosen.topology}' off the rule {chosen}"
-            )
-    check_size(box, period, counted=max_population is not None)
-    if not chosen.topology.is_plane:
-        check_size(Region.of(box, chosen).area, period)
+    box = placed(width, height, chosen)
+    check_size(box, period, chosen, counted=max_population is not None)
     solver_folder()  # A missing extra is reported now, and not at the first result.
 
     searches = [
-        _Search(chosen, tables, Box(box.x, box.y, *sides), period, moves, each, max_population)
+        _Search(chosen, Box(box.x, box.y, *sides), period, moves, each, max_population)
         for each in orientations
         if min(sides := each.largest_in(width, height)) > 0 and each.keeps(moves)
     ]
     if width == height and "rcw" in chosen.symmetries and not any(moves):
         del searches[1:]  # It would find the same patterns, turned.
-    # A background that flashes is the same again only after an even number of generations.
-    return Results(_distinct(searches if period % len(tables) == 0 else [], deadline))
-
-
-def _checked_displacement(displacement: Any) -> tuple[int, int]:
-    try:
-        dx, dy = displacement
-    except (TypeError, ValueError):
-        raise InputError(f"a displacement is a pair (dx, dy), not {displacement!r:.60}") from None
-    return whole_number(dx, "dx", least=None), whole_number(dy, "dy", least=None)
+    return Results(_distinct(searches, deadline))
 
 
 def _distinct(searches: list[_Search], deadline: Deadline) -> Iterator[Pattern]:
@@ -104,7 +88,6 @@ def _distinct(searches: list[_Search], deadline: Deadline) -> Iterator[Pattern]:
 @dataclass(frozen=True)
 class _Search:
     rule: Rule
-    tables: tuple[encoding.Table, ...]
     box: Box
     period: int
     displacement: tuple[int, int]
@@ -112,61 +95,49 @@ class _Search:
     max_population: int | None
 
     def solutions(self, deadline: Deadline) -> Iterator[tuple[Pattern, History]]:
+        problem = Problem(unknown(self.period + 1, self.box), self.box, self.rule)
+        for name in self.symmetry.transforms:
+            problem.tie(problem.cells, TRANSFORMS[name].array(problem.cells))
+        problem.repeat(self.period, *self.displacement)
         with Solver(deadline) as solver:
-            first = self._encode(solver)
+            problem.encode(solver)
+            self._narrow(solver, problem.cells)
             while solver.solve():
-                cells = solver.values(first)
-                pattern = pattern_in(cells, self.box, self.rule)
-                history = self._run(pattern)
+                pattern, history = problem.solution(solver)
+                self._confirm(pattern)
                 yield pattern, history
-                solver.exclude(first, np.array([cells, *self._copies(history)]))
+                solver.exclude(problem.cells[0], np.array([history[0], *self._copies(history)]))
 
-    def _encode(self, solver: Solver) -> Literals:
-        """Make the clauses, and give the cells of generation 0."""
-        (dx, dy), region = self.displacement, Region.of(self.box, self.rule)
-        cells = self.symmetry.tied(solver.unknown(self.period, self.box.height, self.box.width))
-        cells[0] = _shifted(_shifted(cells[0], dx, dy), -dx, -dy)
-        history = np.array([*cells, _shifted(cells[0], dx, dy)])
-        for generation, (before, after) in enumerate(pairwise(history)):
-            table = self.tables[generation % len(self.tables)]
-            encoding.add_generation(solver, table, region.framed(before), region.spread(after))
-
+    def _narrow(self, solver: Solver, history: Literals) -> None:
+        """Rule out the empty pattern, shorter periods, too many cells and translations."""
         solver.add(history[0].ravel())
         for shorter, *moved in self._shorter_periods():
-            solver.differ(history[shorter], _shifted(history[0], *moved))
+            solver.differ(history[shorter], shifted(history[0], *moved))
         if self.max_population is not None:
             too_many = solver.population(history[0], self.max_population + 1)[self.max_population :]
             solver.add(-too_many[:, None])
-        if self.rule.topology.is_plane:  # Rule out translations: it must touch the box's edges.
+        if self.rule.topology.is_plane:  # It must touch the box's edges.
             for axis, alignment in zip((2, 1), self.symmetry.alignment, strict=True):
                 if alignment != 1:
                     solver.add(history.take(-1 if alignment else 0, axis).ravel())
-        first: Literals = history[0]
-        return first
 
     def _shorter_periods(self) -> Iterator[tuple[int, int, int]]:
         """Each period, dx and dy that would repeat to make the one that is wanted."""
-        (dx, dy), turns = self.displacement, len(self.tables)
-        common = math.gcd(self.period // turns, dx, dy)
+        dx, dy = self.displacement
+        common = math.gcd(self.period // self.rule.period, dx, dy)
         for repeats in range(2, common + 1):
             if common % repeats == 0 and all(repeats % factor for factor in range(2, repeats)):
                 yield self.period // repeats, dx // repeats, dy // repeats
 
-    def _run(self, pattern: Pattern) -> History:
-        """Generations 0 to `period` from the engines, checked against all that was asked for."""
-        phases = [pattern]
-        for _ in range(self.period):
-            phases.append(phases[-1][1])
-        confirm(all(self.box.encloses(p.bounding_box or self.box) for p in phases))
-        confirm(bool(pattern) and phases[-1] == pattern.translate(*self.displacement))
+    def _confirm(self, pattern: Pattern) -> None:
+        confirm(bool(pattern) and pattern[self.period] == pattern.translate(*self.displacement))
         for shorter, dx, dy in self._shorter_periods():
-            confirm(phases[shorter] != pattern.translate(dx, dy))
+            confirm(pattern[shorter] != pattern.translate(dx, dy))
         confirm(self.max_population is None or pattern.population <= self.max_population)
-        return np.array([phase.to_array(self.box) for phase in phases], np.bool_)
 
     def _copies(self, history: History) -> Iterator[NDArray[np.bool_]]:
         """The other phases and orientations, where the solver would put them."""
-        starts = range(0, self.period, len(self.tables))
+        starts = range(0, self.period, self.rule.period)
         if not self.rule.topology.is_plane:
             yield from history[starts[1:]]
             return
@@ -180,16 +151,16 @@ class _Search:
                 spare_x, spare_y = self.box.width - cells.shape[1], self.box.height - len(cells)
                 if min(spare_x, spare_y) >= 0:
                     left, top = spare_x * across // 2, spare_y * down // 2
-                    placed = np.zeros_like(history[0])
-                    placed[top : top + len(cells), left : left + cells.shape[1]] = cells
-                    yield placed
+                    copy = np.zeros_like(history[0])
+                    copy[top : top + len(cells), left : left + cells.shape[1]] = cells
+                    yield copy
 
     def canonical_form(self, history: History, deadline: Deadline) -> tuple[Any, ...]:
         """What is the same for a pattern in every phase, place and orientation."""
         forms = []
-        for placed in self._wrapped(history[:-1]):
+        for opened in self._wrapped(history[:-1]):
             deadline.poll()
-            phases = [_cropped(phase[None])[0] for phase in placed[:: len(self.tables)]]
+            phases = [_cropped(phase[None])[0] for phase in opened[:: self.rule.period]]
             for name in self.rule.symmetries:
                 images = map(TRANSFORMS[name].array, phases)
                 forms.append(tuple(sorted((image.shape, image.tobytes()) for image in images)))
@@ -208,15 +179,6 @@ class _Search:
         columns = np.flatnonzero(whole.any(axis=(0, 1))) if area.width == board.width else [0]
         for row, column in product(map(int, rows), map(int, columns)):
             yield np.roll(whole, (-row, -column), axis=(1, 2))
-
-
-def _shifted(cells: Literals, dx: int, dy: int) -> Literals:
-    """The same box, with its cells moved; those that leave it are lost."""
-    box = Box(0, 0, cells.shape[1], cells.shape[0])
-    moved = np.full_like(cells, FALSE)
-    if kept := box.overlap(box.moved(dx, dy)):
-        moved[kept.slices(box)] = cells[kept.slices(box.moved(dx, dy))]
-    return moved
 
 
 def _cropped(history: History) -> History:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lifeplane.core.counts import short_number
+from lifeplane.core.counts import short_number, whole_number
 from lifeplane.core.geometry import Box
 from lifeplane.errors import InputError, LimitError
 from lifeplane.pattern import Pattern, from_value
@@ -32,8 +32,39 @@ def check_on_board(box: Box, rule: Rule) -> None:
         raise InputError(f"the box {box} doesn't fit on the board of {rule}")
 
 
-def check_size(box: Box, generations: int, *, counted: bool = False) -> None:
-    """Refuse a search that is too large to encode."""
+def placed(width: int, height: int, rule: Rule) -> Box:
+    """A box with its corner at (0, 0) on the plane, or else in the middle of the board."""
+    if rule.topology.is_plane:
+        return Box(0, 0, width, height)
+    box = Box(-(width // 2), -(height // 2), width, height)
+    check_on_board(box, rule)
+    return box
+
+
+def check_on_plane(what: str, rule: Rule) -> None:
+    if not rule.topology.is_plane:
+        raise InputError(
+            f"{what} are searched for on the plane; leave '{rule.topology}' off the rule {rule}"
+        )
+
+
+def checked_displacement(displacement: Any, rule: Rule) -> tuple[int, int]:
+    try:
+        dx, dy = displacement
+    except (TypeError, ValueError):
+        raise InputError(f"a displacement is a pair (dx, dy), not {displacement!r:.60}") from None
+    moves = whole_number(dx, "dx", least=None), whole_number(dy, "dy", least=None)
+    if any(moves):
+        check_on_plane("spaceships", rule)
+    return moves
+
+
+def check_size(
+    box: Box, generations: int, rule: Rule | None = None, *, counted: bool = False
+) -> None:
+    """Refuse a search that is too large to encode. With a rule, its whole `Region` counts."""
+    if rule is not None and not rule.topology.is_plane:
+        check_size(Region.of(box, rule).area, generations)
     size = f"{short_number(box.width)}×{short_number(box.height)}"
     if generations > MAX_GENERATIONS:
         raise LimitError(f"a search is limited to {MAX_GENERATIONS:,} generations")

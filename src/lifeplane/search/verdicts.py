@@ -16,6 +16,8 @@ from lifeplane.runtime.interrupts import Progress
 class TimedOut(LifeError):
     """A search ran out of time, which proves nothing."""
 
+    best: Pattern | None = None  # If it sought the fewest cells, the solution with fewest so far.
+
 
 class Deadline:
     """Ends a search when `timeout` seconds have passed, or when `progress` raises."""

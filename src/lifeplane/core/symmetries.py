@@ -1,16 +1,14 @@
-"""The census's symmetries, as ways to lay a pattern out in a box."""
+"""The symmetries that a soup or a search may have, under Catagolue's names."""
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from typing import NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
 
 from lifeplane.core.geometry import TRANSFORMS
 from lifeplane.errors import InputError
 
-_ODD, _EVEN = 1, 0
+ODD, EVEN = 1, 0
 
 _HALF_TURN = ("flip",)
 _QUARTER_TURNS = ("flip", "rcw", "rccw")
@@ -33,10 +31,12 @@ class Symmetry(NamedTuple):
     width: int | None = None
     height: int | None = None
 
-    def quarter_turned(self) -> Symmetry:
+    @property
+    def orientations(self) -> list[Symmetry]:
+        """Itself, and itself after a quarter turn if that differs."""
         turned = {_AFTER_A_QUARTER_TURN.get(name, name) for name in self.transforms}
-        same = turned == set(self.transforms)
-        return Symmetry(self.transforms if same else tuple(turned), self.height, self.width)
+        transforms = self.transforms if turned == set(self.transforms) else tuple(turned)
+        return list(dict.fromkeys([self, Symmetry(transforms, self.height, self.width)]))
 
     def keeps(self, displacement: tuple[int, int]) -> bool:
         return all(
@@ -58,36 +58,30 @@ class Symmetry(NamedTuple):
             return 2, 0
         return int(self.width is not None), int(self.height is not None)
 
-    def tied(self, cells: NDArray[np.int32]) -> NDArray[np.int32]:
-        """The variables of a box, with one shared by each cell and its images."""
-        images = (TRANSFORMS[name].array(cells) for name in self.transforms)
-        tied: NDArray[np.int32] = np.min([cells, *images], 0)
-        return tied
-
 
 SYMMETRIES = {
     "C1": Symmetry(),
-    "C2_1": Symmetry(_HALF_TURN, _ODD, _ODD),
-    "C2_2": Symmetry(_HALF_TURN, _EVEN, _ODD),
-    "C2_4": Symmetry(_HALF_TURN, _EVEN, _EVEN),
-    "C4_1": Symmetry(_QUARTER_TURNS, _ODD, _ODD),
-    "C4_4": Symmetry(_QUARTER_TURNS, _EVEN, _EVEN),
-    "D2_+1": Symmetry(("flip_y",), height=_ODD),
-    "D2_+2": Symmetry(("flip_y",), height=_EVEN),
+    "C2_1": Symmetry(_HALF_TURN, ODD, ODD),
+    "C2_2": Symmetry(_HALF_TURN, EVEN, ODD),
+    "C2_4": Symmetry(_HALF_TURN, EVEN, EVEN),
+    "C4_1": Symmetry(_QUARTER_TURNS, ODD, ODD),
+    "C4_4": Symmetry(_QUARTER_TURNS, EVEN, EVEN),
+    "D2_+1": Symmetry(("flip_y",), height=ODD),
+    "D2_+2": Symmetry(("flip_y",), height=EVEN),
     "D2_x": Symmetry(("swap_xy",)),
-    "D4_+1": Symmetry(_MIRRORS, _ODD, _ODD),
-    "D4_+2": Symmetry(_MIRRORS, _EVEN, _ODD),
-    "D4_+4": Symmetry(_MIRRORS, _EVEN, _EVEN),
-    "D4_x1": Symmetry(_DIAGONALS, _ODD, _ODD),
-    "D4_x4": Symmetry(_DIAGONALS, _EVEN, _EVEN),
-    "D8_1": Symmetry(_ALL, _ODD, _ODD),
-    "D8_4": Symmetry(_ALL, _EVEN, _EVEN),
+    "D4_+1": Symmetry(_MIRRORS, ODD, ODD),
+    "D4_+2": Symmetry(_MIRRORS, EVEN, ODD),
+    "D4_+4": Symmetry(_MIRRORS, EVEN, EVEN),
+    "D4_x1": Symmetry(_DIAGONALS, ODD, ODD),
+    "D4_x4": Symmetry(_DIAGONALS, EVEN, EVEN),
+    "D8_1": Symmetry(_ALL, ODD, ODD),
+    "D8_4": Symmetry(_ALL, EVEN, EVEN),
 }
 
 
-def orientations_of(name: str) -> list[Symmetry]:
-    """A symmetry both ways round, if they differ. Its name may be in either case."""
-    for known, symmetry in SYMMETRIES.items():
-        if isinstance(name, str) and name.lower() == known.lower():
-            return list(dict.fromkeys([symmetry, symmetry.quarter_turned()]))
-    raise InputError(f"unknown symmetry {name!r:.60}; choose from {', '.join(SYMMETRIES)}")
+def symmetry_named(name: str, choices: Collection[str]) -> str:
+    """The usual spelling of a symmetry's name, given in either case."""
+    for choice in choices:
+        if isinstance(name, str) and name.lower() == choice.lower():
+            return choice
+    raise InputError(f"unknown symmetry {name!r:.60}; choose from {', '.join(choices)}")
