@@ -5,13 +5,14 @@ import os
 import signal
 import sys
 import time
+from queue import SimpleQueue
 
 import pytest
 from support import python
 
 from lifeplane.runtime import threads
 from lifeplane.runtime.interrupts import uninterrupted
-from lifeplane.runtime.threads import run_parallel
+from lifeplane.runtime.threads import run_parallel, start_job
 
 STOPS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
@@ -96,6 +97,13 @@ def test_a_ctrl_c_is_not_taken_for_a_thread_that_cannot_start(monkeypatch):
     assert list(signalled_at_each_instant(lambda: threads._take_workers(1)))
 
 
+def test_a_job_runs_while_the_caller_goes_on():
+    given = SimpleQueue()
+    job = start_job(given.get)
+    given.put(7)
+    assert job.result() == 7
+
+
 def test_results_come_in_order_and_an_error_is_raised():
     assert run_parallel(lambda index: index * index, 4) == [0, 1, 4, 9]
     with pytest.raises(ZeroDivisionError):
@@ -106,7 +114,7 @@ def test_results_come_in_order_and_an_error_is_raised():
 def test_the_pool_works_after_a_fork_and_after_the_main_thread():
     code = """
 import os, threading
-from lifeplane.runtime.threads import run_parallel
+from lifeplane.runtime.threads import run_parallel, start_job
 
 def late():
     threading.main_thread().join()

@@ -47,7 +47,8 @@ def test_every_family(definition, board):
 
 
 @pytest.mark.parametrize(
-    ("births", "survivals"), [([3], [0, 1, 3, 4]), ([0, 1, 3, 4, 5, 7], [0]), ([0, 1, 2, 4, 6, 7], [2, 3, 4])]
+    ("births", "survivals"),
+    [([3], [0, 1, 3, 4]), ([0, 1, 3, 4, 5, 7], [0]), ([0, 1, 2, 4, 6, 7], [2, 3, 4])],
 )
 def test_some_are_made_lighter(births, survivals):
     definition = definitions.totalistic(births, survivals)

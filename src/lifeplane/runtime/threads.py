@@ -69,7 +69,7 @@ def _take_workers(count: int) -> list[_Worker]:
     return workers
 
 
-class _Job:
+class Job:
     """One task on a pooled thread."""
 
     def __init__(self, worker: _Worker, task: Callable[[int], Any], index: int) -> None:
@@ -111,6 +111,15 @@ class _Job:
                 pass
 
 
+def start_job(task: Callable[[], object]) -> Job | None:
+    """Begin a task on a pooled thread, unless the system will give none. Abandon it when done."""
+    for worker in _take_workers(1):
+        job = Job(worker, lambda _: task(), 0)
+        job.start()
+        return job
+    return None
+
+
 def run_parallel(
     task: Callable[[int], Result], count: int, stop: Callable[[], object] | None = None
 ) -> list[Result]:
@@ -121,12 +130,12 @@ def run_parallel(
     """
     if count <= 1:
         return [task(0)]
-    jobs = [_Job(worker, task, index) for index, worker in enumerate(_take_workers(count - 1), 1)]
+    jobs = [Job(worker, task, index) for index, worker in enumerate(_take_workers(count - 1), 1)]
     try:
         for job in jobs:
             job.start()
         first, *rest = map(task, [0, *range(len(jobs) + 1, count)])
-        return [first, *map(_Job.result, jobs), *rest]
+        return [first, *map(Job.result, jobs), *rest]
     except BaseException:
         with uninterrupted():
             if stop is not None:
