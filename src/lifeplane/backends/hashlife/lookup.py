@@ -1,7 +1,9 @@
 """Finding nodes in the table, or adding them. Callers make sure that there is room.
 
 A lookup waits on memory twice, for the slot and then for the node. So lookups are made many at a
-time, and both are fetched ahead: first `queue_lookup` for each, and then resolve them all.
+time, and both are fetched ahead: first `queue_lookup` for each, and then resolve them all. A small
+cache in front of the table only slows this down: the nodes that it would hold are the ones that the
+processor's own cache has already.
 
 Threads share the table without locks. A thread writes a new node in a run of its own, and then
 publishes it by compare-and-swap on a free slot, which releases the node to whoever acquires the
