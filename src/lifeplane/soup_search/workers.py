@@ -15,7 +15,7 @@ from lifeplane.errors import ResourceError
 from lifeplane.runtime.context import Context
 from lifeplane.runtime.memory import check_room
 from lifeplane.runtime.slices import working_clock
-from lifeplane.runtime.threads import thread_count
+from lifeplane.runtime.threads import Job, start_job, thread_count
 
 POLL_SECONDS = 0.05
 # Enough that workers stay busy while the oldest task is held up by a slow soup.
@@ -51,10 +51,7 @@ class Workers(Protocol):
 
 
 class ThreadWorkers:
-    """This machine's cores. Compiled code runs without the GIL.
-
-    These are plain threads, because an executor takes no work once the main thread has ended.
-    """
+    """This machine's cores. Compiled code runs without the GIL."""
 
     task_seconds = 0.2
 
@@ -64,7 +61,7 @@ class ThreadWorkers:
         )
         # Python waits for ever for a thread that runs out of memory as it starts.
         check_room(_ROOM_TO_START, "starting the workers")
-        self._started = 0
+        self._jobs: list[Job] = []
         self._waiting: SimpleQueue[tuple[Task[Any], Future[Any]] | None] = SimpleQueue()
         self._tasks: deque[Future[Any]] = deque()
         self._closed = threading.Event()
@@ -75,13 +72,10 @@ class ThreadWorkers:
     def submit(self, task: Task[Any]) -> None:
         self._tasks.append(Future())
         self._waiting.put((task, self._tasks[-1]))
-        if self._started < self.count:
-            try:
-                threading.Thread(target=self._serve, name="lifeplane-census").start()
-            except RuntimeError:
-                message = "the system can't start a thread; ask for fewer workers"
-                raise ResourceError(message) from None
-            self._started += 1
+        if len(self._jobs) < self.count:
+            if (job := start_job(self._serve)) is None:
+                raise ResourceError("the system can't start a thread; ask for fewer workers")
+            self._jobs.append(job)
 
     def take_oldest(self) -> Any:
         return self._tasks.popleft().result() if wait([self._tasks[0]], POLL_SECONDS).done else None
@@ -89,6 +83,8 @@ class ThreadWorkers:
     def close(self) -> None:
         self._closed.set()
         self._waiting.put(None)
+        for job in self._jobs:
+            job.abandon()
 
     def _serve(self) -> None:
         while (waiting := self._waiting.get()) and not self._closed.is_set():
