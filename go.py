@@ -9,6 +9,7 @@ python3 go.py platforms            the same jobs under Wine and QEMU
 
 import hashlib
 import os
+import platform
 import signal
 import subprocess
 import sys
@@ -74,6 +75,9 @@ def main() -> int:
         sys.exit(__doc__)
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("lifeplane needs Python 3.11 or later")
+    is_intel_mac = sys.platform == "darwin" and platform.machine() == "x86_64"
+    if is_intel_mac and sys.version_info >= (3, 14):
+        sys.exit("on an Intel Mac, lifeplane needs Python 3.11 to 3.13, as llvmlite does")
     task, *arguments = sys.argv[1:]
     by_flag = (extra for flag, extra in PLOTS_AND_CLUSTERS.items() if flag in arguments)
     try:
@@ -82,7 +86,10 @@ def main() -> int:
         sys.exit("setting up failed; the messages above say why")
     signal.signal(signal.SIGINT, lambda *_: None)  # The command gets Ctrl-C too, and answers it.
     folder = ROOT if task in ("test", "lint", "bench") else None
-    return max(run(each, folder) for each in commands(task, arguments))
+    to_run = commands(task, arguments)
+    if os.name != "nt" and to_run[0][:3] == [PYTHON, "-m", "lifeplane"]:
+        os.execv(PYTHON, to_run[0])  # So that a signal sent to this process reaches the command.
+    return max(run(each, folder) for each in to_run)
 
 
 if __name__ == "__main__":
