@@ -10,11 +10,13 @@ from __future__ import annotations
 
 import hashlib
 from numbers import Integral
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from lifeplane.core import symmetries
+from lifeplane.core.symmetries import ODD, Symmetry, symmetry_named
 from lifeplane.errors import InputError, LimitError
 from lifeplane.pattern import Pattern
 from lifeplane.rules import Rule, parse_rule
@@ -24,51 +26,13 @@ SQUARE = 16
 Soups = NDArray[np.uint8]
 
 
-class SoupLayout(NamedTuple):
-    """How the copies of the square are made and placed."""
-
-    copies: Literal["none", "mirror", "half turn", "two mirrors", "quarter turns"]
-    shared_column: bool = False
-    shared_row: bool = False
-    diagonal: bool = False  # the square is its own mirror image in a diagonal
-    width: int = SQUARE
-
-
-SYMMETRIES = {
-    "C1": SoupLayout("none"),
-    "C2_1": SoupLayout("half turn", shared_column=True, shared_row=True),
-    "C2_2": SoupLayout("half turn", shared_row=True),
-    "C2_4": SoupLayout("half turn"),
-    "C4_1": SoupLayout("quarter turns", shared_column=True, shared_row=True),
-    "C4_4": SoupLayout("quarter turns"),
-    "D2_+1": SoupLayout("mirror", shared_row=True),
-    "D2_+2": SoupLayout("mirror"),
-    "D2_x": SoupLayout("none", diagonal=True),
-    "D4_+1": SoupLayout("two mirrors", shared_column=True, shared_row=True),
-    "D4_+2": SoupLayout("two mirrors", shared_row=True),
-    "D4_+4": SoupLayout("two mirrors"),
-    "D4_x1": SoupLayout("quarter turns", shared_column=True, shared_row=True, diagonal=True),
-    "D4_x4": SoupLayout("quarter turns", diagonal=True),
-    "D8_1": SoupLayout("two mirrors", shared_column=True, shared_row=True, diagonal=True),
-    "D8_4": SoupLayout("two mirrors", diagonal=True),
-    "8x32": SoupLayout("none", width=32),
-    "4x64": SoupLayout("none", width=64),
-    "2x128": SoupLayout("none", width=128),
-    "1x256": SoupLayout("none", width=256),
-}
-
-
-def symmetry_named(name: str) -> str:
-    """The usual spelling of a symmetry's name, given in either case."""
-    spellings = {known.lower(): known for known in SYMMETRIES}
-    if not isinstance(name, str) or name.lower() not in spellings:
-        raise InputError(f"unknown symmetry {name!r}; choose from {', '.join(SYMMETRIES)}")
-    return spellings[name.lower()]
+_OBLONG_WIDTHS = {"8x32": 32, "4x64": 64, "2x128": 128, "1x256": 256}
+SYMMETRIES = symmetries.SYMMETRIES | dict.fromkeys(_OBLONG_WIDTHS, Symmetry())
 
 
 def make_soups(seed: str, symmetry: str, numbers: range) -> Soups:
     """The soups with these numbers, as `[soup, row, column]`."""
-    text, width = seed.encode(), SYMMETRIES[symmetry].width
+    text, width = seed.encode(), _OBLONG_WIDTHS.get(symmetry, SQUARE)
     digests = b"".join([hashlib.sha256(b"%b%d" % (text, number)).digest() for number in numbers])
     bits = np.unpackbits(np.frombuffer(digests, np.uint8)).reshape(-1, SQUARE**2 // width, width)
     # apgsearch turns this one symmetry over, except for seeds that one old version made.
@@ -77,22 +41,24 @@ def make_soups(seed: str, symmetry: str, numbers: range) -> Soups:
     return _arrange(bits, SYMMETRIES[symmetry])
 
 
-def _arrange(bits: Soups, symmetry: SoupLayout) -> Soups:
-    beside = bits.mT if symmetry.copies == "quarter turns" else bits
-    if symmetry.diagonal:
+def _arrange(bits: Soups, symmetry: Symmetry) -> Soups:
+    transforms = symmetry.transforms
+    is_mirrored = "flip_y" in transforms
+    beside = bits if is_mirrored else bits.mT
+    if "swap_xy" in transforms:
         bits, beside = _mirror_upper_triangle(bits), _mirror_upper_triangle(beside)
-    if symmetry.copies == "none":
+    if symmetry.height is None:
         return bits[:, :, ::-1]
 
-    right = 0 if symmetry.copies == "mirror" else SQUARE - symmetry.shared_column
-    below = SQUARE - symmetry.shared_row
+    right = 0 if symmetry.width is None else SQUARE - (symmetry.width == ODD)
+    below = SQUARE - (symmetry.height == ODD)
     soups = np.zeros((len(bits), below + SQUARE, right + SQUARE), np.uint8)
     soups[:, below:, :SQUARE] |= bits[:, :, ::-1]
-    if symmetry.copies != "half turn":
+    if transforms != ("flip",):
         soups[:, :SQUARE, :SQUARE] |= beside[:, ::-1, ::-1]
-    if symmetry.copies != "mirror":
+    if "flip" in transforms:
         soups[:, :SQUARE, right:] |= bits[:, ::-1, :]
-    if symmetry.copies in ("two mirrors", "quarter turns"):
+    if len(transforms) > 1:
         soups[:, below:, right:] |= beside
     return soups
 
@@ -121,7 +87,9 @@ class SoupSearch(NamedTuple):
 
 def checked_search(seed: str | int, rule: str | Rule, symmetry: str) -> SoupSearch:
     """A search from a caller's arguments."""
-    return SoupSearch(_checked_seed(seed), _checked_rule(rule), symmetry_named(symmetry))
+    return SoupSearch(
+        _checked_seed(seed), _checked_rule(rule), symmetry_named(symmetry, SYMMETRIES)
+    )
 
 
 def _checked_seed(seed: str | int) -> str:
