@@ -3,7 +3,7 @@
 import copy
 import threading
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Sized
 from itertools import takewhile
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -18,7 +18,7 @@ from lifeplane.run import Runner
 from lifeplane.run.keeper import Present
 from lifeplane.runtime.context import Context
 from lifeplane.runtime.interrupts import Progress, share, uninterrupted
-from lifeplane.storage import Cells, arguments, combine, placement
+from lifeplane.storage import Blocks, Cells, arguments, combine, placement
 
 _MAX_CHECKPOINTS = 48
 _MAX_BYTES = 2**27  # For the checkpoints and the edits together. The edits may take half.
@@ -27,20 +27,20 @@ _REWIND_STOPS = 8  # Checkpoints left on the way back: 1, 4, 16 ... generations 
 
 
 class _Edit(NamedTuple):
-    """`written` replaces the `touched` cells. With no `touched` it is whole, and replaces all."""
+    """`cleared` is taken out and `written` laid on. With no `cleared` it replaces all."""
 
     generation: int
     written: Cells
-    touched: Cells | None = None
+    cleared: Cells | None = None
 
     @property
     def nbytes(self) -> int:
-        return _EDIT_BYTES + self.written.nbytes + (self.touched.nbytes if self.touched else 0)
+        return _EDIT_BYTES + self.written.nbytes + (self.cleared.nbytes if self.cleared else 0)
 
     def applied_to(self, cells: Cells) -> Cells:
-        if self.touched is None:
+        if self.cleared is None:
             return self.written
-        return combine(combine(cells, self.touched, "-"), self.written, "|")
+        return combine(combine(cells, self.cleared, "-"), self.written, "|")
 
 
 class RewindLog(NamedTuple):
@@ -65,7 +65,7 @@ class RewindLog(NamedTuple):
         if nbytes <= _MAX_BYTES // 2:
             return RewindLog(edits, nbytes)
         first = 0
-        while edits[first] is not whole and (nbytes > _MAX_BYTES // 2 or edits[first].touched):
+        while edits[first] is not whole and (nbytes > _MAX_BYTES // 2 or edits[first].cleared):
             first, nbytes = first + 1, nbytes - edits[first].nbytes
         return RewindLog(edits[first:], nbytes)
 
@@ -82,7 +82,7 @@ class RewindLog(NamedTuple):
         if count == len(self.edits):
             return self
         edits, dropped = self.edits[:count], sum(edit.nbytes for edit in self.edits[count:])
-        partial = takewhile(attrgetter("touched"), reversed(edits))
+        partial = takewhile(attrgetter("cleared"), reversed(edits))
         return RewindLog(edits, self.nbytes - dropped, sum(edit.nbytes for edit in partial))
 
 
@@ -151,12 +151,14 @@ class Simulation:
     def set_cells(self, cells: Iterable[Iterable[int]], states: ArrayLike = 1) -> None:
         """Give the cells at these (x, y) one state, or one each; 0 clears them."""
         rule = self._start.rule
-        cells = cells if hasattr(cells, "__len__") else list(cells)
-        touched = placement.check_on_board(arguments.blocks_at(cells, 1, rule), rule)
-        written = arguments.blocks_at(cells, states, rule)
+        cells = cells if isinstance(cells, Sized) else list(cells)
+        written = placement.check_on_board(arguments.blocks_at(cells, states, rule), rule)
+        cleared: Cells = Blocks.empty()  # A union overwrites states, so only a 0 needs more.
+        if written.population < len(cells):
+            cleared = placement.check_on_board(arguments.blocks_at(cells, 1, rule), rule)
         with self._changing, self._runner.turnstile:
             before, generation = self._runner.present()
-            edit = _Edit(generation, written, touched)
+            edit = _Edit(generation, written, cleared)
             after = edit.applied_to(before)
             self._become(Present(after, generation), self._log.with_edit(edit, after))
 
@@ -200,7 +202,7 @@ class Simulation:
         edits: dict[int, list[_Edit]] = {}  # Latest first.
         for edit in takewhile(lambda edit: edit.generation > known, reversed(log.edits)):
             edits.setdefault(edit.generation, []).append(edit)
-            if edit.touched is None:
+            if edit.cleared is None:
                 first, cells = edit.generation, edit.written
                 break
         else:
