@@ -771,6 +771,15 @@ def test_the_identity_tab_measures_an_oscillator_and_maps_its_periods(visit):
     assert (np.ptp(cells, axis=2) > 100).tolist() == [[0, 1, 0], [1, 0, 1], [0, 1, 0]]
 
 
+def test_the_period_map_of_a_snowflake_is_as_symmetric_as_on_the_board(visit):
+    user = visit(lp.parse("obo$b2o$2ob2o$2b2o$2bobo!", rule="B2/S34H"))
+    user.press("i")
+    user.aim("#period-map canvas")
+    is_red = np.ptp(np.asarray(user.picture_of("#period-map canvas")), axis=2) > 100
+    for mirrored in (is_red[::-1], is_red[:, ::-1]):
+        assert (is_red & mirrored).sum() > 0.8 * is_red.sum() > 0
+
+
 def test_a_click_on_an_ash_object_finds_each_on_the_board(visit):
     # Two of these become blocks, and the row of four a beehive.
     user = visit(lp.parse("2o30b4o60b2o$o95bo!"), window=WIDE)

@@ -1,5 +1,6 @@
 """Boards outlive the server, however it ends."""
 
+import os
 import shutil
 import signal
 import subprocess
@@ -165,6 +166,7 @@ def test_the_start_is_kept_though_the_oldest_edits_were_forgotten(launch, monkey
 
 def test_boards_kept_by_release_3d51270_are_restored(launch, state_folder):
     shutil.copytree(Path(__file__).with_name("kept-by-3d51270"), state_folder)
+    os.utime(state_folder / "earlier-board.mc", (1e9, 1e9))  # Git keeps no dates.
     start = {(x + 100, y - 50) for x, y in R_PENTOMINO}
     with launch(restore=0) as page:
         board = page.session.pattern

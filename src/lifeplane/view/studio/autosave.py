@@ -195,7 +195,9 @@ class Autosave:
             return
         sources = {"edit-0.mc": start, "board.mc": board}
         files = {name: path.read_bytes() for name, path in sources.items() if path.is_file()}
-        self._write(f"{board.stem}-{board.stat().st_mtime_ns}", files, f"From {board.name}")
+        saved = board.stat().st_mtime
+        self._write(key := f"{board.stem}-{saved:.0f}", files, f"From {board.name}")
+        os.utime(self._path(key), (saved, saved))
         board.unlink()
         start.unlink(missing_ok=True)
 

@@ -109,6 +109,7 @@ def identity(pattern: Pattern, progress: Progress) -> dict[str, object]:
         "summary": summary,
         "facts": facts | measures,
         "period_map": period_map,
+        "hexagonal": pattern.rule.is_hexagonal,
         "ash": ash,
         "settled": str(settled),
         "has_settled": found.kind in _PERIODIC or found.lifespan == 0,

@@ -49,7 +49,7 @@ function traceCell(context, camera, cell) {
   else context.rect(...rectangle(camera, { ...cell, width: 1n, height: 1n }));
 }
 
-function traceHexagon(context, left, top, size, sides = 6) {
+export function traceHexagon(context, left, top, size, sides = 6) {
   for (let i = 0; i <= sides; i++) {
     const [x, y] = HEXAGON[i % 6];
     context[i ? "lineTo" : "moveTo"](left + (x * size) / 6, top + (y * size) / 6);

@@ -11,7 +11,7 @@ const EASE_MS = 55;
 // In CSS pixels.
 const TOOLBAR = 64;
 const LARGEST_FITTED_CELL = 20;
-const HEX_ROW = Math.sqrt(3) / 2;
+export const HEX_ROW = Math.sqrt(3) / 2;
 
 /** A centre, and a zoom at which a cell is 2 ** zoom canvas pixels wide. */
 export class View {

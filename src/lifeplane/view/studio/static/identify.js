@@ -1,5 +1,7 @@
 // The Identify tab: what the pattern or the selection is, and what it leaves behind.
 
+import { traceHexagon } from "./board.js";
+import { HEX_ROW } from "./camera.js";
 import { element, sentence, setText } from "./dom.js";
 import { brief, clamp, grouped, readBox } from "./numbers.js";
 import { showFacts } from "./panel.js";
@@ -55,18 +57,22 @@ export class Identify {
     this.#studio.find("identity").ariaBusy = running;
   }
 
-  #show({ title, summary, facts, period_map, ash, selected, has_settled, will_settle }) {
+  #show({ title, summary, facts, period_map, hexagonal, ash, selected, has_settled, will_settle }) {
     const { find } = this.#studio;
     setText(find("verdict-title"), sentence(title));
     setText(find("verdict-summary"), sentence(summary));
     showFacts(find("verdict-facts"), facts);
-    showPeriodMap(find("period-map"), period_map);
+    showPeriodMap(find("period-map"), period_map, hexagonal);
     // What a selection would leave on its own may never appear on the board.
     const canFind = selected ? has_settled : will_settle;
     const row = ({ name, apgcode, count, picture }) => {
       const words = element("span", {}, element("strong", {}, name ? sentence(name) : apgcode));
       if (name) words.append(element("small", {}, apgcode));
-      const parts = [thumbnail(picture, 32), words, element("b", {}, `× ${grouped(count)}`)];
+      const parts = [
+        thumbnail(picture, 32, hexagonal),
+        words,
+        element("b", {}, `× ${grouped(count)}`),
+      ];
       const finding = { title: "Find it on the board", onclick: () => this.#find(apgcode, name) };
       const entry = element(
         canFind ? "button" : "div",
@@ -100,14 +106,17 @@ export class Identify {
   }
 }
 
-function showPeriodMap(figure, periods) {
+function showPeriodMap(figure, periods, hexagonal) {
   figure.hidden = !periods;
   if (!periods) return;
   const [width, height] = [periods[0].length, periods.length];
-  const size = clamp(Math.floor(MAP_SIDE / Math.max(width, height)), 1, 16);
+  const [across, down] = hexagonal
+    ? [width + (height - 1) / 2, (height + 1 / 3) * HEX_ROW]
+    : [width, height];
+  const size = clamp(Math.floor(MAP_SIDE / Math.max(across, down)), 1, 16);
   const canvas = Object.assign(figure.querySelector("canvas"), {
-    width: width * size,
-    height: height * size,
+    width: Math.ceil(across * size),
+    height: Math.ceil(down * size),
   });
   const present = [...new Set(periods.flat())].filter(Boolean).sort((a, b) => b - a);
   // As in `lifeplane identify`: a grey stator, and then from red for the longest period to blue.
@@ -116,10 +125,16 @@ function showPeriodMap(figure, periods) {
   const colour = (period) => (period === 1 ? "#8b93a1" : `hsl(${hue(period)} 89% 55%)`);
   const context = canvas.getContext("2d");
   const side = size > 3 ? size - 1 : size;
+  // The board's slant, moved so that the bottom row starts at the left and the top corners show.
+  const corner = [((height - 0.5) * size) / 2, (HEX_ROW * size) / 6];
+  if (hexagonal) context.setTransform(1, 0, -0.5, HEX_ROW, ...corner);
   periods.forEach((row, y) =>
     row.forEach((period, x) => {
       context.fillStyle = period ? colour(period) : "#8b93a118";
-      context.fillRect(x * size, y * size, side, side);
+      context.beginPath();
+      if (hexagonal) traceHexagon(context, x * size, y * size, side);
+      else context.rect(x * size, y * size, side, side);
+      context.fill();
     }),
   );
   const key = (period) => {
