@@ -134,7 +134,7 @@ def test_every_button_does_its_work_on_a_click(visit):
         click(label)
         eventually(shape, rows)
     click("Rewind only the selection")
-    user.says(r"Shift\+J looks for a predecessor")
+    user.says(r"Shift\+J finds other parents")
     click("Dismiss")
     user.hides("#toast")
     for label in (

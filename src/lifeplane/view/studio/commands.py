@@ -371,11 +371,8 @@ def _mean_the_same(cells: Cells, old: Rule, new: Rule) -> bool:
 def _rewound(part: Pattern, generations: int) -> Pattern:
     try:
         return part.rewind(generations)
-    except InputError:
-        raise InputError(
-            "only still lifes, oscillators and spaceships that are apart can be rewound; "
-            "Shift+J looks for a predecessor of other cells"
-        ) from None
+    except InputError as error:
+        raise InputError(str(error).replace("search.predecessor", "Shift+J")) from None
 
 
 def _place(message: Message) -> Reply:
