@@ -61,14 +61,14 @@ def step(
     and the generation, so to carry on a seeded run, pass the generation reached as `start`.
     `progress` and `memory` are as for `Pattern.advance`.
     """
-    generations = whole_number(generations, "generations")
     schedule = schedule_for(update, alpha, noise, seed, start)
     is_plain = threads is None and progress is None and memory is None
     context = None if is_plain else Context(threads, memory, progress)
     if type(a) is np.ndarray and schedule is None and memory is None:
         if (result := step_at_once(a, generations, rule, boundary)) is not None:
             return result
-    elif is_dask_array(a):
+    generations = whole_number(generations, "generations")
+    if is_dask_array(a):
         from lifeplane.arrays.distributed import step_dask_array
 
         if schedule or is_rule_list(rule) or progress:
@@ -171,7 +171,7 @@ def frames(
     else:
         call = Call(a, LIFE if rule is None else rule, boundary, schedule)
         planned = _PLANNED_FRAMES if last is None else last
-        job = call.job(planned * every, context)._replace(looks=planned + 1)
+        job = call.job(planned * every, context)._replace(looks=max(planned, 1))
         batch = Batch(job, context, is_kept=True)
 
         def frame(stride: int) -> Any:

@@ -92,14 +92,18 @@ def _as_batches(array: NDArray[Any]) -> Iterator[NDArray[Any]]:
             yield from _as_batches(part)
 
 
+def _job_in_place(boards: NDArray[Any], generations: int, rule: Rule) -> Job:
+    return Job(Boards(boards, len(boards), out=boards), rule, 0, None, generations, 1, NoLimit())
+
+
 def _has_line_buffers(boards: NDArray[Any], rule: Rule) -> bool:
-    job = Job(Boards(boards, len(boards)), rule, 0, None, 1, 1, NoLimit())
-    return can_work_in(boards) and LineBuffers.takes(job)
+    return can_work_in(boards) and LineBuffers.takes(_job_in_place(boards, 1, rule))
 
 
 def _in_line_buffers(boards: NDArray[Any], generations: int, rule: Rule) -> Runner:
-    runner = Runner(Boards(boards, len(boards), out=boards), rule, engine=LineBuffers.name)
-    runner.open(generations)
+    job = _job_in_place(boards, generations, rule)
+    runner = Runner(job.boards, rule)
+    runner.open(LineBuffers, job)
     return runner
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from functools import lru_cache
 from typing import Any
 
@@ -9,25 +10,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lifeplane.arrays import arguments
+from lifeplane.backends.job import Boards, Job
 from lifeplane.backends.protocol import Shortcut
 from lifeplane.rules import Rule, parse_rule
 from lifeplane.rules.families.lifelike import LifelikeRule
 from lifeplane.run import planner, registry
-from lifeplane.runtime.context import Context
+from lifeplane.runtime.memory import NoLimit
 
+_BYTES = np.dtype(np.uint8)
 _NO_ANSWER: Any = None, None, 0
 
 
 @lru_cache(maxsize=256)
 def _first_answer(
-    shape: tuple[int, ...], rule: str | Rule, boundary: str | None, _compiled: frozenset[str]
+    shape: tuple[int, ...], rule: str | Rule, boundary: str | None, compiled: frozenset[str]
 ) -> tuple[Rule, Shortcut, int]:
     """The planner's, for any array of this shape, and the most generations that it is for."""
     chosen = arguments.rule_on_board(shape, rule, boundary)
     if not (isinstance(chosen, LifelikeRule) and chosen.topology.is_finite and all(shape)):
         return _NO_ANSWER  # type: ignore[no-any-return]
-    call = arguments.Call(np.broadcast_to(False, shape), chosen, None, None)
-    answer = planner.first_answer(call.job(1, Context(threads=1)))
+    count = math.prod(shape[:-2])
+    boards = Boards(np.ndarray((count, *shape[-2:]), np.uint8, b"\0", strides=(0, 0, 0)), count)
+    job = Job(boards, chosen, 0, None, 1, 1, NoLimit(), compiled=compiled)
+    answer = planner.first_answer(job, shape)
     return (chosen, *answer) if answer else _NO_ANSWER
 
 
@@ -39,14 +44,14 @@ def step_at_once(
         rule = None if arguments.is_rule_list(rule) else parse_rule(rule)
         if not isinstance(rule, LifelikeRule):
             return None
-    if not (boundary is None or type(boundary) is str):
+    if type(generations) is not int or not (boundary is None or type(boundary) is str):
         return None
     rule, shortcut, max_generations = _first_answer(a.shape, rule, boundary, registry.compiled)
     if not 0 < generations <= max_generations:
         return None
-    if a.dtype.char == "B":
-        return shortcut(np.ascontiguousarray(a), generations)
+    if a.dtype is _BYTES:
+        return shortcut(a, generations)
     if not (arguments.can_hold(a.dtype, rule) and arguments.holds_states(a, rule)):
         return None
-    result = shortcut(a.astype(np.uint8, order="C"), generations)
+    result = shortcut(a.astype(np.uint8), generations)
     return None if result is None else result.astype(a.dtype)

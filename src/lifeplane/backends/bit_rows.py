@@ -322,13 +322,13 @@ class BitRows(Backend):
         return size_for_small_boards(job)
 
     @classmethod
-    def shortcut(cls, job: Job) -> Shortcut:
+    def shortcut(cls, job: Job, shape: tuple[int, ...]) -> Shortcut:
         layout = _layout_for(job.rule.topology, program_for(job))
         room = 3 * 8 * layout.planes * layout.plane_words
         compiled_step = _step_bytes.bind(layout, job.rule.states)
 
         def step(source: NDArray[np.uint8], generations: int) -> NDArray[np.uint8] | None:
-            target = np.empty(source.shape, np.uint8)
+            source, target = np.ascontiguousarray(source), np.empty(shape, np.uint8)
             return target if compiled_step(source, target, bytearray(room), generations) else None
 
         return step

@@ -51,6 +51,7 @@ class FramedEngine(Backend):
     takes_cells = takes_boards = True
     records = True
     cell_seconds: ClassVar[float]  # For a generation of one cell of the rectangle.
+    row_cells: ClassVar[int]  # What a row costs besides, in cells.
 
     @classmethod
     @abstractmethod
@@ -130,8 +131,9 @@ class FramedEngine(Backend):
         return done
 
     def _spend(self, generations: int) -> None:
-        work = generations * self._frame.area
-        self.context.spend(work, work * self.cell_seconds)
+        _, _, width, height = self._frame
+        seconds = generations * height * (width + self.row_cells) * self.cell_seconds
+        self.context.spend(generations * width * height, seconds)
 
     def cells(self) -> Blocks:
         return self._blocks().translate(self._frame.x, self._frame.y)

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 ENDLESS_COUNT = 2**200
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Boards:
     """Checked true states on a finite board. Unlike `Cells`, they have no background."""
 
@@ -57,6 +57,10 @@ class Boards:
     def area(self) -> int:
         """Of one board."""
         return int(self.originals.shape[1] * self.originals.shape[2])
+
+    @property
+    def is_in_place(self) -> bool:
+        return self.out is self.originals
 
     def states(self) -> NDArray[Any]:
         return self.originals if self.sources is None else self.originals[self.sources]
@@ -116,6 +120,8 @@ class Job(NamedTuple):
 
     def part(self, some: slice) -> Job:
         """For some of a batch's boards."""
+        if not some.start and some.stop >= len(self.boards):
+            return self
         schedule = self.schedule and self.schedule.part(some)
         return self._replace(start=self.boards.part(some), schedule=schedule)
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
@@ -17,6 +19,7 @@ from lifeplane.rules.families.lifelike import LifelikeRule
 States = NDArray[np.uint8]
 
 _MAX_CELLS = 512
+_MATRIX_CELLS = 36  # Up to here, weighing every cell is quicker than picking out the neighbours.
 _GENERATION_SECONDS, _CELL_SECONDS = 3e-6, 2e-8
 _LOADING_SECONDS = 0.03  # For LLVM and any compiled code, if that is in the cache.
 _CELLS_IN_A_SLICE = 2**16
@@ -48,28 +51,26 @@ class LookUp(Backend):
         return len(job.boards)
 
     @classmethod
-    def shortcut(cls, job: Job) -> Shortcut:
+    def shortcut(cls, job: Job, shape: tuple[int, ...]) -> Shortcut:
         assert isinstance(job.rule, LifelikeRule)
-        table, has_two_states = job.rule.next_states, job.rule.states == 2
-        neighbours, weights = _neighbourhoods(job.rule.topology, len(job.boards))
-        row_starts = truth.CASES * np.arange(job.rule.states)
+        table, decays = job.rule.next_states, job.rule.decays
         every_state = bytes(range(job.rule.states))
+        cases_of = _case_finder(job.rule.topology, shape)
 
-        def step(source: States, generations: int) -> States | None:
-            if source.tobytes().translate(None, every_state):
+        def step(states: States, generations: int) -> States | None:
+            if states.tobytes().translate(None, every_state):
                 return None
-            cells: States = source.ravel()
-            for _ in range(generations):
-                alive = cells if has_two_states else cells == 1
-                cases = np.vecdot(alive.take(neighbours), weights)
-                cells = table.take(cases if has_two_states else cases + row_starts.take(cells))
-            return cells.reshape(source.shape)
+            while generations:
+                cases = cases_of((states == 1 if decays else states).ravel())
+                states = table[states, cases] if decays else table.take(cases)
+                generations -= 1
+            return states
 
         return step
 
     def load(self, job: Job) -> None:
         self._states = job.boards.states().astype(np.uint8)
-        self._step = self.shortcut(job)
+        self._step = self.shortcut(job, job.boards.shape)
 
     def run(self, generations: int, counts: Counts | None = None) -> int:
         done = min(generations, _CELLS_IN_A_SLICE // self._states.size + 1)
@@ -86,8 +87,11 @@ class LookUp(Backend):
 
 
 @lru_cache(maxsize=16)
-def _neighbourhoods(board: Topology, count: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """The nine neighbours of each cell of a batch, and their weights: 0 past a dead edge."""
+def _case_finder(
+    board: Topology, shape: tuple[int, ...]
+) -> Callable[[NDArray[Any]], NDArray[np.intp]]:
+    """A function from whether each cell of a batch lives to the number of its neighbourhood."""
+    count = math.prod(shape[:-2])
     seen = np.full((count, board.height + 2, board.width + 2), -1)
     seen[:, 1:-1, 1:-1] = np.arange(count * board.width * board.height).reshape(
         count, -1, board.width
@@ -95,4 +99,11 @@ def _neighbourhoods(board: Topology, count: int) -> tuple[NDArray[np.intp], NDAr
     x, y, source_x, source_y = ghosts_of(board).T + 1
     seen[:, y, x] = seen[:, source_y, source_x]
     neighbours = np.lib.stride_tricks.sliding_window_view(seen, (3, 3), (1, 2)).reshape(-1, 9)
-    return neighbours.copy(), (neighbours >= 0) * list(truth.WEIGHT.values())
+    weights = (neighbours >= 0) * list(truth.WEIGHT.values())  # They are 0 past a dead edge.
+    cells = len(neighbours)
+    if cells <= _MATRIX_CELLS:
+        matrix = np.zeros((cells, cells), np.intp)
+        np.add.at(matrix, (np.arange(cells)[:, None], neighbours), weights)
+        return matrix.reshape(*shape, cells).dot
+    neighbours, weights = neighbours.reshape(*shape, 9).copy(), weights.reshape(*shape, 9)
+    return lambda alive: np.vecdot(alive.take(neighbours), weights)

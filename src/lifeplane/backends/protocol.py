@@ -15,7 +15,7 @@ from lifeplane.runtime.slices import Clock, fill_slice
 from lifeplane.storage import Cells
 
 Counts = NDArray[np.int64]  # Populations, as `[board, generation]`.
-# From bytes and a count of generations to new bytes, or to None if a cell is not a state.
+# From a board or a batch and a count of generations to a new one, or None if a cell is no state.
 Shortcut = Callable[[NDArray[np.uint8], int], NDArray[np.uint8] | None]
 
 # With fewer cells than this in a group of boards, much of its time would be Python's.
@@ -101,8 +101,8 @@ class Backend(ABC):
         return 1
 
     @classmethod
-    def shortcut(cls, job: Job) -> Shortcut | None:
-        """A way to do any small job of this shape in one call, if it has one."""
+    def shortcut(cls, job: Job, shape: tuple[int, ...]) -> Shortcut | None:
+        """A way to do small jobs like this one, on arrays of this shape, in one call."""
         return None
 
     # During a job

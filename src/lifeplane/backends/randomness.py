@@ -51,6 +51,8 @@ def key_for(seed: Seed, purpose: str) -> int:
 
 def chances_of(probabilities: Any, what: str) -> NDArray[np.int64]:
     """Check a caller's probability, or list of them, which may be nested."""
+    if type(probabilities) is float and 0 <= probabilities <= 1:
+        return np.array(int(probabilities * CERTAIN))
     listed = np.array(probabilities, object)
     for each in listed.flat:
         if not isinstance(each, numbers.Real) or each < 0 or not each <= 1:

@@ -32,13 +32,13 @@ class Schedule(NamedTuple):
     @property
     def shape(self) -> tuple[int, ...]:
         """That of the caller's lists, until it is `spread`."""
-        return np.shape(np.asarray(self.chances))
+        return np.asarray(self.chances).shape
 
     def spread(self, shape: tuple[int, ...]) -> Schedule:
         """With a chance and a noise for each board of a batch of this shape, in one row."""
-        lists = np.asarray(self.chances), np.asarray(self.noises)
-        chances, noises = (np.broadcast_to(each, shape).flatten() for each in lists)
-        return self._replace(chances=chances, noises=noises)
+        chances, noises = np.empty(shape, np.int64), np.empty(shape, np.int64)
+        chances[...], noises[...] = np.asarray(self.chances), np.asarray(self.noises)
+        return self._replace(chances=chances.ravel(), noises=noises.ravel())
 
     def part(self, some: slice) -> Schedule:
         chances, noises = self.chances[some], self.noises[some]
@@ -46,7 +46,7 @@ class Schedule(NamedTuple):
         return self._replace(chances=chances, noises=noises, first_board=first_board)
 
     def later(self, generations: int) -> Schedule:
-        return self._replace(generation=signed(self.generation + generations))
+        return Schedule(*self[:-1], signed(self.generation + generations))
 
 
 # For kernels, in place of None.
@@ -71,7 +71,8 @@ def schedule_for(
         return None  # The checks below take longer than a small job does.
     chances, noises = chances_of(alpha, "alpha"), chances_of(noise, "noise")
     try:
-        chances, noises = np.broadcast_arrays(chances, noises)
+        if chances.shape != noises.shape:
+            chances, noises = np.broadcast_arrays(chances, noises)
     except ValueError:
         raise InputError(
             f"the list for alpha has the shape {chances.shape}, but that for noise {noises.shape}"
@@ -84,7 +85,7 @@ def schedule_for(
 
 
 def check_schedule(schedule: Schedule, rule: Rule) -> None:
-    has_noise = np.asarray(schedule.noises).any()
+    has_noise = np.count_nonzero(np.asarray(schedule.noises))
     if has_noise and rule.states > 2:
         raise InputError(
             f"noise flips a cell between states 0 and 1, but {rule.spelling} has {rule.states}"

@@ -189,8 +189,13 @@ def kernel_caller(name: str, address: int, layouts: Sequence[Any]) -> Callable[.
     """A function of ints and spans, where each layout is `int` or a span's dtype."""
     if sum(1 if layout is int else 2 for layout in layouts) > MAX_SLOTS:
         raise TypeError(f"kernel {name} takes more than {MAX_SLOTS} words")
+    return _function(_enter_kernel, address, layouts, _usage(name, tuple(layouts)))
+
+
+@functools.cache  # A dtype's name is slow to get, and a kernel may be bound for each small job.
+def _usage(name: str, layouts: tuple[Any, ...]) -> str:
     wanted = ("int" if layout is int else f"contiguous {layout.name}" for layout in layouts)
-    return _function(_enter_kernel, address, layouts, f"kernel {name} takes ({', '.join(wanted)})")
+    return f"kernel {name} takes ({', '.join(wanted)})"
 
 
 def routine_caller(address: int) -> Callable[..., int]:

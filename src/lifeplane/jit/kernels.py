@@ -4,8 +4,8 @@ Arguments travel as one run of 64-bit slots: an int takes one, a span two (addre
 and a NamedTuple those of its fields.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar, get_args, get_origin
 from typing import get_type_hints as type_hints
@@ -21,6 +21,8 @@ from lifeplane.jit.spans import CHECK_BOUNDS, Bundle, Span, item_dtype
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result", bound=int | None)
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+_PLAIN = frozenset({int, bool, np.ndarray, target.Address})
 
 helpers: dict[Callable[..., Any], bool] = {}  # With whether each must be inlined.
 kernels: list["Kernel[..., Any]"] = []
@@ -49,31 +51,35 @@ def _layout(hint: Any) -> Any:
     raise TypeError(f"a kernel can't take a {hint}")
 
 
-def _leaves(layouts: Sequence[Any]) -> Iterator[Any]:
+def _leaves(layouts: Sequence[Any]) -> list[Any]:
     """The layouts of the ints and spans, with NamedTuples opened up."""
-    for layout in layouts:
-        yield from _leaves(layout.fields) if type(layout) is Bundle else [layout]
+    parts = (_leaves(each.fields) if type(each) is Bundle else [each] for each in layouts)
+    return [leaf for part in parts for leaf in part]
 
 
 def _flattened(values: Sequence[Any]) -> list[Any]:
     flat: list[Any] = []
     for value in values:
-        if isinstance(value, tuple):
-            flat += _flattened(value)
-        else:
+        if type(value) in _PLAIN or not isinstance(value, tuple):
             flat.append(value)
+        elif _PLAIN.issuperset(map(type, value)):
+            flat += value
+        else:
+            flat += _flattened(value)
     return flat
 
 
-def _slots(layouts: Sequence[Any], values: Sequence[Any]) -> Iterator[int]:
-    for layout, value in zip(_leaves(layouts), _flattened(values), strict=True):
+def _slots(leaves: Sequence[Any], values: Sequence[Any]) -> list[int]:
+    slots: list[int] = []
+    for layout, value in zip(leaves, _flattened(values), strict=True):
         if layout is int:
-            yield value.__index__()
+            slots.append(value.__index__())
             continue
         array = np.frombuffer(value, layout) if isinstance(value, bytes | bytearray) else value
         if array.dtype != layout or not array.flags.c_contiguous:
             raise TypeError(f"a kernel needs a contiguous array of {layout}, not {value!r}")
-        yield from (array.ctypes.data, array.size)
+        slots += array.ctypes.data, array.size
+    return slots
 
 
 class Kernel(Generic[Arguments, Result]):
@@ -83,6 +89,7 @@ class Kernel(Generic[Arguments, Result]):
         self.function = function
         self.__doc__ = function.__doc__
         self._address = 0
+        self._leading = lru_cache(lambda count: _leaves(self.layouts[:count]))
         self._call: Callable[..., Any] = self._first_call
         kernels.append(self)
 
@@ -111,11 +118,11 @@ class Kernel(Generic[Arguments, Result]):
 
     def pack(self, *arguments: Arguments.args, **_: Arguments.kwargs) -> NDArray[np.int64]:
         """The slots for a call. They are valid for as long as the arguments live."""
-        return np.array(list(_slots(self.layouts, arguments)), np.int64)
+        return np.array(_slots(self._leading(len(self.layouts)), arguments), np.int64)
 
     def bind(self, *leading: Any) -> Callable[..., Result]:
         """Pack the first arguments once, for many calls. Those that remain are ints and spans."""
-        fixed = list(_slots(self.layouts[: len(leading)], leading))
+        fixed = _slots(self._leading(len(leading)), leading)
         layouts = [int] * len(fixed) + list(self.layouts[len(leading) :])
         bound: Any = partial(kernel_caller(self.function.__name__, self.address, layouts), *fixed)
         bound.keeps_alive = leading
@@ -129,7 +136,7 @@ class Kernel(Generic[Arguments, Result]):
         __call__ = property(attrgetter("_call"))  # No Python code runs on the way.
 
     def _first_call(self, *arguments: Any) -> Any:
-        call = kernel_caller(self.function.__name__, self.address, list(_leaves(self.layouts)))
+        call = kernel_caller(self.function.__name__, self.address, _leaves(self.layouts))
         has_tuples = any(type(layout) is Bundle for layout in self.layouts)
         self._call = (lambda *values: call(*_flattened(values))) if has_tuples else call
         return self._call(*arguments)

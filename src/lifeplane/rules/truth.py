@@ -62,7 +62,7 @@ def tabulate(function: Callable[[int], int]) -> int:
 def unpacked(tables: Sequence[int], cases: int = CASES) -> NDArray[np.uint8]:
     """Each bit of each table, as `[table, case]`."""
     size = -(-cases // 8)
-    packed = np.frombuffer(b"".join(table.to_bytes(size, "little") for table in tables), np.uint8)
+    packed = np.frombuffer(b"".join([table.to_bytes(size, "little") for table in tables]), np.uint8)
     return np.unpackbits(packed.reshape(-1, size), axis=1, count=cases, bitorder="little")
 
 

@@ -46,6 +46,7 @@ class Batch:
             needed = self._kind.bytes_needed(job.part(slice(size))) if self._kind else 0
             return job.memory.allows(groups * needed)
 
+        workers = max(1, min(workers, -(-count // size)))
         while size > 1 and not fits(min(workers, -(-count // size))):
             size //= 2
         while workers > 1 and not fits(workers):
@@ -61,7 +62,7 @@ class Batch:
     def advance(self, generations: int, out: NDArray[Any]) -> None:
         def work(runner: Runner, part: slice, progress: Progress) -> None:
             runner.advance(generations, progress)
-            if window := _window(self._job if self._kind else self._job.alone(part.start)):
+            if not self._kind and (window := _window(self._job.alone(part.start))):
                 out[part] = runner.cells().to_array(window)
             else:
                 runner.write(out[part])
@@ -84,19 +85,24 @@ class Batch:
     def _open(self, part: slice, sharers: int) -> Runner:
         job = self._job.part(part) if self._kind else self._job.alone(part.start)
         asked = job.memory.asked
-        memory = None if asked is None else asked if self._kind else max(asked // sharers, 1)
+        # The groups of a shared back end have been cut to fit already.
+        memory = asked if asked is None or self._kind else max(asked // sharers, 1)
         context = Context(job.threads // self._workers, memory)
-        if window := _window(job):
+        if not self._kind and (window := _window(job)):
             cells = Blocks.from_array(job.boards.states()[0].astype(np.uint8), window.x, window.y)
             return Runner(cells, job.rule, 0, context)
-        engine = self._kind.name if self._kind else "auto"
-        runner = Runner(job.boards, job.rule, 0, context, engine, job.schedule)
-        runner.open(job.generations, job.looks, job.is_recording)
+        job = job._replace(threads=context.threads, memory=context.memory)
+        runner = Runner(job.boards, job.rule, 0, context, schedule=job.schedule)
+        runner.open(self._kind or planner.choose(job), job)
         return runner
 
     def _share(self, work: Callable[[Runner, slice, Progress], None]) -> None:
         """The calling thread reports progress. Whatever it or another raises stops them all."""
         waiting, context = iter(self._parts), self._context
+        if len(self._parts) == 1:
+            (part,) = self._parts
+            work(self._kept.get(0) or self._open(part, 1), part, context.progress)
+            return
         finished, under_way = [0] * self._workers, [0.0] * self._workers  # Groups, by thread.
         is_over = threading.Event()
 
@@ -149,8 +155,8 @@ def _shared_backend(job: Job) -> type[Backend] | None:
     first = job.alone(0)._replace(threads=1)
     together, alone = (planner.plan(each, registry.candidates(each)) for each in (job, first))
     count = len(job.boards)
-    one_by_one = count * (_GROUP_SECONDS + alone.seconds / min(job.threads, count))
-    return together.backend if together.seconds < one_by_one else None
+    one_by_one = count * (_GROUP_SECONDS + alone.cost.total(job.horizon) / min(job.threads, count))
+    return together.backend if together.cost.total(job.horizon) < one_by_one else None
 
 
 def _window(job: Job) -> Box | None:

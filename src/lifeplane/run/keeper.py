@@ -1,12 +1,13 @@
 """A job's cells: where they were last seen, and the back end that has taken them further."""
 
+from contextlib import nullcontext
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lifeplane.backends.cycles import CycleSkipper, ShipSkipper
+from lifeplane.backends.cycles import CycleSkipper, ShipSkipper, may_repeat
 from lifeplane.backends.job import Boards, Job
 from lifeplane.backends.protocol import Backend, Counts
 from lifeplane.errors import LifeError, ResourceError
@@ -67,6 +68,7 @@ class Keeper:
         backend.load(job)
         registry.note_compiled(kind)
         self._shape = job.boards.shape if job.is_batch else None
+        self._outlives_a_stop = not job.is_batch or job.boards.is_in_place
         self._skipper = _skipper_for(backend, job)
         self._generation = job.generation
         self.loaded = backend
@@ -76,7 +78,7 @@ class Keeper:
         """One slice of `stride` generations, or of up to `most` if it can skip cycles."""
         backend, skipper, started = self.loaded, self._skipper, self._context.clock()
         assert backend
-        with uninterrupted():
+        with uninterrupted() if self._outlives_a_stop else nullcontext():
             self._is_running = True
             try:
                 if skipper and counts is None:
@@ -139,7 +141,7 @@ def _skipper_for(backend: Backend, job: Job) -> CycleSkipper[Any] | None:
     if backend.skips_cycles or job.schedule:
         return None
     if job.is_batch:
-        if job.boards.out is job.boards.originals:  # In place, no copy may be made.
+        if job.boards.is_in_place or not may_repeat(job):  # In place, no copy may be made.
             return None
         states = partial(_read_states, backend, job.boards.shape)
         return CycleSkipper(backend.run, states, np.array_equal, backend.context.clock)

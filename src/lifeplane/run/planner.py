@@ -50,11 +50,14 @@ class Experience(NamedTuple):
     out_of_memory: frozenset[str] = frozenset()  # Those that have run out.
 
 
+_NOTHING_SEEN = Experience()
+
+
 class Plan(NamedTuple):
     backend: type[Backend] | None
     reason: str
     trial: Trial | None = None
-    seconds: float = math.inf  # That stepping would take.
+    cost: Cost = UNSUITED  # Of stepping.
     switching_seconds: float = 0.0
 
 
@@ -64,9 +67,9 @@ class _Character(NamedTuple):
     growth: float = 0.0  # The share by which the cost of stepping rises in a generation.
 
 
-def plan(job: Job, kinds: Iterable[type[Backend]], seen: Experience | None = None) -> Plan:
+def plan(job: Job, kinds: Iterable[type[Backend]], seen: Experience = _NOTHING_SEEN) -> Plan:
     """Choose among some back ends that take the job."""
-    seen, horizon = seen or Experience(), job.horizon
+    horizon = job.horizon
     character = _Character() if job.is_batch else _character(job, seen.measured)
     switching = 0.0 if job.is_batch else _switching_seconds(job, seen)
     costs: dict[type[Backend], Cost] = {}
@@ -81,7 +84,7 @@ def plan(job: Job, kinds: Iterable[type[Backend]], seen: Experience | None = Non
         if cost is not UNSUITED:
             costs[kind] = cost
         if cost.total(horizon) < cost.spared:
-            return Plan(kind, "it is over before another could start", None, cost.total(horizon))
+            return Plan(kind, "it is over before another could start", None, cost)
     scale = 1.0
     if seen.measured and seen.running in costs:
         scale = seen.measured.seconds_per_generation / costs[seen.running].per_generation
@@ -94,8 +97,7 @@ def plan(job: Job, kinds: Iterable[type[Backend]], seen: Experience | None = Non
     if stepper is None or (seen.out_of_memory and total_seconds(stepper) > _HOPELESS_SECONDS):
         endless = Trial(0, 0, math.inf)
         return Plan(_best_memoiser(job, memoisers), "nothing can step this", endless)
-    seconds = scale * costs[stepper].total(horizon)
-    stepping = Plan(stepper, "it is the cheapest to step", None, seconds, switching)
+    stepping = Plan(stepper, "it is the cheapest to step", None, costs[stepper], switching)
     each = scale * costs[stepper].per_generation * (1 + character.growth * horizon / 2)
     if seen.trial:
         return _review(seen, stepping, each, horizon)
@@ -108,7 +110,7 @@ def plan(job: Job, kinds: Iterable[type[Backend]], seen: Experience | None = Non
     is_worth_trying = may_try and share * each * horizon > start * switching
     if is_worth_trying and (memoiser := _best_memoiser(job, memoisers)):
         reason = "it looks regular" if is_regular else "the run is long"
-        return Plan(memoiser, reason, Trial(share, each, switching), seconds, switching)
+        return Plan(memoiser, reason, Trial(share, each, switching), costs[stepper], switching)
     return stepping
 
 
@@ -178,12 +180,14 @@ def can_run(engine: str, cells: Cells, rule: Rule) -> bool:
     return any(not kind.refusal(job) for kind in candidates(job, engine))
 
 
-def first_answer(job: Job) -> tuple[Shortcut, int] | None:
+def first_answer(job: Job, shape: tuple[int, ...]) -> tuple[Shortcut, int] | None:
     """For a batch: any way to step it in one call, and the most generations that this is for."""
-    kind = plan(job, candidates(job)).backend
-    if kind is None or not (cost := kind.cost(job, 0)).set_up < _ONE_CALL_SECONDS:
-        return None
-    if (shortcut := kind.shortcut(job)) is None:
+    kind, _, _, cost, _ = plan(job, candidates(job))
+    if (
+        kind is None
+        or cost.set_up > _ONE_CALL_SECONDS
+        or not (shortcut := kind.shortcut(job, shape))
+    ):
         return None
     note_compiled(kind)
     return shortcut, int((_ONE_CALL_SECONDS - cost.set_up) / max(cost.per_generation, 1e-9))

@@ -76,7 +76,7 @@ class Runner:
             self._start_under(self._whole_rule.narrowed(cells), present)
         self._keeper.replace(present)
 
-    def _job(self, generations: int, looks: int = 1, is_recording: bool = False) -> Job:
+    def _job(self, generations: int, is_recording: bool = False) -> Job:
         """From the present."""
         cells, generation = self._keeper.present()
         start = cells if self._boards is None else self._boards
@@ -86,7 +86,7 @@ class Runner:
         compiled = frozenset() if context.is_metered else registry.compiled
         limits = context.threads, context.memory
         job = Job(start, self._rule, generation, schedule, generations, *limits)
-        return job._replace(looks=looks, is_recording=is_recording, compiled=compiled)
+        return job._replace(is_recording=is_recording, compiled=compiled)
 
     # Reading
 
@@ -100,11 +100,10 @@ class Runner:
         return self._ran or planner.choose(self._job(1), self._engine).name
 
     def present(self) -> Present:
-        with self.turnstile, self._lock:
-            if not self._keeper.loaded:
-                return self._keeper.seen
-            with memory_failures_named():
-                started, present = self._context.clock(), self._keeper.present()
+        if not self._keeper.loaded:
+            return self._keeper.seen
+        with self.turnstile, self._lock, memory_failures_named():
+            started, present = self._context.clock(), self._keeper.present()
             self.seconds += self._context.clock() - started
             return present
 
@@ -124,17 +123,14 @@ class Runner:
 
     # Running
 
-    def open(self, generations: int, looks: int = 1, is_recording: bool = False) -> Backend:
-        """Have a back end take a copy, for a job that won't be watched."""
-        job = self._job(generations, looks, is_recording)
-        return self._keeper.load(planner.choose(job, self._engine), job)
+    def open(self, kind: type[Backend], job: Job) -> None:
+        """Have a back end take its copy of a batch, for a job that has been planned already."""
+        self._keeper.load(kind, job)
 
     def advance(self, generations: int, progress: Progress | None = None) -> None:
-        start, goal = self._keeper.generation, self._goal(generations)
-        if not self._keeper.loaded:
-            self._advance_directly(goal - start, -_CALL_WORK)
-        if self._keeper.generation != goal or progress is not None:
-            reporter = Context(progress=progress)
+        start, goal = self._span(generations)
+        reporter = None if progress is None else Context(progress=progress)
+        if self._keeper.loaded or self._advance_directly(goal - start, -_CALL_WORK) < goal - start:
             while left := self._left(start, goal, reporter):
                 self._run_slice(left, left, None)
 
@@ -145,13 +141,13 @@ class Runner:
 
         They come a slice of time at once, as `[board, stop]`.
         """
-        start, goal = self.generation, self._goal(generations)
-        reporter = Context(progress=progress)
+        start, goal = self._span(generations)
+        reporter = None if progress is None else Context(progress=progress)
         while left := self._left(start, goal, reporter):
             until_stop = min(every - (generations - left) % every, left)
-            if not self._keeper.loaded and left // every * _STOP_WORK < self._allowance:
-                self._advance_directly(until_stop, _STOP_WORK)
-            if (done := left - (goal - self.generation)) == until_stop:
+            is_brief = not self._keeper.loaded and left // every * _STOP_WORK < self._allowance
+            done = self._advance_directly(until_stop, _STOP_WORK) if is_brief else 0
+            if done == until_stop:
                 yield self._populations()
             elif (counts := self._run_slice(left - done, until_stop - done, every)) is not None:
                 age_of_first = self.generation - start - (counts.shape[1] - 1)
@@ -159,31 +155,38 @@ class Runner:
                 if self.generation == goal and generations % every:
                     yield counts[:, -1:]
 
-    def _goal(self, generations: int) -> int:
-        generations = whole_number(generations, "the number of generations")
+    def _span(self, generations: int) -> tuple[int, int]:
+        """The generation now, and after so many."""
+        start, generations = (
+            self._keeper.generation,
+            whole_number(generations, "the number of generations"),
+        )
         self._under_way = 0.0
-        return whole_number(self._keeper.generation + generations, "the generation", least=None)
+        return start, whole_number(start + generations, "the generation", None)
 
-    def _left(self, start: int, goal: int, reporter: Context) -> int:
+    def _left(self, start: int, goal: int, reporter: Context | None) -> int:
         """Before each slice: let the job be stopped or read, and give the generations left."""
-        if (left := goal - self.generation) > 0:
+        if (left := goal - self._keeper.generation) <= 0:
+            return 0
+        self._context.poll()
+        if reporter:
             fraction = 1 - left / (goal - start) * (1 - self._under_way)
             reporter.fraction = max(reporter.fraction, fraction)  # A trial may have been given up.
             reporter.poll()
-            self._context.poll()
         with self.turnstile:
             return max(goal - self.generation, 0)  # `progress` may have stepped too.
 
-    def _advance_directly(self, generations: int, overhead: int) -> None:
+    def _advance_directly(self, generations: int, overhead: int) -> int:
         """The planner's first answer: no set-up, until the extra cost would have paid for one."""
-        if self._boards or self._schedule:
-            return
+        if self._boards is not None or self._schedule:
+            return 0
         context, (cells, generation) = self._context, self._keeper.seen
         started, work = context.clock(), 0
         if self._watch and isinstance(cells, Blocks) and context.memory.asked is None:
             context.poll()
-            run = cells, self._rule, generation, generations
-            cells, done, work = direct.advance(*run, self._allowance)
+            cells, done, work = direct.advance(
+                cells, self._rule, generation, generations, self._allowance
+            )
         else:
             done = 0 if cells.block_count or self._rule.fills_empty_space else generations
         self._keeper.seen = Present(cells, generation + done)
@@ -192,6 +195,7 @@ class Runner:
             self._ran = direct.Direct.name
             context.spend(work * SIDE**2, work * direct.WORK_SECONDS)
         self.seconds += context.clock() - started
+        return done
 
     def _run_slice(self, left: int, until_stop: int, every: int | None) -> NDArray[Any] | None:
         """With `every`, any populations that it has found: those of the latest generations."""
@@ -201,14 +205,15 @@ class Runner:
             started = clock()
             try:
                 if not self._watch:
-                    backend = keeper.loaded or self.open(left, is_recording=every is not None)
-                    return self._run(backend, left, left, until_stop, every)
+                    if not keeper.loaded:
+                        job = job_for(left)
+                        keeper.load(planner.choose(job, self._engine), job)
+                    return self._run(left, left, until_stop, every)
                 kind, stride = self._watch.choose(keeper.loaded, job_for, left)
                 try:
                     if type(keeper.loaded) is not kind:
                         keeper.load(kind, job_for(left))
-                    assert keeper.loaded
-                    return self._run(keeper.loaded, left, stride, until_stop, every)
+                    return self._run(left, stride, until_stop, every)
                 except ResourceError as error:
                     keeper.free_memory()
                     self._watch.ran_out_of_memory(error)
@@ -217,9 +222,11 @@ class Runner:
                 self.seconds += max(clock() - started, 0.0)
 
     def _run(
-        self, backend: Backend, left: int, stride: int, until_stop: int, every: int | None
+        self, left: int, stride: int, until_stop: int, every: int | None
     ) -> NDArray[Any] | None:
-        started, self._ran = self._context.clock(), backend.name
+        backend, started = self._keeper.loaded, self._context.clock()
+        assert backend
+        self._ran = backend.name
         # Under a schedule a pattern runs as true states, which are not what its population counts.
         counts_agree = self._boards or not (self._schedule and self._rule.background(1))
         counts: NDArray[Any] | None = None

@@ -52,7 +52,7 @@ class DenseEngine(FramedEngine):
     name = "dense"
     transitions = (Circuits,)
     max_period = 2
-    cell_seconds = 6e-12
+    cell_seconds, row_cells = 6e-12, 600
 
     @classmethod
     def _bytes_for(cls, rule: Rule, width: int, height: int) -> int:

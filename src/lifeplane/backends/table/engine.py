@@ -49,7 +49,7 @@ class ByteGrid(NamedTuple):
 class TableEngine(FramedEngine):
     name = "table"
     transitions = (StateTable,)
-    cell_seconds = 4e-11
+    cell_seconds, row_cells = 4e-11, 64
 
     @classmethod
     def _bytes_for(cls, rule: Rule, width: int, height: int) -> int:

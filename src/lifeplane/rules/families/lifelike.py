@@ -62,7 +62,7 @@ class LifelikeRule(Rule):
         full_plane_survives = self.table >> (truth.CASES - 1)
         return 1 if full_plane_survives else generation % 2
 
-    @property
+    @cached_property
     def transition(self) -> Circuits:
         turns = tuple(partial(_circuit, table, self.states) for table in self.truth_tables)
         return Circuits(turns, partial(_circuit, self.table, self.states))
