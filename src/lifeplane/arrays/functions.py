@@ -64,9 +64,9 @@ def step(
     schedule = schedule_for(update, alpha, noise, seed, start)
     is_plain = threads is None and progress is None and memory is None
     context = None if is_plain else Context(threads, memory, progress)
-    if type(a) is np.ndarray and schedule is None and memory is None:
-        if (result := step_at_once(a, generations, rule, boundary)) is not None:
-            return result
+    may_be_quick = type(a) is np.ndarray and schedule is None and memory is None
+    if may_be_quick and (result := step_at_once(a, generations, rule, boundary)) is not None:
+        return result
     generations = whole_number(generations, "generations")
     if is_dask_array(a):
         from lifeplane.arrays.distributed import step_dask_array

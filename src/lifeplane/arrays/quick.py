@@ -36,9 +36,7 @@ def _first_answer(
     return (chosen, *answer) if answer else _NO_ANSWER
 
 
-def step_at_once(
-    a: NDArray[Any], generations: int, rule: Any, boundary: Any
-) -> NDArray[Any] | None:
+def step_at_once(a: Any, generations: int, rule: Any, boundary: Any) -> NDArray[Any] | None:
     """The result of a small synchronous job. None for any other, and for a bad array."""
     if type(rule) is not str or "/" not in rule:  # What a name means depends on the rule files.
         rule = None if arguments.is_rule_list(rule) else parse_rule(rule)

@@ -157,10 +157,8 @@ class Runner:
 
     def _span(self, generations: int) -> tuple[int, int]:
         """The generation now, and after so many."""
-        start, generations = (
-            self._keeper.generation,
-            whole_number(generations, "the number of generations"),
-        )
+        generations = whole_number(generations, "the number of generations")
+        start = self._keeper.generation
         self._under_way = 0.0
         return start, whole_number(start + generations, "the generation", None)
 
