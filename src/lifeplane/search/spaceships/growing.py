@@ -18,13 +18,16 @@ import numpy as np
 
 from lifeplane.jit import (
     I64,
+    Code,
     Record,
     Span,
+    Value,
     address_of,
     call,
     compiled,
     inlined,
     kernel,
+    routine,
     scratch,
     shift_right,
     trailing_zeros,
@@ -51,14 +54,22 @@ _UNKNOWN_ROWS = 3
 _LEAST_ROOM = 2  # The lookahead needs two columns, even if only one can have cells.
 _MAX_KNOWN_ROWS = 2 * MAX_QUESTION_WORDS
 _PARENTS = 256  # Unpacked at once.
-_RUN = 8  # Questions are written so many at a time, needed or not, to spare a branch.
-_STRIDE = QUESTIONS + _RUN
+_AT_ONCE = 8  # Questions are written so many at a time, needed or not, to spare a branch.
+_STRIDE = QUESTIONS + _AT_ONCE
+
+# Unpacked parents are `[part, parent]`. Part 0 is the rows above and in the middle. The context is
+# the words of a question, without the new row.
+_RESULT, _CONTEXT = 1, 2
+# Questions are `[part, question]`. Part 0 is the parent that asks, and its words follow.
+_QUESTION = 1
+
 _MAX_TRIED = 1_000_000  # Rows in one call: about 5 ms.
 
 
 class Step(Record):
     """How the row for one slot is chosen. Rows are given by their `row_places`."""
 
+    ask: I64  # The address of `_ask`.
     lookahead: I64
     table: I64  # Where its part of `Layout.allowed` starts.
     above: I64
@@ -111,15 +122,17 @@ class Grower:
         steps = Step.zeros(speed.window)
         for phase in range(speed.group):
             plan, known = Plan.of(speed.lookahead(phase, _UNKNOWN_ROWS), phase)
-            self._routines.append(look_ahead(problem.table, plan, problem.symmetry))
+            ask = _ask(-(-plan.known // (64 // room)))
+            lookahead = look_ahead(problem.table, plan, problem.symmetry)
+            self._routines += [lookahead, ask]
             above, middle, _, result = speed.relation(phase)
             kind = Result(int(np.sign(result - phase)) + 1)
             for shift in range(0, speed.window, speed.group):
                 rows = (above, middle, result, *known)
                 places = [self.places[(row + shift) % speed.window] for row in rows]
                 asked = places[3:] + [0] * (_MAX_KNOWN_ROWS - len(known))
-                address = self._routines[-1].address
-                steps[phase + shift] = address, kind * TABLE_SIZE, *places[:3], len(known), asked
+                listing = kind * TABLE_SIZE, *places[:3]
+                steps[phase + shift] = ask.address, lookahead.address, *listing, len(known), asked
         self.words = word_count(self.places)
         allowed = allowed_chunks(problem.table, problem.symmetry)
         self.layout = Layout(problem.columns, room, self.words, steps, allowed)
@@ -147,58 +160,51 @@ def _add_row(
     layout: Layout, step: Step, parents: Span[I64], children: Span[I64], cursor: Cursor
 ) -> None:
     """Make the children of the parents, or of as many as there is room and time for."""
-    pairs, results = scratch(_PARENTS), scratch(_PARENTS)
-    contexts = scratch(MAX_QUESTION_WORDS * _PARENTS)
-    questions, askers = scratch(MAX_QUESTION_WORDS * _STRIDE), scratch(_STRIDE)
-    rows, chunks = scratch(MAX_LISTED + _RUN), scratch(2 * MAX_CHUNKS)
+    unpacked = scratch((_CONTEXT + MAX_QUESTION_WORDS) * _PARENTS)
+    questions = scratch((_QUESTION + MAX_QUESTION_WORDS) * _STRIDE)
+    rows, chunks = scratch(MAX_LISTED + _AT_ONCE), scratch(2 * MAX_CHUNKS)
     allowed = layout.allowed[step.table : step.table + TABLE_SIZE]
-    words = (step.known_count - 1) // (64 // layout.room) + 1
     least = cursor.least
-    listed_pair, listed_result = 0, -1
-    listed = 0
     asked = 0
     cursor.children = 0
     for start in range(0, cursor.parents, _PARENTS):
         count = min(cursor.parents - start, _PARENTS)
-        _unpack(layout, step, parents, start, count, pairs, results, contexts)
-        for index in range(count):
-            pair, result = pairs[index], results[index]
-            while True:
-                if (pair ^ listed_pair) | (result ^ listed_result):
-                    above, middle = pair & 0xFFFF_FFFF, pair >> 32 & 0xFFFF_FFFF
-                    listed = list_rows(
-                        allowed, layout.columns, above, middle, result, least, rows, chunks
-                    )
-                    is_whole = least == 0 and listed < LONG_LIST
-                    listed_pair, listed_result = pair, result if is_whole else -1
-                if asked + listed > QUESTIONS:
-                    _keep_possible(
-                        layout, step, questions, askers, asked, parents, children, cursor
-                    )
-                    asked = 0
-                    if cursor.children > cursor.max_children or cursor.tried > _MAX_TRIED:
-                        cursor.done, cursor.least = start + index, least
-                        return
-                _ask(contexts, index, words, rows, listed, questions, askers, asked, start + index)
-                asked += listed
-                if listed < LONG_LIST:
-                    break
+        _unpack(layout, step, parents, start, count, unpacked)
+        index = 0
+        while index < count:
+            above, middle = unpacked[index] & 0xFFFF_FFFF, shift_right(unpacked[index], 32)
+            result = unpacked[_RESULT * _PARENTS + index]
+            listed = list_rows(allowed, layout.columns, above, middle, result, least, rows, chunks)
+            if asked + listed > QUESTIONS:
+                _keep_possible(layout, step, questions, asked, parents, children, cursor)
+                asked = 0
+                if cursor.children > cursor.max_children or cursor.tried > _MAX_TRIED:
+                    cursor.done, cursor.least = start + index, least
+                    return
+            is_whole = least == 0 and listed < LONG_LIST
+            served = call(
+                step.ask,
+                address_of(unpacked, index),
+                start + index,
+                count - index if is_whole else 1,
+                address_of(rows, 0),
+                listed,
+                address_of(questions, asked),
+                QUESTIONS - asked,
+            )
+            asked += served * listed
+            if listed < LONG_LIST:
+                index += served
+                least = 0
+            else:
                 least = rows[listed - 1] + 1
-            least = 0
-    _keep_possible(layout, step, questions, askers, asked, parents, children, cursor)
+    _keep_possible(layout, step, questions, asked, parents, children, cursor)
     cursor.done, cursor.least = cursor.parents, 0
 
 
 @compiled
 def _unpack(
-    layout: Layout,
-    step: Step,
-    parents: Span[I64],
-    start: int,
-    count: int,
-    pairs: Span[I64],
-    results: Span[I64],
-    contexts: Span[I64],
+    layout: Layout, step: Step, parents: Span[I64], start: int, count: int, unpacked: Span[I64]
 ) -> None:
     """Gather the rows that decide each parent's list, and those that its questions share."""
     capacity, mask = len(parents) // layout.words, (1 << layout.columns) - 1
@@ -206,16 +212,16 @@ def _unpack(
     for index in range(count):
         parent = start + index
         pair = _row(parents, capacity, parent, middle, mask) << 32
-        pairs[index] = pair | _row(parents, capacity, parent, above, mask)
-        results[index] = _row(parents, capacity, parent, result, mask)
-        contexts[index] = 0
-    word, shift = 0, 0
+        unpacked[index] = pair | _row(parents, capacity, parent, above, mask)
+        unpacked[_RESULT * _PARENTS + index] = _row(parents, capacity, parent, result, mask)
+        unpacked[_CONTEXT * _PARENTS + index] = 0
+    word, shift = _CONTEXT, 0
     for number in range(1, step.known_count):
         shift += layout.room
         if shift + layout.room > 64:
             word, shift = word + 1, 0
         place, kept = step.known[number], -1 if shift else 0
-        context = contexts[word * _PARENTS : word * _PARENTS + count]
+        context = unpacked[word * _PARENTS : word * _PARENTS + count]
         for index in range(count):
             row = _row(parents, capacity, start + index, place, mask)
             context[index] = context[index] & kept | row << shift
@@ -226,31 +232,30 @@ def _row(partials: Span[I64], capacity: int, partial: int, place: int, mask: int
     return shift_right(partials[(place >> 6) * capacity + partial], place & 63) & mask
 
 
-@inlined
-def _ask(
-    contexts: Span[I64],
-    index: int,
-    words: int,
-    rows: Span[I64],
-    listed: int,
-    questions: Span[I64],
-    askers: Span[I64],
-    asked: int,
-    parent: int,
-) -> None:
-    """Add a question for each listed row."""
-    context, first = contexts[index], 0
-    while True:
-        for offset in range(_RUN):
-            questions[asked + first + offset] = context | rows[first + offset]
-            askers[asked + first + offset] = parent
-        for word in range(1, words):
-            more = contexts[word * _PARENTS + index]
-            for offset in range(_RUN):
-                questions[word * _STRIDE + asked + first + offset] = more
-        first += _RUN
-        if first >= listed:
-            return
+@routine
+def _ask(code: Code, words: int) -> None:
+    """Write a question for each listed row, for a run of parents that share the list. Count them.
+
+    The run ends after `most` parents, or before one whose questions don't fit in `room`.
+    """
+    unpacked, first, most, rows, listed, questions, room = code.arguments(7)
+
+    def part(number: int, parent: Value | int) -> Value:
+        return code.load(unpacked + parent * 8 + number * _PARENTS * 8, 64)
+
+    pair, result, asked = part(0, 0), part(_RESULT, 0), code.variable(0)
+    for parent in code.range(0, most):
+        differs = (part(0, parent) ^ pair) | (part(_RESULT, parent) ^ result)
+        with code.when(differs.compare("!=", 0) | (asked.value + listed).compare(">", room)):
+            code.returns(parent)
+        asker = (first + parent).spread(_AT_ONCE)
+        context = [part(_CONTEXT + word, parent).spread(_AT_ONCE) for word in range(words)]
+        for row in code.range(0, listed, _AT_ONCE):
+            with_row = context[0] | code.load(rows + row * 8, 64, _AT_ONCE)
+            for number, vector in enumerate([asker, with_row, *context[1:]]):
+                code.store(questions + (asked.value + row + number * _STRIDE) * 8, vector)
+        asked.value += listed
+    code.returns(most)
 
 
 @compiled
@@ -258,7 +263,6 @@ def _keep_possible(
     layout: Layout,
     step: Step,
     questions: Span[I64],
-    askers: Span[I64],
     asked: int,
     parents: Span[I64],
     children: Span[I64],
@@ -266,7 +270,7 @@ def _keep_possible(
 ) -> None:
     """Make a child of each row that passes the lookahead."""
     answers = scratch(QUESTIONS // 64)
-    first = address_of(questions, 0)
+    first = address_of(questions, _QUESTION * _STRIDE)
     call(step.lookahead, first, 8 * _STRIDE, asked, layout.room, address_of(answers, 0))
     cursor.tried += asked
 
@@ -279,9 +283,11 @@ def _keep_possible(
         while passed:
             question = start + trailing_zeros(passed)
             passed &= passed - 1
-            parent, row = askers[question], questions[question] & mask
-            for word in range(0, tags, capacity):
+            parent, row = questions[question], questions[_QUESTION * _STRIDE + question] & mask
+            word = 0
+            while word < tags:
                 children[word + child] = parents[word + parent]
+                word += capacity
             rows = parents[changed + parent] & ~(mask << shift) | row << shift
             children[changed + child] = rows
             tag = parents[tags + parent]
