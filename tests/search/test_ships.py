@@ -31,7 +31,7 @@ class Stop(Exception):
 @pytest.fixture
 def short_slices(monkeypatch):
     """Report after every few blocks, however fast the machine is."""
-    monkeypatch.setattr(strip, "SLICE_SECONDS", 0.0005)
+    monkeypatch.setattr(strip, "_SLICE_SECONDS", 0.0005)
     monkeypatch.setattr("lifeplane.runtime.context._REPORT_SECONDS", 0)
 
 
@@ -82,7 +82,7 @@ def test_the_widest_rows_are_whole():
 def test_no_partial_is_dropped_for_want_of_room(threads, memory):
     def outcome(**limits):
         search = ships("2c/7", 11, "odd", **limits)
-        return list(search), len(search._search.longest.cells), search._search.strip.tried
+        return list(search), len(search._search.longest.cells), search._search.status.tried
 
     found, rows, tried = outcome(threads=threads, memory=memory)
     assert (found, rows) == ([], 181)  # As a plain breadth-first search has it.
@@ -93,8 +93,10 @@ def test_it_stays_within_memory():
     next(ships(*SOME))  # Compiling is not part of it.
     tracemalloc.start()
     try:
-        assert list(ships("c/5", 14, "even", threads=2, memory="4MB")) == []
-        assert tracemalloc.get_traced_memory()[1] < 4_000_000
+        assert list(search := ships("c/5", 14, "even", threads=2, memory="4MB")) == []
+        still_held, peak = tracemalloc.get_traced_memory()
+        assert search.width == 14
+        assert still_held < 300_000 < peak < 4_000_000
     finally:
         tracemalloc.stop()
 

@@ -28,6 +28,7 @@ from lifeplane.jit import (
     signed,
     wrapping_multiply,
 )
+from lifeplane.runtime.threads import run_parallel
 from lifeplane.search.spaceships.growing import FLAG_BITS, UNBROKEN, Grower
 from lifeplane.search.spaceships.problem import Problem
 
@@ -38,6 +39,7 @@ MAX_CHECKPOINTS = 2**30
 _FLAGS = (1 << FLAG_BITS) - 1
 _GOLDEN = signed(0x9E37_79B9_7F4A_7C15)
 _AT_ONCE = 32  # Look-ups whose cache misses overlap.
+_MIN_SHARED = 10_000  # Fewer are not worth another thread.
 
 
 class _Store(NamedTuple):
@@ -51,6 +53,7 @@ class Checkpoints:
 
     def __init__(self, problem: Problem, grower: Grower, entries: NDArray[np.int64]) -> None:
         self.entries, self.count = entries, len(entries)
+        self._room = entries  # What is never written takes no memory.
         self._table = np.zeros(0, np.uint32)
         self._places, self._mask = np.array(grower.places), (1 << problem.columns) - 1
         # A ship that repeats n times in the period has groups that repeat n times. A flag for each
@@ -75,14 +78,17 @@ class Checkpoints:
     def _store(self) -> _Store:
         return _Store(self.entries.shape[1], self.entries, self._table)
 
-    def resize(self, capacity: int) -> None:
-        """The capacity is a power of two."""
-        if capacity != len(self.entries):
-            entries = np.empty((capacity, self.entries.shape[1]), np.int64)
-            entries[: self.count] = self.entries[: self.count]
-            self.entries = entries
+    def resize(self, capacity: int, threads: int, expected: int) -> None:
+        """The capacity is a power of two. Growing to the `expected` one will copy nothing."""
+        if capacity > len(self._room):
+            self._room = np.empty((max(capacity, expected), self.entries.shape[1]), np.int64)
+            self._room[: self.count] = self.entries[: self.count]
+        self.entries = self._room[:capacity]
         self._table = np.zeros(2 * capacity, np.uint32)
-        _index(self._store, 1, self.count, np.empty(0, np.int64))
+        parts = min(threads, 1 + self.count // _MIN_SHARED)
+        cuts = [1 + (self.count - 1) * part // parts for part in range(parts + 1)]
+        nowhere = np.empty(0, np.int64)
+        run_parallel(lambda part: _index(self._store, cuts[part], cuts[part + 1], nowhere), parts)
 
     def add(self, partials: Partials, count: int, first: int) -> int:
         """Record partials, numbered from `first`. Move the new ones to the front, and count them.

@@ -7,6 +7,7 @@ end. The table is a few kilobytes, whatever the width.
 """
 
 from enum import IntEnum
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,6 +33,7 @@ class Result(IntEnum):
     LATER = 2
 
 
+@lru_cache(maxsize=1)  # One search asks for it at each width.
 def allowed_chunks(table: int, symmetry: str) -> NDArray[np.int64]:
     """As `[Result, column, case]`."""
     lives = truth.unpacked([table])[0]

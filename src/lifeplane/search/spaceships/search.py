@@ -71,17 +71,17 @@ class ShipSearch(Results):
     @property
     def width(self) -> int:
         """The width that is being searched. Narrower ones come first."""
-        return self._search.strip.problem.width
+        return self._search.status.width
 
     @property
     def depth(self) -> int:
         """The rows, of all phases together, in the shortest partial ship that is still open."""
-        return self._search.strip.depth
+        return self._search.status.depth
 
     @property
     def open_partials(self) -> int:
         """How many partial ships are waiting to be extended."""
-        return self._search.strip.open
+        return self._search.status.open
 
     @property
     def longest_partial(self) -> Pattern | None:
@@ -101,22 +101,24 @@ class _Search:
         saved = path and state_file.read(path, problem)
         self.longest = saved.longest if saved else Rows(1, [])
         self._unchecked = deque(saved.ships if saved else ())
-        self.strip = self._strip(saved.columns, saved.snapshot) if saved else self._strip(1)
+        self._strip = self._new_strip(saved.columns, saved.snapshot) if saved else self._new_strip(1)
+        self.status = self._strip.status
         self._is_sound = True
         self._saved_at = time.monotonic() - _SAVE_SECONDS
         self._saving_seconds = 0.0
 
-    def _strip(self, columns: int, resumed: Snapshot | None = None) -> Strip:
+    def _new_strip(self, columns: int, resumed: Snapshot | None = None) -> Strip:
         is_narrower = columns < self.problem.columns
         memory = min(self._memory, _NARROWER_MEMORY) if is_narrower else self._memory
         return Strip(self.problem._replace(columns=columns), self._threads, memory, resumed)
 
     def results(self) -> Iterator[Pattern]:
         try:
-            while self._unchecked or self.strip.open or self.strip.problem != self.problem:
+            while self._unchecked or self._strip.open or self._strip.problem != self.problem:
                 self._deadline.poll()
                 if not self._unchecked:
                     self._advance()
+                    self.status = self._strip.status
                 elif ship := self._new_ship():
                     yield ship
         except GeneratorExit:
@@ -124,26 +126,29 @@ class _Search:
         except BaseException:
             self._save()
             raise
-        self._save()
+        else:
+            self._save()
+        finally:
+            del self._strip  # A traceback may keep this search, but need not keep its memory.
 
     def _advance(self) -> None:
-        columns = self.strip.problem.columns
-        if self.strip.open and self._search_a_while():
+        columns = self._strip.problem.columns
+        if self._strip.open and self._search_a_while():
             pause = 0 if self._unchecked else _SAVE_SECONDS
             if time.monotonic() - self._saved_at > max(pause, self._saving_seconds / _SAVING_SHARE):
                 self._save()
         elif columns < self.problem.columns:
-            self.strip = self._strip(columns + 1)
+            self._strip = self._new_strip(columns + 1)
         else:
             raise ResourceError(
-                f"out of memory: partial ships of up to {len(self.strip.longest):,} rows fill the "
+                f"out of memory: partial ships of up to {len(self._strip.longest):,} rows fill the "
                 f"limit of {megabytes(self._memory)}, so the answer is unknown; "
                 "allow more memory, or search a smaller width"
             )
 
     def _search_a_while(self) -> bool:
         """False if there is no room to."""
-        strip = self.strip
+        strip = self._strip
         with uninterrupted():
             self._is_sound = False  # If this fails, partials may be lost, so nothing is saved.
             has_room = strip.make_room()
@@ -158,8 +163,8 @@ class _Search:
         if self._path and self._is_sound:
             started = time.monotonic()
             found = [*self._given.values(), *self._unchecked]
-            columns = self.strip.problem.columns
-            saved = state_file.Saved(columns, self.strip.snapshot(), found, self.longest)
+            columns = self._strip.problem.columns
+            saved = state_file.Saved(columns, self._strip.snapshot(), found, self.longest)
             state_file.write(self._path, self.problem, saved)
             self._saved_at = time.monotonic()
             self._saving_seconds = self._saved_at - started

@@ -15,14 +15,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lifeplane.jit import aligned_zeros, prepare
-from lifeplane.runtime.slices import SLICE_SECONDS
+from lifeplane.jit import prepare
 from lifeplane.runtime.threads import run_parallel
 from lifeplane.search.spaceships.checkpoints import KERNELS, MAX_CHECKPOINTS, Checkpoints, Partials
 from lifeplane.search.spaceships.frontier import Block, Frontier
 from lifeplane.search.spaceships.growing import FLAG_BITS, QUESTIONS, UNBROKEN, Cursor, Grower, grow
 from lifeplane.search.spaceships.problem import Problem
 
+_SLICE_SECONDS = 0.05  # At the end of each, threads wait for one another for about a millisecond.
 _MAX_BLOCK_BYTES = 2**20  # Enough work to hide Python's part, and it stays in the cache.
 _MIN_BLOCK = 128
 _MIN_SHARED_BLOCK = 1024  # Fewer partials are not worth splitting between threads.
@@ -30,6 +30,7 @@ _DIVE_DEPTH = 256  # Each row of a dive may leave a block behind, so one takes t
 _MAX_BREADTH_BYTES = 2**24  # More would make saving slow, and a search no shorter.
 _MAX_KEPT_BYTES = 2**26  # Until checkpoints take this much, they are all kept.
 _MANY_REPEATS = 1 / 32  # With this share of partials seen before, they are kept while they fit.
+_MAX_FOUND_ROWS = 10**6  # Of the ships that end at once. More would be slow to stop and to save.
 _MAX_LOAD = 7 / 8  # With more of the checkpoints in use, collecting them would be all the work.
 
 
@@ -40,12 +41,19 @@ class Snapshot(NamedTuple):
     blocks: Iterable[Block]
 
 
+class Status(NamedTuple):
+    width: int
+    depth: int  # Of the shortest open partial.
+    open: int
+    tried: int  # Rows.
+
+
 class Strip:
     def __init__(
         self, problem: Problem, threads: int, memory: int, resumed: Snapshot | None = None
     ) -> None:
         self.problem, self._memory = problem, memory
-        self.tried = 0
+        self._tried = 0
         self.longest: list[int] = []
         self._grower = Grower(problem)
         self._bytes_each = 8 * self._grower.words
@@ -62,7 +70,7 @@ class Strip:
         most = min(room // self._threads - QUESTIONS, _MAX_BLOCK_BYTES // self._bytes_each)
         self._max_block = max(most, _MIN_BLOCK)
         shape = (2, self._grower.words, self._max_block + QUESTIONS)
-        self._arrays = [aligned_zeros(shape, np.int64) for _ in range(self._threads)]
+        self._arrays = [np.empty(shape, np.int64) for _ in range(self._threads)]
         prepare(grow, *KERNELS)  # Now, while Ctrl-C can stop the compiling.
         self._reserve = self._threads * shape[2]  # The most checkpoints that can be on their way.
 
@@ -70,7 +78,9 @@ class Strip:
         for block in snapshot.blocks:
             self._frontier.put(block)
         self._checkpoints = Checkpoints(problem, self._grower, snapshot.checkpoints)
-        self._checkpoints.resize(_power_of_two(self._checkpoints.count + 2 * self._reserve))
+        kept = min(_MAX_KEPT_BYTES, memory // 4) // self._checkpoints.bytes_each
+        self._all_kept = _power_of_two(kept + 1) // 2  # Up to this capacity, none is forgotten.
+        self._resize(_power_of_two(self._checkpoints.count + 2 * self._reserve))
 
     def _start(self) -> Snapshot:
         empty = np.zeros((self._grower.words, 1), np.int64)
@@ -82,9 +92,9 @@ class Strip:
         return self._frontier.count
 
     @property
-    def depth(self) -> int:
-        """The rows in the shortest open partial."""
-        return self._frontier.depths[0] if self._frontier.depths else len(self.longest)
+    def status(self) -> Status:
+        depth = self._frontier.depths[0] if self.open else len(self.longest)
+        return Status(self.problem.width, depth, self.open, self._tried)
 
     def snapshot(self) -> Snapshot:
         """Its partials are copied as they are asked for, so take them before the next `advance`."""
@@ -98,7 +108,7 @@ class Strip:
 
         It must not be interrupted, since the partials that threads have in hand would be lost.
         """
-        stop_at = time.perf_counter() + SLICE_SECONDS
+        stop_at = time.perf_counter() + _SLICE_SECONDS
         run_parallel(lambda thread: self._work(self._arrays[thread], stop_at), self._threads)
         rows = self._checkpoints.rows
         if self._deepest.depth > len(self.longest):
@@ -163,7 +173,7 @@ class Strip:
             self._frontier.put(Block(depth, rest, int(cursor["least"])), first=True)
             self._frontier.put(Block(depth + 1, born))
             self._repeats += made - count
-            self.tried += int(cursor["tried"])
+            self._tried += int(cursor["tried"])
             if deepest.depth > self._deepest.depth:
                 self._deepest = deepest
 
@@ -174,7 +184,7 @@ class Strip:
         has_cells = endings[-1] >> FLAG_BITS > 0
         ships = endings[:, has_cells & (endings[-1] & full_period == full_period)]
         if ships.size:
-            self._endings.append(Block(depth, ships))
+            self._endings.append(Block(depth, ships[:, : 1 + _MAX_FOUND_ROWS // depth]))
         partials[:, : rest.shape[1]] = rest
         return int(rest.shape[1])
 
@@ -189,6 +199,9 @@ class Strip:
         free = len(self._checkpoints.entries) - self._checkpoints.count
         return free >= self._reserve and self._spare() >= 0
 
+    def _resize(self, capacity: int) -> None:
+        self._checkpoints.resize(capacity, self._threads, self._all_kept)
+
     def make_room(self) -> bool:
         """Whether `advance` can go on. This must not be interrupted either."""
         if self._has_room():
@@ -197,13 +210,12 @@ class Strip:
         capacity = len(checkpoints.entries)
         doubled = 2 * capacity * checkpoints.bytes_each
         can_double = doubled <= self._spare() and capacity < MAX_CHECKPOINTS
-        is_small = doubled <= min(_MAX_KEPT_BYTES, self._memory // 4)
         is_useful = self._repeats > capacity * _MANY_REPEATS and doubled <= self._memory // 2
-        if not (can_double and (is_small or is_useful)):
+        if not (can_double and (capacity < self._all_kept or is_useful)):
             checkpoints.keep_only([block.partials for block in self._frontier])
         self._repeats = 0
         needed = checkpoints.count + self._reserve
-        checkpoints.resize(2 * capacity if can_double and needed > capacity // 2 else capacity)
+        self._resize(2 * capacity if can_double and needed > capacity // 2 else capacity)
         return needed <= len(checkpoints.entries) * _MAX_LOAD and self._spare() >= 0
 
 
