@@ -78,15 +78,17 @@ def test_the_widest_rows_are_whole():
     assert ship[1] == ship.translate(0, -1)
 
 
-@pytest.mark.parametrize(("threads", "memory"), [(1, "3MB"), (3, "8MB"), (3, None)])
+@pytest.mark.parametrize(("threads", "memory"), [(1, "5MB"), (3, "20MB"), (3, None)])
 def test_no_partial_is_dropped_for_want_of_room(threads, memory):
-    def outcome(**limits):
-        search = ships("2c/7", 11, "odd", **limits)
-        return list(search), len(search._search.longest.cells), search._search.status.tried
+    """The figures are those of a plain breadth-first search with the same lookahead."""
+    search = ships("3c/7", 15, "odd", threads=threads, memory=memory)
+    assert list(search) == []
+    assert (search.depth, search._search.status.tried) == (131, 41_702_360)
 
-    found, rows, tried = outcome(threads=threads, memory=memory)
-    assert (found, rows) == ([], 181)  # As a plain breadth-first search has it.
-    assert tried == pytest.approx(13_057_771, rel=0.001)  # It drops a few more as seen before.
+
+def test_a_strip_that_repeats_for_ever_does_not_keep_the_search_going():
+    """Nothing dies under this rule, so it has no ship, but it has strips that grow for ever."""
+    assert list(ships("c", 7, "odd", "B1e/S012345678", timeout=10)) == []
 
 
 def test_it_stays_within_memory():
