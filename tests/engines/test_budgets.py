@@ -15,16 +15,16 @@ from lifeplane.runtime.context import Context
 if os.environ["JITTER"] == "1":
     lp.named("acorn").advance(99, "hashlife")  # Nor does it matter what has been compiled.
 soup = lp.soup(300, seed=1)
-for start, work in [
-    (lp.Pattern.from_array(soup, "B34/S34"), 2 * 10**9),
-    (lp.Pattern.from_array(soup, "B34/S34", "torus"), 2 * 10**9),
-    (lp.Pattern.from_array(soup), 10**8),
-    (lp.Pattern.from_array(soup[:80, :80], "R2,C0,M1,S6..12,B6..9,NM", "torus"), 10**7),
-    (lp.Pattern.from_array(soup[:20, :20], "B35/S236"), 10**9),
+for start, seconds in [
+    (lp.Pattern.from_array(soup, "B34/S34"), 0.02),
+    (lp.Pattern.from_array(soup, "B34/S34", "torus"), 0.02),
+    (lp.Pattern.from_array(soup), 0.002),
+    (lp.Pattern.from_array(soup[:80, :80], "R2,C0,M1,S6..12,B6..9,NM", "torus"), 0.003),
+    (lp.Pattern.from_array(soup[:20, :20], "B35/S236"), 0.02),
 ]:
     context = Context(int(os.environ["JITTER"]) + 1, metered=True)
     runner = Runner(value_of(start).cells, start.rule, 0, context)
-    with context.budget(work):
+    with context.budget(seconds):
         runner.advance(2000)
         runner.advance(10**7)
     print(runner.generation, context.work, runner.engine_name)

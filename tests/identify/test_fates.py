@@ -354,16 +354,16 @@ def test_small_periodic_patterns_get_the_same_answers_without_their_short_cut(mo
     assert answers() == quick
 
 
-def test_every_runner_gets_the_callers_context(monkeypatch):
-    context, given = Context(threads=1), []
+def test_every_runner_has_the_callers_limits(monkeypatch):
+    context, given = Context(threads=1, memory="1GB"), []
 
-    def runner(cells, rule, generation, context=None, engine="auto"):
-        given.append(context)
+    def runner(cells, rule, generation, context, engine="auto"):
+        given.append((context.threads, context.memory.asked))
         return Runner(cells, rule, generation, context, engine)
 
     monkeypatch.setattr(cycles, "Runner", runner)
     assert identify_within(lp.named("gosper gun"), 1000, None, context).kind == "gun"
-    assert set(given) == {context}
+    assert set(given) == {(1, context.memory.asked)}
 
 
 def test_a_collection_has_the_period_of_its_objects():

@@ -1,3 +1,4 @@
+import re
 import sys
 
 import numpy as np
@@ -7,7 +8,9 @@ from support import golly_file, needs_golly, python
 import lifeplane as lp
 from lifeplane.analysis import classifier, growth
 from lifeplane.analysis.identify import identify_within, snapshot_of
+from lifeplane.periodic.cycles import Timeline
 from lifeplane.runtime.context import Context
+from lifeplane.storage import same_cells
 
 GUN = "Gosper glider gun"
 
@@ -62,29 +65,85 @@ def test_a_puffer_that_keeps_clear_of_the_edges_grows():
 def test_a_model_that_takes_too_much_work_to_test_is_not_accepted(rule, monkeypatch):
     puffer = lp.named("blinker puffer").with_rule(rule)
     assert lp.identify(puffer, max_generations=600).kind == "grows"
-    monkeypatch.setattr(growth, "_MAX_WORK", 1000)
+    monkeypatch.setattr(growth, "_MAX_LEAP_SECONDS", 1e-8)
     assert lp.identify(puffer, max_generations=600).kind == "unknown"
 
 
-def test_the_callers_limits_bound_the_test_of_growth():
+@pytest.fixture
+def classifiers(monkeypatch):
+    """Each that has run, with the clock on which its work is metered."""
+    made, fate = [], classifier._Classifier.fate
+    monkeypatch.setattr(
+        classifier._Classifier, "fate", lambda self: made.append(self) or fate(self)
+    )
+    return made
+
+
+def test_the_callers_limits_bound_the_test_of_growth(classifiers):
     tube, context = lp.parse("12o$b11o$o2b9o!", "B36/S125:T12,0"), Context()
     found = identify_within(tube, 6000, 5000, context)
     assert (found.kind, context.fraction) == ("unknown", 1)
     assert "too little work" in found.summary
-    assert context.work < 200 * 6000 * 5000
+    assert classifiers[0]._context.clock() < 1
 
 
-def test_periods_that_show_by_chance_cost_little_more_than_the_run(monkeypatch):
+def test_periods_that_show_by_chance_cost_little_more_than_the_run(classifiers, monkeypatch):
     """This soup grows irregularly. Without a bound, following its periods up takes 13 runs."""
-    monkeypatch.setattr(classifier, "_MIN_LAP_WORK", 0)
+    monkeypatch.setattr(classifier, "_MIN_LAP_SECONDS", 0)
     soup = lp.Pattern.from_array(np.random.default_rng(36).integers(0, 2, (7, 7)), "B017/S1")
-    context = Context(threads=1)
-    assert identify_within(soup, 12_000, None, context).kind == "unknown"
-    assert context.work < 3 * 10**10
+    assert lp.identify(soup, max_generations=12_000).kind == "unknown"
+    assert 0 < classifiers[0]._spent < 0.8 * classifiers[0]._context.clock()
+
+
+OUT_OF_WORK = """
+import itertools, os, random, time
+if os.environ["JITTER"] == "1":
+    ticks = itertools.accumulate(random.choice([1e-7, 1e-4, 0.03]) for _ in itertools.count())
+    time.perf_counter = ticks.__next__
+import lifeplane as lp
+from lifeplane.analysis import classifier
+classifier._BUDGET_SECONDS = 0.15
+replicator = lp.parse("2b3o$bo2bo$o3bo$o2bo$3o!", "B36/S23")
+for generations in 10**6, 2 * 10**6:
+    found = lp.identify(replicator, max_generations=generations)
+    print(found.limit, found)
+"""
+
+
+def test_irregular_growth_runs_out_of_work_at_one_generation_whatever_the_clock():
+    usual, other = (python(OUT_OF_WORK, JITTER=jitter).stdout for jitter in (0, 1))
+    assert usual == other
+    ages = re.findall(r"max_generations .* after ([0-9,]+) generations, which took all", usual)
+    sooner, later = (int(age.replace(",", "")) for age in ages)
+    assert sooner < later < 10**6
+
+
+def test_the_budget_ends_only_a_run_that_is_growing(monkeypatch):
+    monkeypatch.setattr(classifier, "_BUDGET_SECONDS", 1e-6)
+    far = lp.named("glider") | lp.named("block").translate(3010, 3010)
+    assert lp.identify(lp.named("60P312")).period == 312
+    assert lp.identify(far).lifespan > 12_000
+    assert lp.identify(lp.named("glider").with_rule("B3/S23:T100,77")).period == 30_800
+    assert lp.identify(lp.named(GUN)).kind == "unknown"
+
+
+@pytest.mark.parametrize("board", ["P0,5000", "T5000,4999"])
+def test_cells_far_from_the_edges_are_run_as_on_their_board(board):
+    glider = lp.named("glider").with_rule(f"B3/S23:{board}")
+    timeline = Timeline(snapshot_of(glider), Context())
+    for generation in 1000, 9000, 9990, 10_050:
+        assert same_cells(timeline.at(generation).cells, snapshot_of(glider[generation]).cells)
+
+
+def test_a_gun_on_a_wide_strip_settles_once_its_gliders_reach_the_edge():
+    """They fly 50,000 cells at c/4."""
+    found = lp.identify(lp.named(GUN).with_rule("B3/S23:P0,100000"))
+    assert (found.kind, found.period % 30) == ("settles", 0)
+    assert 199_900 < found.lifespan <= 200_100
 
 
 def test_a_period_whose_laps_are_cut_short_is_found_later(monkeypatch):
-    monkeypatch.setattr(classifier, "_MIN_LAP_WORK", 0)
+    monkeypatch.setattr(classifier, "_MIN_LAP_SECONDS", 0)
     assert lp.identify(lp.named("5x5 infinite growth")).period == 288
 
 
@@ -114,7 +173,7 @@ print(lp.identify(seeds, max_population=50_000).kind, (peak() - before) // 1024)
     ],
 )
 def test_only_quadratic_growth_passes_the_test_for_breeders(pattern, expected):
-    assert growth.grows_quadratically(snapshot_of(pattern), Context()) == expected
+    assert growth.grows_quadratically(snapshot_of(pattern), Context(metered=True)) == expected
 
 
 def test_growth_is_told_linear_or_quadratic():

@@ -41,18 +41,28 @@ from lifeplane.runtime.context import Context
 _MAX_SHORT_POPULATION, _MAX_SHORT_PERIOD = 1000, 144  # The first epoch finds such a period too.
 _SHORT_WINDOW = 32  # Enough for the oscillators of nearly all ash, and for pairs of them.
 _LONG_WINDOW_SHARE, _CONFINED_WINDOW_SHARE = 128, 16  # The run's length over the window's.
+# A longer window is tried when it is this many times the last; sooner once it can rise only slowly.
+_WINDOW_RISE, _RISE_AT_THE_LONGEST = 3, 1.25
 _FEW_CELLS = 1 << 18  # Summed over a window's generations.
 _MIN_REVIEW_GAP = 128
 _CELLS_A_GENERATION_WAITED = 8  # Looking for ash is slow, so large patterns do it less often.
-_LAPS_FOR_A_MODEL = 24
-_MIN_LAP_WORK = 10**11  # For all the laps together; several seconds.
+_LAPS_BETWEEN_FITS = (2, 4, 2, 4, 4, 7)  # Two show a steady population, and six a linear model.
 _MAX_WATCHED_GROWTH = 100_000  # Cells; past this, only the population is followed closely.
 _BREEDER_GROWTH = 20_000  # Cells gained before the first test for a breeder.
 _BREEDER_RETRY = 8  # The factor by which that rises after each test.
 _LIMIT_WHEN_TOO_WIDE = 720  # No ash can be told there, and every look is slow.
-# An engine steps the empty cells round the live ones too, so a cell generation is this much work.
-_WORK_A_CELL = 64
-_MIN_ALLOWANCE = 10**9
+MAX_GENERATIONS = 1_000_000
+MAX_GROWTH = 1_000_000  # Cells.
+
+# Seconds are on a metered clock, which counts work.
+_BUDGET_SECONDS = 10.0  # For a pattern that keeps growing, unless it or its limits are large.
+_LARGE_POPULATION = 100_000
+_FOLLOW_UP_SHARE = 0.6  # Of the budget.
+_FOLLOW_UP_SECONDS_A_CELL = 5e-9  # For each cell generation that low limits allow.
+_MIN_FOLLOW_UP_SECONDS = 0.1
+_MIN_LAP_SECONDS = 2.0  # For all the laps together.
+_LOOK_SECONDS = 1e-4  # For the watchers to see a small snapshot.
+_RECENT = 4  # A record population counts as growth until the pattern is this many times as old.
 # On irregular growth HashLife would fill any memory with results that it never uses again.
 _MEMO_BYTES, _MEMO_BYTES_A_CELL = 2**27, 128
 
@@ -88,11 +98,15 @@ class Expanding:
 
 
 class Undecided(NamedTuple):
-    """A limit was reached at this snapshot. `seems_to_grow` if they cut a test of growth short."""
+    """A limit was reached at this snapshot. `seems_to_grow` if they cut a test of growth short.
+
+    With `is_out_of_work`, the limits allowed more generations but no more work.
+    """
 
     snapshot: Snapshot
     limit: Limit
     seems_to_grow: bool = False
+    is_out_of_work: bool = False
 
 
 Fate = Settled | Died | Growing | Breeding | Expanding | Undecided
@@ -125,31 +139,42 @@ def _short_orbit(
 
 
 class _Classifier:
-    """One run, within limits on its generations and its population.
+    """One run, within limits on its generations and its population, and a budget of work.
 
-    Following up signs of growth takes it past both. That is given a share of the work that the
-    limits allow the run itself. The context's `fraction` tells how much of either is used.
+    Following up signs of growth takes it past both limits, and has a share of the budget. The
+    budget ends only a run that is growing. The caller's `fraction` tells how much of any is used.
     """
 
     def __init__(
-        self, start: Snapshot, generations: int, max_population: int, context: Context
+        self, start: Snapshot, generations: int, max_population: int, caller: Context
     ) -> None:
-        self._start, self._context = start, context
+        self._start, self._caller = start, caller
+        self._can_grow = not start.rule.topology.is_finite
+        # Work that no budget counts is left to the caller's context, which may have more threads.
+        self._context = (
+            Context(memory=caller.memory.asked, progress=self._report, metered=True)
+            if self._can_grow
+            else caller
+        )
         self._start_box = start.cells.bounding_box or Box(0, 0, 0, 0)
         self._is_too_wide = max(self._start_box.width, self._start_box.height) > MAX_WIDTH
         if self._is_too_wide:
             generations = min(generations, _LIMIT_WHEN_TOO_WIDE)
         self._end, self._max_population = start.generation + generations, max_population
         self._generations = generations
-        self._allowance = max(_WORK_A_CELL * generations * max_population, _MIN_ALLOWANCE)
-        self._work_before, self._spent = context.work, 0  # The latter, on following up.
+        self._budget = _budget_seconds(start.cells.population, generations, max_population)
+        within_limits = _FOLLOW_UP_SECONDS_A_CELL * min(generations * max_population, 2**63)
+        self._allowance = min(
+            max(within_limits, _MIN_FOLLOW_UP_SECONDS), _FOLLOW_UP_SHARE * self._budget
+        )
+        self._spent = 0.0  # On following up.
+        self._peak_age = 0
         self._repeats = RepeatFinder()
         self._next_review = self._next_ash = start.generation
         self._peak = self._reviewed_peak = 0
         self._last_population = start.cells.population
         self._long_window, self._next_breeder_test = _SHORT_WINDOW, _BREEDER_GROWTH
         self._models_fail_until = start.generation
-        self._can_grow = not start.rule.topology.is_finite
 
     def fate(self) -> Fate:
         if self._start.cells.population > self._max_population:
@@ -167,27 +192,37 @@ class _Classifier:
             limit = "max_population"
         return Undecided(last, limit, self._spent > self._allowance)
 
-    def _report(self, fraction: float) -> None:
-        self._context.fraction = min(max(self._context.fraction, fraction), 1)
+    def _report(self, _: float) -> None:
+        self._caller.progress(self._caller.fraction)
+
+    def _note_used(self, share: float) -> None:
+        self._caller.fraction = min(max(self._caller.fraction, share), 1)
 
     def _follow_up(self, look: Callable[[], Fate | None]) -> Fate | None:
         """Look ahead of the run, with the work that is left for that."""
         context, fate = self._context, None
-        started, progress = context.work, context.progress
-
-        def report(_: float) -> None:
-            self._report((self._spent + context.work - started) / self._allowance)
-            progress(context.fraction)
-
         if self._spent <= self._allowance:
-            context.progress = report
-            try:
-                with context.budget(self._allowance - self._spent):
-                    fate = look()
-            finally:
-                context.progress = progress
-            self._spent += context.work - started
+            started = context.clock()
+            with context.budget(self._allowance - self._spent):
+                fate = look()
+            self._spent += context.clock() - started
         return fate
+
+    def _is_out_of_work(self, snapshot: Snapshot) -> bool:
+        """Note the look at a snapshot, and tell whether it should be the last."""
+        age, population = snapshot.generation - self._start.generation, snapshot.cells.population
+        self._note_used(age / self._generations)
+        self._context.spend(0, _LOOK_SECONDS)
+        if population > self._peak:
+            self._peak, self._peak_age = population, age
+        if not self._can_grow or age > _RECENT * self._peak_age or self._is_confined(snapshot):
+            return False
+        self._note_used(used := self._context.clock() / self._budget)
+        return used > 1
+
+    def _is_confined(self, snapshot: Snapshot) -> bool:
+        box = snapshot.cells.bounding_box
+        return box is None or self._start_box.grown(_SHORT_WINDOW).encloses(box)
 
     def _watch(self, epoch: Epoch, timeline: Timeline) -> Fate | None:
         first = timeline.at(epoch.start)
@@ -216,8 +251,8 @@ class _Classifier:
                 continue
             snapshot = (close_up if early else timeline).at(generation)
             population = snapshot.cells.population
-            self._report((generation - self._start.generation) / self._generations)
-            self._peak = max(self._peak, population)
+            if self._is_out_of_work(snapshot):
+                return self._undecided(snapshot)._replace(is_out_of_work=True)
             if not population:
                 return self._death(snapshot)
             if parts:
@@ -260,12 +295,12 @@ class _Classifier:
         A pattern that keeps to its box may be a collection of oscillators. It gets longer windows,
         and each group is followed alone for as many cell generations as the whole has had.
         """
-        box, population = snapshot.cells.bounding_box, snapshot.cells.population
-        is_confined = box and self._start_box.grown(_SHORT_WINDOW).encloses(box)
+        population, is_confined = snapshot.cells.population, self._is_confined(snapshot)
         share = _CONFINED_WINDOW_SHARE if is_confined else _LONG_WINDOW_SHARE
         longest = MAX_CELLS * 7 // (8 * population)  # The population may rise within the window.
         window = min(max(age // share, min(age // 4, _FEW_CELLS // population)), longest)
-        if window < self._long_window * (1 if last else 1.25 if window == longest else 3):
+        rise = 1 if last else _RISE_AT_THE_LONGEST if window == longest else _WINDOW_RISE
+        if window < self._long_window * rise:
             return None
         self._long_window = window
         return self._ash(snapshot, window, min(age * population, MAX_CELLS) if is_confined else 0)
@@ -277,16 +312,17 @@ class _Classifier:
         the run's work. So the laps get only as much as the run has had, and a true period that
         needs more is found in a later epoch.
         """
-        context, stride, populations = self._context, math.lcm(period, 4), []
-        timeline, model, is_steady = Timeline(snapshot, context), None, False
-        with context.budget(max(context.work - self._work_before - self._spent, _MIN_LAP_WORK)):
-            for lap in range(_LAPS_FOR_A_MODEL):
-                snapshot = timeline.at(snapshot.generation + stride * (lap > 0))
-                populations.append(snapshot.cells.population)
-                if populations[-1] > self._max_population:
-                    return None
-                model = fit_growth(populations, stride)
-                is_steady = lap == 2 and len(set(populations)) == 1
+        context, stride = self._context, math.lcm(period, 4)
+        timeline, populations = Timeline(snapshot, context), [snapshot.cells.population]
+        model, is_steady = None, False
+        with context.budget(max(context.clock() - self._spent, _MIN_LAP_SECONDS)):
+            for laps in _LAPS_BETWEEN_FITS:
+                for population in timeline.populations(laps, stride):
+                    if population > self._max_population:
+                        return None
+                    populations.append(population)
+                snapshot = timeline.at(snapshot.generation + laps * stride)
+                model, is_steady = fit_growth(populations, stride), len(set(populations)) == 1
                 if model or is_steady:
                     break
         if model:
@@ -298,12 +334,12 @@ class _Classifier:
             return not snapshot.cells.population
 
         return Died(
-            first_snapshot(self._start, snapshot.generation, is_dead, self._context).generation
+            first_snapshot(self._start, snapshot.generation, is_dead, self._caller).generation
         )
 
     def _on_cycle(self, snapshot: Snapshot, lag: int) -> Settled:
-        cycle = cycle_from(snapshot, lag, self._context)
-        entry = cycle_entry(self._start, snapshot.generation - lag, cycle.period, self._context)
+        cycle = cycle_from(snapshot, lag, self._caller)
+        entry = cycle_entry(self._start, snapshot.generation - lag, cycle.period, self._caller)
         return Settled(entry, cycle, None)
 
     def _ash(self, snapshot: Snapshot, window: int, max_cells: int = 0) -> Fate | None:
@@ -314,7 +350,7 @@ class _Classifier:
             return None
         if not ash.orbits:
             return self._death(ash.at(ash.generation))
-        return Settled(ash.first_snapshot(self._start, self._context), ash.cycle(), ash)
+        return Settled(ash.first_snapshot(self._start, self._caller), ash.cycle(), ash)
 
     def _breeding(self, snapshot: Snapshot) -> Breeding | None:
         is_plane = snapshot.rule.topology.is_plane
@@ -326,6 +362,18 @@ class _Classifier:
         holds, far = check_growth(snapshot, model, self._context)
         self._models_fail_until = far.generation
         return Growing(model, snapshot, far) if holds else None
+
+
+def _budget_seconds(population: int, generations: int, max_population: int) -> float:
+    """It rises in proportion to a large pattern, and to each limit that is above its default."""
+    factors = (
+        (population, _LARGE_POPULATION),
+        (generations, MAX_GENERATIONS),
+        (max_population - population, MAX_GROWTH),
+    )
+    return _BUDGET_SECONDS * math.prod(
+        min(max(size, usual), 2**63) / usual for size, usual in factors
+    )
 
 
 class PartWatcher:

@@ -25,10 +25,11 @@ from lifeplane.storage import Cells, combine, same_cells
 
 _MIN_LAPS = 2**30  # With HashLife, a model is tested for at least this many of its periods.
 _MIN_CONFIRMATIONS = 5
-_MAX_WORK = 10**11  # Cells stepped in one leap of that test.
+_MAX_LEAP_SECONDS = 4.0  # On the metered clock, for one leap of that test.
+_CELL_SECONDS = 1e-9  # The least that it takes to step a live cell, with the space round it.
 
 _FIRST_DOUBLING, _MIN_DOUBLINGS, _STEADY_DOUBLINGS = 8, 48, 10
-_MAX_DOUBLING_WORK = 2 * 10**9  # Several times what the breeders among Golly's patterns need.
+_MAX_DOUBLING_SECONDS = 0.2  # Several times what the breeders among Golly's patterns need.
 _TOLERANCE = Fraction(1001, 1000)
 
 # A population can repeat before its cells do, and a stray ship can land where another was.
@@ -100,12 +101,15 @@ def check_growth(now: Snapshot, model: GrowthModel, context: Context) -> tuple[b
         while laps < horizon:
             # Odd and even laps take turns, so that a longer period shows.
             laps += 1 + 3 * laps if laps % 2 == 0 else 3 * laps
-            later = _leap(timeline, generation + laps * model.period, _MAX_WORK, context)
+            later = _leap(timeline, generation + laps * model.period, _MAX_LEAP_SECONDS, context)
             if later is None or later.cells.population != cells.population + model.gained(laps):
                 return False, confirmed
             confirmed = later
             if _spreads_to_an_edge(box, later):
                 horizon = max(horizon, 2 * (width + board.width + board.height))
+                stepped = horizon * model.period * model.gained(horizon) // 2
+                if stepped > _MAX_LEAP_SECONDS / _CELL_SECONDS:
+                    return False, confirmed  # The edge is too far to reach.
         return True, confirmed
     return False, confirmed
 
@@ -132,7 +136,7 @@ def grows_quadratically(now: Snapshot, context: Context) -> bool:
     timeline, ratios = Timeline(now, context, "hashlife"), []
     with suppress(ResourceError):
         for age in ages:
-            if not (later := _leap(timeline, now.generation + age, _MAX_DOUBLING_WORK, context)):
+            if not (later := _leap(timeline, now.generation + age, _MAX_DOUBLING_SECONDS, context)):
                 return False
             ratios.append(Fraction(later.cells.population, age * age))
         steady = ratios[-_STEADY_DOUBLINGS:]
@@ -144,8 +148,8 @@ def _suits_hashlife(now: Snapshot, context: Context) -> bool:
     return can_run("hashlife", now.cells, now.rule)
 
 
-def _leap(timeline: Timeline, generation: int, max_work: int, context: Context) -> Snapshot | None:
-    with context.budget(max_work):
+def _leap(timeline: Timeline, generation: int, seconds: float, context: Context) -> Snapshot | None:
+    with context.budget(seconds):
         return timeline.at(generation)
     return None
 

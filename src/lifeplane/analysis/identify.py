@@ -9,7 +9,9 @@ from numpy.typing import ArrayLike
 
 from lifeplane.analysis.apgcodes import READABLE, canonical_code, prefix
 from lifeplane.analysis.ash import Ash, find_ash, leaves_ash
+from lifeplane.analysis.classifier import MAX_GENERATIONS as MAX_GENERATIONS
 from lifeplane.analysis.classifier import (
+    MAX_GROWTH,
     Breeding,
     Died,
     Expanding,
@@ -37,8 +39,6 @@ from lifeplane.runtime.context import Context
 from lifeplane.runtime.interrupts import Progress
 from lifeplane.storage import placement
 
-MAX_GENERATIONS = 1_000_000
-_MAX_GROWTH = 1_000_000
 MAX_POPULATION = 100_000_000
 
 
@@ -52,8 +52,9 @@ def identify(
     """Say what a pattern is, or what it becomes.
 
     The kind is `unknown` if that isn't clear after `max_generations`, or when the population passes
-    `max_population`, which on the plane is by default a million more than at the start. `progress`
-    is called often with the share of the limits that is used; raise from it to cancel.
+    `max_population`, which on the plane is by default a million more than at the start. One that
+    keeps growing also has a budget of work, which rises with either limit. `progress` is called
+    often with the share of the limits that is used; raise from it to cancel.
     """
     pattern, limits = (
         as_pattern(pattern, "identify"),
@@ -181,7 +182,7 @@ def in_brief(fate: Fate, start: Snapshot) -> str:
 
 
 def _default_max_population(start: Snapshot) -> int:
-    room = MAX_POPULATION if start.rule.topology.is_finite else _MAX_GROWTH
+    room = MAX_POPULATION if start.rule.topology.is_finite else MAX_GROWTH
     return min(start.cells.population + room, MAX_POPULATION)
 
 
@@ -197,7 +198,7 @@ def _died(lifespan: int) -> Identity:
 
 
 def _unknown(start: Snapshot, undecided: Undecided, max_population: int) -> Identity:
-    last, limit, seems_to_grow = undecided
+    last, limit, seems_to_grow, is_out_of_work = undecided
     age = counted(last.generation - start.generation, "generation")
     summary = {
         "max_generations": f"Its fate is unknown after {age}, which is the limit.",
@@ -209,6 +210,8 @@ def _unknown(start: Snapshot, undecided: Undecided, max_population: int) -> Iden
             f"The limit on width is {MAX_WIDTH:,} cells."
         ),
     }[limit]
+    if is_out_of_work and limit == "max_generations":
+        summary = f"Its fate is unknown after {age}, which took all the work that the limits allow."
     if seems_to_grow:
         summary += " It may grow for ever, but the limits allow too little work to test that."
     return Identity(kind="unknown", summary=summary, limit=limit)

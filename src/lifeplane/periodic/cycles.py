@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from lifeplane.core.geometry import Box
 from lifeplane.rules import Rule
+from lifeplane.rules.topology import PLANE
 from lifeplane.run import Runner
 from lifeplane.runtime.context import Context
 from lifeplane.storage import Blocks, Cells, Quadtree, same_cells, simplest
@@ -18,8 +19,11 @@ from lifeplane.storage.limits import MAX_SPAN
 from lifeplane.storage.quadtree import depth_for
 
 _FIRST_STRIDE = 12  # Its multiples share a factor with most periods that occur.
+_MIN_CLEARANCE = 2048  # In fewer generations, HashLife seldom repays a change of engine.
 _MAX_SWELLING = 100  # What grows by this factor is taken not to be periodic.
 _MAX_UNFOLDED = 1 << 19  # Blocks.
+# On a metered clock: to stop and look at a tree, and to unfold, crop and digest a block.
+_TREE_SECONDS, _BLOCK_SECONDS = 1e-3, 4e-7
 
 
 class Snapshot(NamedTuple):
@@ -36,16 +40,50 @@ class Snapshot(NamedTuple):
 
 
 class Timeline:
-    """The future of a snapshot, to be visited in order."""
+    """The future of a snapshot, to be visited in order.
+
+    Cells that are far from a board's edges are run on the plane, where HashLife can run them.
+    """
 
     def __init__(self, start: Snapshot, context: Context, engine: str = "auto") -> None:
-        self._runner = Runner(*start, context, engine)
         self._rule, self._context = start.rule, context
+        self._on_plane_until = _clear_until(start)
+        rule = start.rule if self._on_plane_until is None else start.rule.with_topology(PLANE)
+        self._runner = Runner(start.cells, rule, start.generation, context, engine)
 
     def at(self, generation: int) -> Snapshot:
+        while self._on_plane_until is not None and self._on_plane_until < generation:
+            self._on_plane_until = _clear_until(self.at(self._on_plane_until))
+            if self._on_plane_until is None:
+                self._return_to_board()
         self._runner.advance(generation - self._runner.generation)
+        cells = self._runner.cells()
+        blocks = cells.block_count if cells.block_count <= _MAX_UNFOLDED else 0
+        is_tree = isinstance(cells, Quadtree)
+        self._context.spend(0, _TREE_SECONDS * is_tree + _BLOCK_SECONDS * blocks)
         self._context.poll()
-        return Snapshot(self._runner.cells(), self._rule, generation)
+        return Snapshot(cells, self._rule, generation)
+
+    def populations(self, laps: int, period: int) -> Iterator[int]:
+        """Run some laps on, and give the population after each."""
+        if self._on_plane_until is not None:
+            self._return_to_board()
+        for curve in self._runner.record(laps * period, period):
+            yield from curve[0].tolist()
+
+    def _return_to_board(self) -> None:
+        cells, generation = self._runner.cells(), self._runner.generation
+        self._runner = Runner(cells, self._rule, generation, self._context)
+        self._on_plane_until = None
+
+
+def _clear_until(now: Snapshot) -> int | None:
+    """The generation until which no cell can feel an edge of its board, if that is long."""
+    cells, rule, generation = now
+    if rule.topology.is_plane or rule.reach > 1 or rule.is_triangular or rule.fills_empty_space:
+        return None
+    clearance = rule.topology.clearance(cells.bounding_box) or 0
+    return generation + clearance - 1 if clearance >= _MIN_CLEARANCE else None
 
 
 class Epoch(NamedTuple):

@@ -35,7 +35,8 @@ _AXES = np.array([1, ROW], np.int64)
 _NO_POINTS = np.zeros(0, np.int64)
 _FIRST_STRETCH = 32
 _CELLS_IN_A_STRETCH = 1 << 19
-_WORK_A_POINT = 256  # The cells that an engine steps in the same time.
+_POINT_SECONDS = 6e-8  # To step a point and follow its group, on a metered clock.
+_STRETCH_SECONDS = 2e-5
 
 MAX_CELLS = 30_000_000
 """The most cells, summed over generations, that are followed one generation at a time."""
@@ -150,7 +151,8 @@ def evolve(
         else:
             stretch = _run_on_engine(points, rule, generation, steps, context, stop_at)
         yield stretch
-        context.poll(len(stretch.points) * _WORK_A_POINT)
+        context.spend(len(stretch.points), _STRETCH_SECONDS + _POINT_SECONDS * len(stretch.points))
+        context.poll()
         points = stretch.phase(stretch.steps)
         generation, count, longest = generation + stretch.steps, count - stretch.steps, 2 * longest
 

@@ -45,7 +45,7 @@ class Context:
         self.fraction = 0.0  # Of the job that is done, as `progress` will be told.
         self.work = 0
         self.max_memo_bytes = sys.maxsize  # For one memoising engine, within `memory`.
-        self._max_work = math.inf
+        self._deadline = math.inf  # On the metered clock.
         self._metered_seconds = 0.0
         self._next_report = time.perf_counter() + _REPORT_SECONDS
 
@@ -54,17 +54,16 @@ class Context:
         """Every core, unless a number was given. Small jobs are spared asking the system."""
         return thread_count(None)
 
-    def poll(self, work: int = 0) -> None:
-        """Count some work, and let the job be stopped: by its budget, or by `progress` raising."""
-        self.work += work
-        if self.work > self._max_work:
+    def poll(self) -> None:
+        """Let the job be stopped: by its budget, or by `progress` raising."""
+        if self._metered_seconds > self._deadline:
             raise _OverBudget
         if time.perf_counter() >= self._next_report:
             self.progress(self.fraction)
             self._next_report = time.perf_counter() + _REPORT_SECONDS
 
     def spend(self, work: int, seconds: float) -> None:
-        """Count a back end's work, and the seconds that this usually takes."""
+        """Count some work, and the seconds that this usually takes."""
         self.work += work
         self._metered_seconds += seconds
 
@@ -82,14 +81,15 @@ class Context:
             self.max_memo_bytes = outer
 
     @contextmanager
-    def budget(self, work: int) -> Iterator[None]:
-        """Abandon the block at the first `poll` after it has done this much work."""
-        outer = self._max_work
-        self._max_work = min(outer, self.work + work)
+    def budget(self, seconds: float) -> Iterator[None]:
+        """Abandon the block at the first `poll` after work that usually takes this long."""
+        assert self.is_metered
+        outer = self._deadline
+        self._deadline = min(outer, self._metered_seconds + seconds)
         try:
             yield
         except _OverBudget:
-            if self.work > outer:
+            if self._metered_seconds > outer:
                 raise
         finally:
-            self._max_work = outer
+            self._deadline = outer

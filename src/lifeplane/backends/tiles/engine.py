@@ -206,8 +206,9 @@ class TileEngine(Backend):
         signals[rounds.OPEN] = 1
         self._status, *_ = run_parallel(take_part, threads)
         done, visits = int(control["rounds_done"]), int(control["visits_done"])
-        work_done = visits * stride * TILE**2
-        self.context.spend(work_done, work_done * _cell_seconds(self.rule))
+        # A visit takes about as long for one generation as for a full stride.
+        seconds = visits * BORDER * TILE**2 * _cell_seconds(self.rule)
+        self.context.spend(visits * stride * TILE**2, seconds)
         self._tuner.learn(threads, done, visits, self._sizer.finish(visits))
         self._visits_a_round = int(np.asarray(self._queues.shares)["visits"][:threads].sum())
         self._active_blocks = visits / max(done, 1) * (TILE / SIDE) ** 2
