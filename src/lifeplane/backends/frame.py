@@ -51,11 +51,7 @@ class FramedEngine(Backend):
     takes_cells = takes_boards = True
     records = True
     cell_seconds: ClassVar[float]  # For a generation of one cell of the rectangle.
-<<<<<<< HEAD
     row_cells: ClassVar[int]  # What a row costs besides, in cells.
-=======
-    least_width = 1  # A narrower row takes as long to step as one of this width.
->>>>>>> 6c0b6fa (wip)
 
     @classmethod
     @abstractmethod
@@ -136,13 +132,8 @@ class FramedEngine(Backend):
 
     def _spend(self, generations: int) -> None:
         _, _, width, height = self._frame
-<<<<<<< HEAD
         seconds = generations * height * (width + self.row_cells) * self.cell_seconds
         self.context.spend(generations * width * height, seconds)
-=======
-        row_seconds = max(width, self.least_width) * self.cell_seconds
-        self.context.spend(generations * width * height, generations * height * row_seconds)
->>>>>>> 6c0b6fa (wip)
 
     def cells(self) -> Blocks:
         return self._blocks().translate(self._frame.x, self._frame.y)

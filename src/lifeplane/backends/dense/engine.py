@@ -52,12 +52,7 @@ class DenseEngine(FramedEngine):
     name = "dense"
     transitions = (Circuits,)
     max_period = 2
-<<<<<<< HEAD
     cell_seconds, row_cells = 6e-12, 600
-=======
-    cell_seconds = 6e-12
-    least_width = 1024
->>>>>>> 6c0b6fa (wip)
 
     @classmethod
     def _bytes_for(cls, rule: Rule, width: int, height: int) -> int:
