@@ -267,7 +267,7 @@ def test_a_lack_of_memory_is_a_clear_error(monkeypatch):
 def test_a_census_near_the_end_of_the_address_space_finishes_or_says_why_not(megabytes):
     done = python(f"""
 import psutil, resource, lifeplane as lp
-lp.identify_many([lp.named("glider")])
+lp.census(1, "abc")
 room = psutil.Process().memory_info().vms + {megabytes} * 10**6
 resource.setrlimit(resource.RLIMIT_AS, (room, room))
 try:

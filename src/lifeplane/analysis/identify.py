@@ -211,7 +211,7 @@ def _unknown(start: Snapshot, undecided: Undecided, max_population: int) -> Iden
         ),
     }[limit]
     if is_out_of_work and limit == "max_generations":
-        summary = f"Its fate is unknown after {age}, which took all the work that the limits allow."
+        summary = f"Its fate is unknown after {age}, which took all the work that the limit allows."
     if seems_to_grow:
         summary += " It may grow for ever, but the limits allow too little work to test that."
     return Identity(kind="unknown", summary=summary, limit=limit)
