@@ -256,6 +256,7 @@ def test_pairs_keep_their_place():
         (f'{{"grid": {ROWS}', "line 1: this JSON is broken"),
         (f'{{"rows": 4, "grid": {ROWS}}}', "promises 4 rows"),
         ("Rule: B36/S23\nRule: B3/S23\n010", "line 2: the rule is given as 'B36/S23' and"),
+        ("-O-\n--O\n***", "line 3: a row is made of"),
         ("O*O\nOO*", "either 'O' or '\\*' could be"),
         ("-.-\n..-", "either .* could be"),
         (f"10 10\n{PAIRS}", "line 1: .* a cell, or the size"),

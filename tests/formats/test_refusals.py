@@ -22,7 +22,7 @@ MC = "[M2]\n.**$*$\n"
         ("Chapter\n1\nIt was a dark night.\n", "no pattern"),
         ("<html>\n<h1>404</h1>\n<p>101</p><code>1</code></html>", "web page with no pattern"),
         ("\n@RULE Mine\n@TABLE\nn_states:2\n0,1,1,0,0,1\n", "rule file"),
-        (b"PK\x03\x04rest", "zip archive"),
+        (b"PK\x03\x04rest", "zip is damaged"),
         ("local g = golly()\ng.new()\n", "a script for Golly"),
         ('import golly as g\nx = g.parse("""\n2o$3b?o\n""")', "a script for Golly"),
         ("Notes\n3k 7z 12q\n", "no pattern"),

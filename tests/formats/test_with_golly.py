@@ -1,6 +1,7 @@
 """bgolly opens our files with the same cells at the same position, and we read as it does."""
 
 import re
+import zipfile
 
 import numpy as np
 import pytest
@@ -10,15 +11,16 @@ from support import bgolly, golly_file, needs_golly
 import lifeplane as lp
 from lifeplane import formats
 from lifeplane.formats import PatternValue
+from lifeplane.pattern import value_of
 from lifeplane.rules import parse_rule
 from lifeplane.storage import Blocks
 
 pytestmark = needs_golly
 
 
-def as_golly_sees(path, algorithm, folder, generation=0):
+def as_golly_sees(path, algorithm, folder, generation=0, extra=()):
     """`{(x, y): state}` and the rule, from bgolly's macrocell output by a plain reader."""
-    bgolly(path, generation, algorithm, folder / "golly.mc")
+    bgolly(path, generation, algorithm, folder / "golly.mc", extra)
     text = (folder / "golly.mc").read_text(encoding="latin-1")
     nodes, half = [{}], 0
     for line in re.findall(r"(?m)^[.*$\d].*", text):
@@ -146,3 +148,25 @@ def test_old_files_lie_where_golly_puts_them(tmp_path, text):
     assert (
         cells_of(formats.read(text)) == as_golly_sees(tmp_path / "old.rle", "HashLife", tmp_path)[0]
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "member", "is_alone"),
+    [
+        ("factorize-84.zip", "factorize 84.rle", True),
+        ("dragon-curve-generator.zip", "dragon_curve.rle", True),
+        ("NoTimeAtAll-demo.zip", "NTAA-demo.rle", True),
+        ("Calcyman-primer.zip", "Calcyman-primer.rle", True),
+        ("Flow6.zip", "Flow6/Demo/unarySub.mc", False),
+    ],
+)
+def test_gollys_zips_run_as_their_unpacked_files_do_there(tmp_path, name, member, is_alone):
+    path = golly_file(name)
+    with zipfile.ZipFile(path) as archive:
+        for rule in [each for each in archive.namelist() if re.fullmatch(r"\w+\.rule", each)]:
+            (tmp_path / rule).write_bytes(archive.read(rule))
+        (tmp_path / "unpacked").write_bytes(archive.read(member))
+    expected, _ = as_golly_sees(
+        tmp_path / "unpacked", "RuleLoader", tmp_path, 40, ["-s", f"{tmp_path}/"]
+    )
+    assert cells_of(value_of(lp.load(path if is_alone else path / member)[40])) == expected

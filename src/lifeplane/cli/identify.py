@@ -1,21 +1,27 @@
 """`lifeplane identify`: say what a pattern is, or what it becomes."""
 
+from collections.abc import Callable
+from functools import partial
+from operator import itemgetter
 from typing import Any
 
 import click
 
 from lifeplane.analysis import Identity, identify
-from lifeplane.analysis.identify import MAX_GENERATIONS
+from lifeplane.analysis.identify import MAX_GENERATIONS, checked_limits
 from lifeplane.analysis.identity import counted, shortened
 from lifeplane.analysis.measures import Measures, measure_cycle, period_map_png
 from lifeplane.cli import options
 from lifeplane.cli.output import note, print_json, progress_bar, safe_text
-from lifeplane.cli.sources import load_source
+from lifeplane.cli.sources import list_sources, load_entry, load_source
 from lifeplane.core.files import check_writable, write_result
 from lifeplane.errors import InputError, LimitError
-from lifeplane.pattern import Pattern
+from lifeplane.formats.listing import Entry, Listing
+from lifeplane.pattern import Pattern, from_value
 from lifeplane.periodic.cycles import Cycle
 from lifeplane.runtime.context import Context
+from lifeplane.runtime.interrupts import Progress
+from lifeplane.storage.value import PatternValue
 
 _CODE_WIDTH = 200
 _MAP_SIDE = 50
@@ -25,8 +31,8 @@ _WAYS_OUT: dict[str | None, str] = {
 }
 
 
-@click.command(epilog=options.ABOUT_SOURCE)
-@click.argument("source")
+@click.command(epilog=options.ABOUT_SOURCES)
+@options.sources
 @options.rule
 @options.convert
 @options.boundary
@@ -50,7 +56,7 @@ _WAYS_OUT: dict[str | None, str] = {
 )
 @options.json
 def command(
-    source: str,
+    sources: tuple[str, ...],
     rule: str | None,
     convert: bool,
     boundary: str | None,
@@ -60,11 +66,22 @@ def command(
     as_json: bool,
 ) -> None:
     """Say what a pattern is, or what it becomes. A periodic one is measured too."""
+    if listing := list_sources(sources):
+        if period_map is not None:
+            raise InputError("--period-map draws one pattern, but these sources are several")
+        limits = checked_limits(max_generations, max_population)
+        _identify_each(
+            listing,
+            partial(load_entry, rule=rule, boundary=boundary, convert=convert),
+            limits,
+            as_json,
+        )
+        return
     if period_map is not None:
         if not period_map.lower().endswith(".png"):
             raise InputError("a period map is a PNG picture, so its name must end in .png")
         check_writable(period_map)
-    pattern = load_source(source, rule, boundary, convert)
+    pattern = load_source(sources[0], rule, boundary, convert)
     with progress_bar("identifying") as progress:
         identity = identify(
             pattern,
@@ -83,6 +100,28 @@ def command(
         print(safe_text("\n".join(_report(identity, measures))))
     if identity.kind == "unknown":
         note(f"{identity}{_WAYS_OUT.get(identity.limit, '')}")
+
+
+def _identify_each(
+    listing: Listing,
+    load: Callable[[Entry], PatternValue],
+    limits: tuple[int, int | None],
+    as_json: bool,
+) -> None:
+    from lifeplane.cli.many import Record, Table, answer_each
+
+    def answer(entry: Entry, progress: Progress) -> Record:
+        pattern = from_value(load(entry))
+        identity = identify(
+            pattern, max_generations=limits[0], max_population=limits[1], progress=progress
+        )
+        if not as_json:
+            return identity.to_json() | {"summary": identity.summary}
+        measures = _measures(pattern, identity, Context(1, progress=progress))
+        return identity.to_json() | {"measures": measures and measures.to_json()}
+
+    columns = {"kind": len("still life"), "period": len("period"), "summary": 0}
+    answer_each(listing, answer, None if as_json else Table(columns, itemgetter(*columns)))
 
 
 def _measures(pattern: Pattern, identity: Identity, context: Context) -> Measures | None:

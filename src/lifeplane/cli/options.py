@@ -33,7 +33,9 @@ def _parse_box(_context: click.Context, _option: click.Parameter, text: str | No
 ABOUT_SOURCE = (
     "SOURCE is a pattern file, - for standard input, a name from 'lifeplane list', or an apgcode."
 )
+ABOUT_SOURCES = f"{ABOUT_SOURCE} Several, or a folder or a zip of several, give a line each."
 
+sources = click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
 rule = click.option(
     "-r",
     "--rule",

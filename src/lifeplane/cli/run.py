@@ -4,25 +4,33 @@ from __future__ import annotations
 
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import chain
+from operator import itemgetter
+from typing import NamedTuple
 
 import click
 
-from lifeplane.backends.schedule import schedule_for
+from lifeplane.backends.schedule import Schedule, schedule_for
 from lifeplane.cli import options
-from lifeplane.cli.destinations import Destination
+from lifeplane.cli.destinations import Destination, destinations_in, is_folder
 from lifeplane.cli.output import note, print_json, progress_bar, safe_text
-from lifeplane.cli.sources import load_value
+from lifeplane.cli.sources import list_sources, load_entry, load_value
 from lifeplane.core.counts import fresh_seed
+from lifeplane.core.files import as_path
 from lifeplane.core.geometry import Box
 from lifeplane.errors import InputError
+from lifeplane.formats.listing import Entry, Listing
 from lifeplane.formats.rectangles import Drawing, csv_lines
 from lifeplane.formats.writing import extension_of
 from lifeplane.pattern import Pattern, from_value, value_of
 from lifeplane.run import Runner
 from lifeplane.runtime.context import Context
 from lifeplane.runtime.interrupts import Progress
+from lifeplane.runtime.memory import MemoryLimit
+from lifeplane.runtime.sampling import Stops
+from lifeplane.runtime.threads import thread_count
 from lifeplane.storage.value import PatternValue
 
 _TALLEST_PICTURE = 50
@@ -30,8 +38,27 @@ _CURVE_FORMATS = {"csv": "csv", "tsv": "tsv", "jsonl": "jsonl", "json": "jsonl",
 _CURVE_COLUMNS = ("generation", "population")
 
 
-@click.command(epilog=options.ABOUT_SOURCE)
-@click.argument("source")
+class _Settings(NamedTuple):
+    generations: int | None
+    engine: str
+    threads: int | None
+    memory: MemoryLimit
+    schedule: Schedule | None
+
+    def generations_for(self, value: PatternValue) -> int:
+        asked = value.generations if isinstance(value, Drawing) else None
+        return next(count for count in (self.generations, asked, 1) if count is not None)
+
+    def start(self, value: PatternValue) -> Runner:
+        context = Context(self.threads)
+        context.memory = self.memory
+        return Runner(
+            value.cells, value.rule, value.generation, context, self.engine, self.schedule
+        )
+
+
+@click.command(epilog=options.ABOUT_SOURCES)
+@options.sources
 @options.generations(
     help="How many generations to advance, such as 1000 or 1e6. "
     "By default, the third number of a puzzle's size line, or else 1."
@@ -41,7 +68,8 @@ _CURVE_COLUMNS = ("generation", "population")
 @options.boundary
 @options.output(
     help="Save the result, in the format that the name implies; add .gz to compress. "
-    "With -, print the pattern alone, in the format that it came in."
+    "With -, print the pattern alone, in the format that it came in. "
+    "With FOLDER/, save each source there under its own name."
 )
 @click.option(
     "--format",
@@ -56,6 +84,11 @@ _CURVE_COLUMNS = ("generation", "population")
     metavar="K",
     help="Print the population every K generations, as CSV or, with --json, as JSON lines. "
     "With -o FILE.csv or FILE.jsonl, save it there.",
+)
+@click.option(
+    "--frames",
+    is_flag=True,
+    help="Print each generation, or every Kth, in one rectangle and in the source's own marks.",
 )
 @options.engine
 @options.threads
@@ -74,7 +107,7 @@ _CURVE_COLUMNS = ("generation", "population")
 )
 @click.option("--seed", metavar="S", help="Makes a run with --update or --alpha repeatable.")
 def command(
-    source: str,
+    sources: tuple[str, ...],
     generations: int | None,
     rule: str | None,
     convert: bool,
@@ -84,6 +117,7 @@ def command(
     box: Box | None,
     as_json: bool,
     every: int | None,
+    frames: bool,
     engine: str,
     threads: int | None,
     memory: str | None,
@@ -100,18 +134,34 @@ def command(
       lifeplane run board.txt --boundary torus -g 10 -o -
       lifeplane run acorn -g 5000 --every 100 -o curve.csv
       lifeplane run gun.lif -g 0 -o gun.rle
+      lifeplane run patterns/ -g 0 -o converted/ --format mc
+      lifeplane run board.txt -g 4 --frames
     """
     if every == 0:
         raise InputError("--every must be 1 or more")
-    curve, result = _destinations(output, format, as_json, has_curve=every is not None)
-    value = load_value(source, rule, boundary, convert)
-    asked = value.generations if isinstance(value, Drawing) else None
-    if generations is None:
-        generations = 1 if asked is None else asked
-    result = result and result.ready_for(
-        value.with_cells(value.cells, value.generation + generations), box
+    settings = _Settings(
+        generations, engine, threads, MemoryLimit(memory), _schedule(update, alpha, seed)
     )
-    runner = _start_run(value, engine, threads, memory, update, alpha, seed)
+    if listing := list_sources(sources, as_many=is_folder(output)):
+        if frames or every:
+            raise InputError("--frames and --every take one source, and -o FILE or no -o")
+        load = partial(load_entry, rule=rule, boundary=boundary, convert=convert)
+        _run_each(listing, load, settings, _files_for(listing, output, format), box, as_json)
+        return
+    if frames:
+        if as_json:
+            raise InputError("--frames prints text, so it can't go with --json")
+        destination = Destination.checked(output, format or "")
+        value = load_value(sources[0], rule, boundary, convert)
+        _print_frames(value, settings, every or 1, box, destination)
+        return
+
+    curve, result = _destinations(output, format, as_json, has_curve=every is not None)
+    value = load_value(sources[0], rule, boundary, convert)
+    generations = settings.generations_for(value)
+    at_the_end = value.with_cells(value.cells, value.generation + generations)
+    result = result and result.ready_for(at_the_end, box)
+    runner = settings.start(value)
 
     rows_show_progress = curve is not None and curve.path is None and sys.stdout.isatty()
     with progress_bar("Running", wanted=not rows_show_progress) as progress:
@@ -122,21 +172,71 @@ def command(
     pattern = from_value(value.with_cells(*runner.present()))
 
     if result:
-        window = box
-        if (
-            not box
-            and isinstance(value, Drawing)
-            and result.format == "picture"
-            and value.rule.topology.is_plane
-        ):
-            window = value.frame.union(pattern.bounding_box or value.frame)
-        result.write(value_of(pattern), window)
+        _write(result, value, pattern, box)
     if any(destination and destination.path is None for destination in (curve, result)):
         return
     if as_json:
         print_json(_record_of(pattern, runner))
     else:
         _print_summary(pattern, runner, box, saved=output)
+
+
+def _write(result: Destination, start: PatternValue, pattern: Pattern, box: Box | None) -> None:
+    is_picture = result.format == "picture" and start.rule.topology.is_plane
+    if is_picture and isinstance(start, Drawing):  # Its rectangle grows, so that no cell is lost.
+        box = box or start.frame.union(pattern.bounding_box or start.frame)
+    result.write(value_of(pattern), box)
+
+
+def _print_frames(
+    value: PatternValue, settings: _Settings, every: int, box: Box | None, to: Destination
+) -> None:
+    from lifeplane.cli.frames import frame_lines
+
+    stops, start = Stops(settings.generations_for(value), every), partial(settings.start, value)
+    with progress_bar("Running", wanted=bool(to.path) or not sys.stdout.isatty()) as progress:
+        to.send(frame_lines(value, start, stops, box, to.format.lower(), progress))
+
+
+def _files_for(
+    listing: Listing, output: str | None, format: str | None
+) -> dict[Entry, Destination]:
+    if output is None and format is None:
+        return {}
+    if output is None or not is_folder(output):
+        raise InputError("several patterns are saved in a folder: give -o FOLDER/, with its slash")
+    return destinations_in(output, format, listing)
+
+
+def _run_each(
+    listing: Listing,
+    load: Callable[[Entry], PatternValue],
+    settings: _Settings,
+    files: dict[Entry, Destination],
+    box: Box | None,
+    as_json: bool,
+) -> None:
+    from lifeplane.cli.many import Record, Table, answer_each, jobs_at_once
+
+    at_once = jobs_at_once(listing, settings.threads)
+    each = settings._replace(threads=max(1, thread_count(settings.threads) // at_once))
+    each.memory.bytes //= at_once
+
+    def answer(entry: Entry, progress: Progress) -> Record:
+        value = load(entry)
+        runner = each.start(value)
+        runner.advance(each.generations_for(value), progress)
+        pattern = from_value(value.with_cells(*runner.present()))
+        if (file := files.get(entry)) and file.path:
+            as_path(file.path).parent.mkdir(parents=True, exist_ok=True)
+            _write(file._replace(format=file.format_for(value)), value, pattern, box)
+        return _record_of(pattern, runner) | {"saved": file.path if file else None}
+
+    columns = {"generation": len("generation"), "population": len("population")}
+    columns |= {"saved" if files else "rule": 0}
+    answer_each(
+        listing, answer, None if as_json else Table(columns, itemgetter(*columns)), settings.threads
+    )
 
 
 def _destinations(
@@ -173,23 +273,14 @@ def _curve_lines(rows: Iterator[tuple[int, int]], style: str) -> Iterator[bytes]
         yield from csv_lines(chain([_CURVE_COLUMNS], rows), "," if style == "csv" else "\t")
 
 
-def _start_run(
-    value: PatternValue,
-    engine: str,
-    threads: int | None,
-    memory: str | None,
-    update: str,
-    alpha: float,
-    seed: str | None,
-) -> Runner:
-    chosen, schedule = fresh_seed() if seed is None else seed, None
-    if update != "synchronous" or alpha != 1:
-        schedule = schedule_for(update, alpha, 0, chosen, 0)
-    context, schedule = Context(threads, memory), schedule and schedule.spread((1,))
-    runner = Runner(value.cells, value.rule, value.generation, context, engine, schedule)
-    if schedule and seed is None and (update != "sweep" or alpha != 1):
+def _schedule(update: str, alpha: float, seed: str | None) -> Schedule | None:
+    if update == "synchronous" and alpha == 1:
+        return None
+    chosen = fresh_seed() if seed is None else seed
+    schedule = schedule_for(update, alpha, 0, chosen, 0)
+    if seed is None and (update != "sweep" or alpha != 1):
         note(f"to repeat this run, add --seed {chosen}")
-    return runner
+    return schedule and schedule.spread((1,))
 
 
 def _curve(

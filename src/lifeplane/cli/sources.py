@@ -5,7 +5,11 @@ from __future__ import annotations
 import os
 import re
 import sys
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from lifeplane.cli.output import note
@@ -14,6 +18,7 @@ from lifeplane.errors import InputError
 
 if TYPE_CHECKING:
     from lifeplane.formats import PatternValue
+    from lifeplane.formats.listing import Entry, Listing
     from lifeplane.pattern import Pattern
     from lifeplane.rings import Ring
 
@@ -43,11 +48,9 @@ def load_value(
     """As `load_source`, but also tells the format that the pattern came in."""
     from lifeplane import formats
     from lifeplane.formats.detect import APGCODE
-    from lifeplane.storage.placement import with_rule
 
     if convert:
-        value = load_value(source, None, boundary)
-        return with_rule(value, rule, boundary, convert=True, folder=as_path(source).parent)
+        return load_entry(_entry_for(source), rule, boundary, convert)
     if source == "-":
         return formats.read(_read_standard_input(), "standard input", rule=rule, boundary=boundary)
     path = as_path(source)
@@ -70,9 +73,61 @@ def load_value(
                 "and the pattern on standard input"
             ) from None
         if path.suffix or len(path.parts) > 1 or os.path.isdir(path):  # noqa: PTH112
-            return formats.read_file(path)  # It says what is wrong with the path.
+            return formats.read_file(path, rule, boundary)  # It is in a zip, or at fault.
         raise InputError(f"there is no file {source!r}, and {error}") from None
     return value_of(pattern.with_rule(rule, boundary))
+
+
+def list_sources(sources: Sequence[str], as_many: bool = False) -> Listing | None:
+    """Each pattern that the SOURCEs mean, with folders and zips opened. None if it is just one."""
+    from lifeplane.formats.listing import Listing, list_patterns
+
+    if sources.count("-") > 1:
+        raise InputError("standard input can be read only once")
+    whole = Listing([], [])
+    for source in sources:
+        try:
+            listing = (
+                None if source == "-" or _is_a_name(source) else list_patterns(as_path(source))
+            )
+        except InputError:
+            listing = None  # Loading it will say what is wrong.
+        if listing is None and len(sources) == 1 and not as_many:
+            return None
+        whole.entries.extend(listing.entries if listing else [_entry_for(source)])
+        whole.passed_over.extend(listing.passed_over if listing else [])
+    return whole
+
+
+def _is_a_name(source: str) -> bool:
+    """A name wins over a folder; `block/` is the folder."""
+    if re.search(r"[/\\.]", source) or not os.path.isdir(source):  # noqa: PTH112
+        return False
+    from lifeplane.catalogue import named
+
+    with suppress(InputError):
+        named(source)
+        note(f"{source} is taken as the pattern of that name; for the folder, write {source}/")
+        return True
+    return False
+
+
+def _entry_for(source: str) -> Entry:
+    from lifeplane import formats
+    from lifeplane.formats.listing import Entry
+
+    if source == "-":  # It is read now, where Ctrl-C can end the wait.
+        read = partial(formats.read, _read_standard_input(), "standard input", None)
+        return Entry(source, ("stdin",), read)
+    return Entry(source, (PurePath(source).name,), partial(load_value, source))
+
+
+def load_entry(entry: Entry, rule: str | None, boundary: str | None, convert: bool) -> PatternValue:
+    from lifeplane.storage.placement import with_rule
+
+    if not convert:
+        return entry.read(rule, boundary)
+    return with_rule(entry.read(None, boundary), rule, boundary, True, as_path(entry.source).parent)
 
 
 def load_ring(cells: str, rule: str | None) -> tuple[Ring, int | None]:

@@ -28,12 +28,16 @@ _OTHER_FILES = {
 }
 
 
+class NoPattern(InputError):
+    """The input is some other kind of file, and not a pattern with a fault in it."""
+
+
 def decode_text(data: bytes | str, source: str) -> str:
     """The text of a file in any usual encoding, with `\\n` as its only line end."""
     text = data if isinstance(data, str) else _characters(data, source)
     text = text.lstrip("\ufeff").rstrip("\0\x1a")  # DOS ended its files with Ctrl-Z.
     if "\0" in text:
-        raise InputError(f"{source}: {_BINARY}")
+        raise NoPattern(f"{source}: {_BINARY}")
     if "\r" in text:
         # "\r\r\n" is what Windows makes of "\r\n" written in text mode.
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
@@ -43,7 +47,7 @@ def decode_text(data: bytes | str, source: str) -> str:
 def _characters(data: bytes, source: str) -> str:
     for magic, kind in _OTHER_FILES.items():
         if data.startswith(magic):
-            raise InputError(f"{source}: this is {kind}")
+            raise NoPattern(f"{source}: this is {kind}")
 
     from charset_normalizer import from_bytes
 
@@ -59,7 +63,7 @@ def _characters(data: bytes, source: str) -> str:
         preemptive_behaviour=False,
     ).best()
     if match is None:
-        raise InputError(f"{source}: {_BINARY}")
+        raise NoPattern(f"{source}: {_BINARY}")
     return str(match)
 
 

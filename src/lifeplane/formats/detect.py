@@ -109,15 +109,17 @@ def _by_rows(text: str) -> Detected | None:
             return Detected("apgcode", text, at)
         elif re.fullmatch(_RLE_ROW, line) and _has_runs(text, at):
             return Detected("rle", text, at)
-        elif inline := RLE_HEADER.search(line[:1000]) or (
-            "!" in line and re.search(_RLE_IN_LINE, line)
-        ):
+        elif inline := RLE_HEADER.search(line[:1000]) or _runs_in(line):
             return Detected("rle", text, at + inline.start())
         elif line[0] not in ".*" and re.fullmatch(rf"{RULER}|#\s.*", line):
             found = found or Detected("loose", text, at)
         elif not is_prose(line) or re.compile(LIST).match(text, at) or line.startswith('{"'):
             return found if found and found.reader == "life" else Detected("loose", text, at)
     return found
+
+
+def _runs_in(line: str) -> re.Match[str] | None:
+    return re.search(_RLE_IN_LINE, line) if "!" in line else None
 
 
 def _has_runs(text: str, start: int) -> bool:

@@ -53,7 +53,9 @@ def _take_keys(sheet: Sheet, pairs: tuple[tuple[str, Any], ...], at: int) -> Non
             sheet.prose.append(Line(at, key))
             _take_rows(sheet, value if is_list else text.split("\n"), at + 1)
         else:
-            raise source.error(f"the key {quoted(key)} has no meaning here; remove it", at)
+            has_cells = re.search(rf'(?i)\[\s*+[\[{{\d]|"(?:{_CELLS})"', source.text)
+            refusal = source.error if has_cells else source.no_pattern
+            raise refusal(f"the key {quoted(key)} has no meaning here; remove it", at)
 
 
 def _take_rows(sheet: Sheet, rows: list[Any], at: int) -> None:

@@ -133,6 +133,7 @@ def _take_setting(sheet: Sheet, at: int, text: str) -> int:
     if not (found := re.match(_SETTING, text)) or not (name := setting_named(found[1])):
         return 0
     value = (found[2] or found[3]).strip("\"',;}[] \t")
+    value = value.strip("()") if name == "size" else value
     is_number = size_in(value) if name in ("rows", "columns", "size") else re.match(r"-?\d", value)
     if not (is_number or name in ("rule", "boundary")) or text.lower() == "t = 0":
         return 0
@@ -144,7 +145,7 @@ def _take_setting(sheet: Sheet, at: int, text: str) -> int:
 def size_in(text: str, sides: int = 2) -> list[str]:
     """The sides in a line such as `5 10`, `5x10` or `5 10 100`, and then the generations."""
     others = rf"(?:[\s,;x×]+{_SIDE})?" * (sides - 1)
-    line = text[:_LONGEST_SETTING].replace('"', "").strip("(),; \t")
+    line = text[:_LONGEST_SETTING].replace('"', "").strip(",; \t")
     found = re.fullmatch(rf"(?i){_SIDE}{others}(?:[\s,;]+{_COUNT})?", line)
     return [number for number in found.groups() if number] if found else []
 

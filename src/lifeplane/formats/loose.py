@@ -113,7 +113,12 @@ def _take_size(sheet: Sheet, states: int) -> tuple[tuple[int, int], int | None, 
     while rows and not rows[0].in_list and (found := size_in(rows[0].text)):
         if len(rows) == 1 and len(found) > 1 and min(map(len, found)) and int(found[0]) >= states:
             raise sheet.source.error("this line gives a size, but no rows follow it", rows[0].at)
-        if len(rows) == 1 or len(numbers + found) > 3 or _could_be_cells(rows, states):
+        if (
+            len(rows) == 1
+            or len(numbers + found) > 3
+            or (numbers + found)[1:] == ["0"]
+            or _could_be_cells(rows, states)
+        ):
             break
         numbers += found
         del rows[0]

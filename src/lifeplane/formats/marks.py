@@ -64,6 +64,8 @@ def without_rulers(rows: list[Line]) -> list[Line]:
     marks |= {" ", *(_PLAINTEXT if "." in marks else "")}
     foreign = {text for text, row in doubtful.items() if not marks_in(row.cells) <= marks}
     dropped = {text for text in foreign if "#" not in marks or re.fullmatch(RULER, text.strip())}
+    if not marks & {"0", "1"}:  # In a picture, stars may be meant as live cells.
+        dropped -= {text for text in dropped if not text.strip("*+ ")}
     return [row for row in rows if row.text not in dropped]
 
 
@@ -79,7 +81,7 @@ def states_of_marks(sheet: Sheet, rows: list[Line]) -> dict[str, int]:
         return {mark: state for mark, state in numbers.items() if state >= 0}
     if dead in ".·" and live in _PLAINTEXT:
         return {mark: _PLAINTEXT[mark] for mark in marks if mark in _PLAINTEXT}
-    if dead not in _LOOKS or live in "[](){}<>?/\\:=":
+    if dead not in _LOOKS or live in "[](){}<>?/\\:=,;23456789":
         cause = f"{quoted(rows[0].text.strip())} starts no pattern in a known format"
         raise sheet.source.no_pattern(cause, rows[0].at)
     if dead.lower() == live.lower():

@@ -26,6 +26,8 @@ def choose_rule(source: Source, notes: Notes) -> Rule:
         _take_rule_from_above(source, notes)
     embedded = embedded_rule(source, notes)
     stated = (notes.rule or "").strip()
+    if isinstance(wanted := source.rule or stated, str):
+        embedded = embedded or source.find_rule(wanted.partition(":")[0].strip())
     if source.rule is not None:
         # Only the board matters now, so that a file with an unknown rule can still be opened.
         stated = f"{LIFE}:{stated.partition(':')[2]}" if ":" in stated else ""

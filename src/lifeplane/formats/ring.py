@@ -21,7 +21,7 @@ from lifeplane.formats.source import Source, quoted
 MAX_CELLS = 10**9
 MAX_RINGS = 10**6
 
-_SHORTEST_HIDDEN_ROW = 4  # A title may hold a number such as 101.
+_LONGEST_IN_TITLE = 3  # A title may hold a number such as 101.
 _LONGEST_NUMBER = 200
 _ONE_ROW = "a ring is one row or one column"
 # A million short lines would take seconds to label one by one. The first three may be sizes.
@@ -67,7 +67,7 @@ def read_ring(data: bytes | str, name: str) -> RingInput:
         raise sheet.source.error(f"this is a list of lists; {_ONE_ROW}", first.at)
     elif first.separator not in " " and not first.text.rstrip().endswith(","):
         raise sheet.source.error(f"this table has rows and columns; {_ONE_ROW}", first.at)
-    elif not stated and len(rings[0].cells) > 1 and _run_of(first)[0] not in "01":
+    elif not stated and len(cells) > len(rows) and _run_of(first)[0] not in "01":
         raise sheet.source.error(f"this picture has several rows; {_ONE_ROW}", first.at)
     elif len({_run_of(row)[0] in "01" for row in rows}) > 1:
         raise sheet.source.error("these rows mix digits with a drawing", rows[-1].at)
@@ -136,7 +136,7 @@ def _rings_in_rows(sheet: Sheet, asked: list[str]) -> tuple[list[Line], list[Rin
             row, column = source.text.count("\n", 0, at) + 1, at - source.text.rfind("\n", 0, at)
             cause = f"a ring's cells are {' and '.join([*states][-2:])}, not {wrong!r}"
             raise InputError(f"{source.name}, line {row}, column {column}: {cause}")
-    marks.check_prose(sheet, runs, states, _SHORTEST_HIDDEN_ROW)
+    marks.check_prose(sheet, runs, states, max(2, min(len(runs[0].cells), _LONGEST_IN_TITLE + 1)))
     for line in (*sheet.prose, *sheet.comments):
         for number in re.findall(r"(?i)\brule\W{0,3}w?(\d+)\b", line.text):
             sheet.set("rule", line.at, number)
@@ -157,7 +157,7 @@ def _check_no_field_is_empty(sheet: Sheet, rows: list[Line]) -> None:
         tail = row.text[len(row.text.rstrip(',;"\t ')) :].replace(" ", "")
         is_short = tail and row.separator and header.count(row.separator) == len(row.cells)
         is_open = row.cells and len(tail.strip('"')) > 1 and not has_padding
-        has_hole = not isinstance(row.cells, str) and "" in row.cells
+        has_hole = row.cells == "" or (not isinstance(row.cells, str) and "" in row.cells)
         if row.margin or has_hole or tail.endswith('""') or is_short or is_open:
             raise sheet.source.error("a field is empty; write 0 for a dead cell", row.at)
         if ";" in row.text and re.search("[0-9],[0-9]", row.text) and row.cells:

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
 from lifeplane.core.counts import MAX_DIGITS
-from lifeplane.core.text import shortened
+from lifeplane.core.text import NoPattern, shortened
 from lifeplane.errors import InputError, LimitError
 from lifeplane.rules import LIFE, Rule
 from lifeplane.runtime.interrupts import Progress
@@ -20,17 +20,13 @@ DATE = r"(?:19|20)\d\d[-/. ]\d\d[-/. ]\d\d\b|\d\d?[-/.]\d\d?[-/.](?:19|20)\d\d\b
 SPELT_CELL = r"(?i:\b(?:true|false|null|none|nan|n/?a|inf)\b|#[A-Z/0]++[!?]|#N/A|(?<=\d)e[-+]?\d)"
 
 
-class NoPattern(InputError):
-    """The input is some other kind of file, and not a pattern with a fault in it."""
-
-
 @dataclass(frozen=True)
 class Source:
     """A file's text, with the rule and boundary that the caller wants in place of its own.
 
     A place in the text is an offset. It becomes a line number only when an error needs one.
     `whole_text` also has what stood around the pattern, such as a post's other code blocks.
-    The pattern begins at `start`.
+    The pattern begins at `start`. `find_rule` looks among the other files of its zip.
     """
 
     name: str
@@ -43,6 +39,7 @@ class Source:
     default_rule: Rule = LIFE
     whole_text: str = ""
     start: int = 0
+    find_rule: Callable[[str], Rule | None] = lambda _name: None
 
     def with_text(self, text: str) -> Source:
         return replace(self, text=text)
