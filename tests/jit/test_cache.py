@@ -124,19 +124,30 @@ def test_the_folder_of_another_user_is_not_used(tmp_path, monkeypatch):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs the pwd module")
-@pytest.mark.parametrize("chosen", ["", "~/code"])
-def test_with_no_home_folder_nothing_is_kept(project, monkeypatch, chosen):
+@pytest.mark.parametrize(
+    ("chosen", "first"),
+    [
+        ("", ""),
+        ("~/code", ""),
+        ("", "import os; os.environ['HOME'] = os.path.abspath('missing')"),
+        # As older releases of platformdirs do.
+        ("", "import platformdirs as p; p.user_cache_dir = lambda *_, **__: '~/.cache/lifeplane'"),
+    ],
+)
+def test_with_no_home_folder_nothing_is_kept(project, monkeypatch, chosen, first):
     monkeypatch.chdir(project)
     monkeypatch.delenv("HOME", raising=False)
-    before = set(project.iterdir())
+    (project / "~").mkdir()
+    before = set(project.rglob("*"))
     done = python(
-        "import pwd; pwd.getpwuid = {}.__getitem__" + RUN,
+        "import pwd; pwd.getpwuid = {}.__getitem__\n" + first + RUN,
         PYTHONPATH=search_path(project),
+        PYTHONDONTWRITEBYTECODE=1,
         LIFEPLANE_CACHE=chosen,
         XDG_CACHE_HOME="",
     )
     assert (done.stdout, done.stderr) == ("42 True\n", "")
-    assert set(project.iterdir()) == before
+    assert set(project.rglob("*")) == before
 
 
 def test_processes_that_start_together(project, monkeypatch):

@@ -59,7 +59,9 @@ def folder() -> Path | None:
         import platformdirs
 
         usual = Path(platformdirs.user_cache_dir("lifeplane", appauthor=False))
-        if usual.is_absolute():  # Or else it still begins with "~".
+        # With no home folder it may still begin with "~", or with a name such as /nonexistent.
+        home = Path(os.path.expanduser("~"))  # noqa: PTH111 (Path's raises, though XDG's may serve)
+        if usual.is_absolute() and (home.is_dir() or not usual.is_relative_to(home)):
             return usual
     return None
 
