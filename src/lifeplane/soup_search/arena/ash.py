@@ -16,7 +16,7 @@ from lifeplane.soup_search.arena.board import (
     DURING_STEP,
     SoupBoard,
     cells_at,
-    cover,
+    list_bands,
     mixed,
 )
 from lifeplane.soup_search.arena.escapees import (
@@ -34,6 +34,7 @@ from lifeplane.soup_search.arena.planes import (
     TILE,
     Area,
     erase,
+    first_band,
     first_cell,
     isolated,
     longer_side,
@@ -63,8 +64,9 @@ def split_ash(board: SoupBoard, escapees: Escapees, ash: AshParts) -> bool:
     ash.size = 0
     for index in range(escapees.count):
         _add_sprite(ash, escapees.ships[index].start)
-    for number in range(cover(board.occupied, 1, board.places)):
-        strip, top = board.places[number].strip, board.places[number].band * BAND
+    bands = list_bands(board.occupied, board.tiles)
+    for number in range(len(bands)):
+        strip, top = bands[number].strip, first_band(bands[number]) * BAND
         for y in range(top, top + BAND):
             while board.envelope[word_index(strip, y)]:
                 x = strip * TILE + trailing_zeros(board.envelope[word_index(strip, y)]) - STRIDE

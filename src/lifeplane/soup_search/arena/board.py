@@ -2,9 +2,11 @@
 
 A step is four generations, from one plane into the other. A band sleeps through a step if nothing
 within four cells of it changed in the step before, so blinkers sleep as still lifes do. A sleeping
-band is the same in both planes. Tiles are not on a grid: each step slides them along their strips
-to cover the waking bands, which takes a fifth fewer of them. The outermost strips and sections
-stay empty, and waking one ends the run.
+band is the same in both planes. The board keeps the bands that are stirred, by a change in them or
+close beside them; those and the bands above and below are awake.
+
+Tiles are not on a grid: each step lays them afresh along the strips to cover the awake bands. The
+outermost strips and sections stay empty, and waking one ends the run.
 """
 
 from __future__ import annotations
@@ -21,14 +23,17 @@ from lifeplane.jit import (
     compiled,
     inlined,
     leading_zeros,
+    popcount,
     shift_right,
     signed,
     trailing_zeros,
+    vector_lanes,
     wrapping_add,
     wrapping_multiply,
 )
 from lifeplane.soup_search.arena.planes import (
     BAND,
+    MAX_TILE_BANDS,
     PLANE_WORDS,
     RUN_WORDS,
     SECTION_BANDS,
@@ -38,19 +43,18 @@ from lifeplane.soup_search.arena.planes import (
     TILE,
     TILE_BANDS,
     Area,
-    BandRef,
+    Tile,
     band_index,
     clear_tile,
+    first_band,
     grown,
     population_of,
 )
 from lifeplane.soup_search.arena.stencil import CHANGED, LEFT_CHANGED, OCCUPIED, RIGHT_CHANGED
 
-_STACKS_AT_ONCE = 3
-
 
 class Bands(Record):
-    """A set of bands. A panel is one strip of one section, and has a bit for each band."""
+    """A set of bands. A panel has a bit for each."""
 
     panels: Annotated[Span[I64], SECTIONS * STRIPS]
     strips: Annotated[Span[I64], SECTIONS]  # in each section, at least the panels that have any
@@ -60,6 +64,22 @@ class Bands(Record):
 @inlined
 def _without_lowest(bits: int) -> int:
     return bits & wrapping_add(bits, -1)
+
+
+@inlined
+def _lowest(bits: int) -> int:
+    return bits ^ _without_lowest(bits)
+
+
+@inlined
+def _rotated(bits: int, places: int) -> int:
+    return bits << places % 64 | shift_right(bits, -places % 64)
+
+
+@inlined
+def near(bands: int) -> int:
+    """Those of a panel that are among these, or next to one."""
+    return bands | bands << 1 | shift_right(bands, 1)
 
 
 @inlined
@@ -100,31 +120,61 @@ def remove_all(bands: Bands) -> None:
 
 
 @compiled
-def cover(bands: Bands, height: int, places: Span[BandRef]) -> int:
-    """List the tops of stacks of `height` bands that cover a set, and return how many."""
+def list_bands(bands: Bands, tiles: Span[Tile]) -> Span[Tile]:
+    """A tile for each, though not one that can be stepped."""
     count = 0
     for section in range(_first_section(bands), _section_stop(bands)):
         strips = bands.strips[section]
         while strips:
             strip, strips = trailing_zeros(strips), _without_lowest(strips)
-            count = _cover_panel(bands, section, strip, height, places, count)
-    return count
+            bits = bands.panels[section * STRIPS + strip]
+            while bits:
+                tile = tiles[count]
+                tile.strip, tile.section, tile.bands = strip, section, _lowest(bits)
+                bits = _without_lowest(bits)
+                count += 1
+    return tiles[0:count]
+
+
+@compiled
+def cover(bands: Bands, tiles: Span[Tile]) -> Span[Tile]:
+    """Lay tiles over a set of bands, and over those above and below them."""
+    count = lane = 0
+    for section in range(_first_section(bands), _section_stop(bands)):
+        strips = bands.strips[section]
+        while strips:
+            strip, strips = trailing_zeros(strips), _without_lowest(strips)
+            wanted = near(bands.panels[section * STRIPS + strip])
+            count, lane = _cover_panel(section, strip, wanted, tiles, count, lane)
+    return tiles[0:count]
 
 
 @inlined
 def _cover_panel(
-    bands: Bands, section: int, strip: int, height: int, places: Span[BandRef], count: int
-) -> int:
-    """Add to the first `count` places, and return the new count. No stack leaves its section."""
-    bits = bands.panels[section * STRIPS + strip]
-    while bits:
-        # A few at a time, keeping only the real ones, makes this loop easier to predict.
-        for _ in range(_STACKS_AT_ONCE):
-            top = min(trailing_zeros(bits), SECTION_BANDS - height)
-            places[count].strip, places[count].band = strip, section * SECTION_BANDS + top
-            count += bits != 0
-            bits &= ~(((1 << height) - 1) << top)
-    return count
+    section: int, strip: int, wanted: int, tiles: Span[Tile], count: int, lane: int
+) -> tuple[int, int]:
+    """Add to `count` tiles, the last of which end at `lane` of a vector, and return both anew.
+
+    The first tile in a wide vector is only as tall as it needs to be, and the second takes the
+    lanes that are left, if any. That needs an eighth fewer vectors than tiles of one height.
+    """
+    while wanted:
+        tile, top, next_lane = tiles[count], trailing_zeros(wanted), 0
+        if 2 * vector_lanes() < MAX_TILE_BANDS:
+            height = TILE_BANDS
+        elif lane:
+            height = MAX_TILE_BANDS - lane
+        else:
+            unbroken = wanted & ~wrapping_add(wanted, _lowest(wanted))
+            height = min(popcount(unbroken), MAX_TILE_BANDS)
+            next_lane = min(height + 2, MAX_TILE_BANDS)
+        top = min(top, SECTION_BANDS - height)
+        tile.strip, tile.section = strip, section
+        tile.bands = ((1 << height % 64) - 1) << top % 64
+        tile.lane_zero = section * SECTION_BANDS + top - 1 - lane
+        wanted &= ~tile.bands
+        count, lane = count + 1, next_lane
+    return count, lane
 
 
 @compiled
@@ -151,21 +201,20 @@ OUTERMOST = signed(1 | 1 << 63)  # of the strips, or of the bands in a panel
 # Sets of generations, counted from the start of a step, with a bit each.
 DURING_STEP, AFTER_STEP = (1 << STRIDE) - 1, 1 << STRIDE
 
-_WHOLE_TILE = (1 << TILE_BANDS) - 1
 _MIXER = signed(0x9E3779B97F4A7C15)
 
 
 class SoupBoard(Record):
     planes: Annotated[Span[U32], 2 * PLANE_WORDS]
     envelope: Annotated[Span[U32], PLANE_WORDS]  # every cell that was alive while it was kept
-    schedules: Annotated[Span[Bands], 2]  # those awake in even and in odd steps
+    stirred: Bands
     occupied: Bands
-    touched: Bands  # all that this soup has woken
-    places: Annotated[Span[BandRef], SECTIONS * STRIPS * SECTION_BANDS]  # room to list any set
-    spare: Annotated[Span[BandRef], 1]  # for running something alone
+    touched: Bands  # all that this soup has stirred
+    tiles: Annotated[Span[Tile], SECTIONS * STRIPS * SECTION_BANDS]  # room to list any set
+    spare: Annotated[Span[Tile], 1]  # for running something alone
     steps: I64
     period: I64  # in steps, once it has settled; 0 if all of it sleeps
-    tiles_stepped: I64
+    bands_stepped: I64
     step_tiles: I64  # the addresses of the rule's routines
     envelope_tiles: I64
 
@@ -177,54 +226,55 @@ def cells_at(board: SoupBoard, step: int) -> Span[U32]:
 
 
 @inlined
-def awake_at(board: SoupBoard, step: int) -> Bands:
-    return board.schedules[step & 1]
-
-
-@inlined
 def awake_strips(board: SoupBoard) -> int:
     """The strips with anything awake in them; all of them if an outermost section is."""
-    awake, in_any_section = awake_at(board, board.steps), 0
-    for section in range(_first_section(awake), _section_stop(awake)):
-        in_any_section |= awake.strips[section]
-    return -1 if awake.strips[0] | awake.strips[SECTIONS - 1] else in_any_section
+    stirred, sections, strips = board.stirred, board.stirred.sections, 0
+    while sections:
+        strips |= stirred.strips[trailing_zeros(sections)]
+        sections = _without_lowest(sections)
+    return -1 if stirred.strips[0] | stirred.strips[SECTIONS - 1] else strips
 
 
 @compiled
 def step(board: SoupBoard) -> None:
     """No outermost strip may be among the `awake_strips`."""
-    count = _take_awake_tiles(board)
-    source, target = cells_at(board, board.steps), cells_at(board, board.steps + 1)
-    visit(board, AFTER_STEP, source, target, board.places[0:count])
+    tiles = _take_awake_tiles(board)
+    visit(board, AFTER_STEP, cells_at(board, board.steps), cells_at(board, board.steps + 1), tiles)
     board.steps += 1
-    board.tiles_stepped += count
-    waking = awake_at(board, board.steps)
-    for number in range(count):
-        _wake_neighbours(board.places[number], board.occupied, waking)
+    for number in range(len(tiles)):
+        _note_changes(tiles[number], board.occupied, board.stirred)
 
 
 @inlined
-def _take_awake_tiles(board: SoupBoard) -> int:
-    """Empty the set of awake bands into `touched`, and `cover` it with tiles on the way."""
-    awake, count = awake_at(board, board.steps), 0
-    for section in range(_first_section(awake), _section_stop(awake)):
-        strips, awake.strips[section] = awake.strips[section], 0
+def _take_awake_tiles(board: SoupBoard) -> Span[Tile]:
+    """Empty the stirred bands into `touched`, and `cover` them on the way.
+
+    What is awake leaves `occupied`, until the step shows what it holds.
+    """
+    stirred, sections = board.stirred, board.stirred.sections
+    board.touched.sections |= sections
+    board.occupied.sections |= sections
+    count = lane = 0
+    while sections:
+        section, sections = trailing_zeros(sections), _without_lowest(sections)
+        strips, stirred.strips[section] = stirred.strips[section], 0
         board.touched.strips[section] |= strips
         board.occupied.strips[section] |= strips
         while strips:
             strip, strips = trailing_zeros(strips), _without_lowest(strips)
-            count = _cover_panel(awake, section, strip, TILE_BANDS, board.places, count)
             panel = section * STRIPS + strip
-            board.touched.panels[panel] |= awake.panels[panel]
-            awake.panels[panel] = 0
-    for each in (board.touched, board.occupied, awake_at(board, board.steps + 1)):
-        each.sections |= awake.sections
-    return count
+            bands, stirred.panels[panel] = stirred.panels[panel], 0
+            awake = near(bands)
+            board.touched.panels[panel] |= bands
+            board.occupied.panels[panel] &= ~awake
+            board.bands_stepped += popcount(awake)
+            count, lane = _cover_panel(section, strip, awake, board.tiles, count, lane)
+    return board.tiles[0:count]
 
 
 @inlined
 def visit(
-    board: SoupBoard, generations: int, source: Span[U32], target: Span[U32], tiles: Span[BandRef]
+    board: SoupBoard, generations: int, source: Span[U32], target: Span[U32], tiles: Span[Tile]
 ) -> None:
     """Write some tiles as they are `AFTER_STEP`, or add their cells of earlier generations."""
     routine = board.step_tiles if generations == AFTER_STEP else board.envelope_tiles
@@ -233,36 +283,30 @@ def visit(
 
 
 @inlined
-def _wake_neighbours(tile: BandRef, occupied: Bands, waking: Bands) -> None:
-    """Note which bands of a stepped tile are occupied, and wake those near its changes."""
-    strip, section, top = tile.strip, tile.band // SECTION_BANDS, tile.band % SECTION_BANDS
-    mask, panel = tile.change_mask, section * STRIPS + strip
-    others = occupied.panels[panel] & ~(_WHOLE_TILE << top)
-    occupied.panels[panel] = others | ((mask >> OCCUPIED) & _WHOLE_TILE) << top
-    left = ((mask >> LEFT_CHANGED) & _WHOLE_TILE) << top
-    middle = ((mask >> CHANGED) & _WHOLE_TILE) << top
-    right = ((mask >> RIGHT_CHANGED) & _WHOLE_TILE) << top
-    add_abreast(waking, section, strip, _near(left), _near(middle), _near(right))
+def _note_changes(tile: Tile, occupied: Bands, stirred: Bands) -> None:
+    """Note which bands of a stepped tile are occupied, and stir those that its changes reach."""
+    strip, section, bands = tile.strip, tile.section, tile.bands
+    mask = _rotated(tile.change_mask, tile.lane_zero)  # A lane's bit is now at its band.
+    left = _rotated(mask, -LEFT_CHANGED) & bands
+    middle = _rotated(mask, -CHANGED) & bands
+    right = _rotated(mask, -RIGHT_CHANGED) & bands
+    occupied.panels[section * STRIPS + strip] |= _rotated(mask, -OCCUPIED) & bands
+    add_abreast(stirred, section, strip, left, middle, right)
     if middle & OUTERMOST:  # The first and last bands also wake one in the next section.
         last = SECTION_BANDS - 1
-        add_abreast(waking, section - 1, strip, left << last, middle << last, right << last)
-        add_abreast(waking, section + 1, strip, left < 0, middle < 0, right < 0)
-        waking.sections |= (middle & 1) << (section - 1) | (middle < 0) << (section + 1)
-
-
-@inlined
-def _near(changes: int) -> int:
-    return changes | changes << 1 | shift_right(changes, 1)
+        add_abreast(stirred, section - 1, strip, left << last, middle << last, right << last)
+        add_abreast(stirred, section + 1, strip, left < 0, middle < 0, right < 0)
+        stirred.sections |= (middle & 1) << (section - 1) | (middle < 0) << (section + 1)
 
 
 @compiled
 def note_edit(board: SoupBoard, area: Area) -> None:
-    """Wake the bands that can see an area, and find which of them are occupied."""
+    """Stir the bands that can see an area, and find which of them are occupied."""
     cells, seen = cells_at(board, board.steps), grown(area, STRIDE)
     for strip in range(seen.left // TILE, (seen.right - 1) // TILE + 1):
         for band in range(seen.top // BAND, (seen.bottom - 1) // BAND + 1):
             section, bit = band // SECTION_BANDS, 1 << band % SECTION_BANDS
-            add(awake_at(board, board.steps), section, strip, bit)
+            add(board.stirred, section, strip, bit)
             add(board.touched, section, strip, bit)
             board.occupied.panels[section * STRIPS + strip] &= ~bit
             if population_of(cells, strip, band, 1):
@@ -281,29 +325,29 @@ def population_and_hash(board: SoupBoard) -> tuple[int, int]:
     """The population, and a hash of the cells where they lie."""
     cells = cells_at(board, board.steps)
     population = digest = 0
-    for number in range(cover(board.occupied, 1, board.places)):
-        place = board.places[number]
-        population += population_of(cells, place.strip, place.band, 1)
-        index = band_index(place.strip, place.band)
+    bands = list_bands(board.occupied, board.tiles)
+    for number in range(len(bands)):
+        index = band_index(bands[number].strip, first_band(bands[number]))
         upper = cells[index] << 32 | cells[index + RUN_WORDS]
         lower = cells[index + 2 * RUN_WORDS] << 32 | cells[index + 3 * RUN_WORDS]
+        population += popcount(upper) + popcount(lower)
         digest = mixed(digest, mixed(mixed(mixed(0, index), upper), lower))
     return population, digest
 
 
 @compiled
 def extend_envelope(board: SoupBoard, where: Bands) -> None:
-    """Add to the envelope what these bands will hold during the next step."""
-    tiles = board.places[0 : cover(where, TILE_BANDS, board.places)]
+    """Add to the envelope what these bands and those `near` will hold during the next step."""
+    tiles = cover(where, board.tiles)
     visit(board, DURING_STEP, cells_at(board, board.steps), board.envelope, tiles)
 
 
 @compiled
 def clear(board: SoupBoard) -> None:
-    for number in range(cover(board.touched, TILE_BANDS, board.places)):
-        place = board.places[number]
+    tiles = cover(board.touched, board.tiles)
+    for number in range(len(tiles)):
         for plane in (cells_at(board, 0), cells_at(board, 1), board.envelope):
-            clear_tile(plane, place.strip, place.band)
-    for each in (board.touched, board.occupied, awake_at(board, 0), awake_at(board, 1)):
+            clear_tile(plane, tiles[number].strip, first_band(tiles[number]))
+    for each in (board.touched, board.occupied, board.stirred):
         remove_all(each)
-    board.steps = board.tiles_stepped = 0
+    board.steps = board.bands_stepped = 0

@@ -14,7 +14,6 @@ from lifeplane.soup_search.arena.board import (
     AFTER_STEP,
     DURING_STEP,
     SoupBoard,
-    awake_at,
     bounding_area,
     cells_at,
     note_edit,
@@ -28,6 +27,7 @@ from lifeplane.soup_search.arena.planes import (
     STRIDE,
     STRIPS,
     TILE,
+    TILE_BANDS,
     WIDTH,
     Area,
     area_of_band,
@@ -101,7 +101,9 @@ def run_alone(board: SoupBoard, generations: int, sprite: Sprite, result: Sprite
     clear_tile(source, SPARE_STRIP, _SPARE_BAND)
     clear_tile(target, SPARE_STRIP, _SPARE_BAND)
     flip(sprite, source, _SPARE_X, _SPARE_Y)
-    board.spare[0].strip, board.spare[0].band = SPARE_STRIP, _SPARE_BAND
+    tile = board.spare[0]
+    tile.strip, tile.lane_zero = SPARE_STRIP, _SPARE_BAND - 1
+    tile.bands = ((1 << TILE_BANDS) - 1) << _SPARE_BAND
     visit(board, generations, source, target, board.spare)
     start = Area(_SPARE_X, _SPARE_Y, _SPARE_X + sprite.width, _SPARE_Y + sprite.height)
     area = shrunk_to_cells(target, grown(start, STRIDE))
@@ -212,14 +214,14 @@ def _edge_of(area: Area, side: int) -> Area:
 
 @compiled
 def _moving_band(board: SoupBoard, line: Area) -> tuple[int, int]:
-    """An occupied band on a line of cells; (0, 0) if one there sleeps, as no ship does."""
-    awake, found = awake_at(board, board.steps), (0, 0)
+    """An occupied band on a line of cells; (0, 0) if one there is not stirred, as ships are."""
+    found = 0, 0
     top, bottom = line.top // BAND, (line.bottom - 1) // BAND
     on_line = 1 << top % SECTION_BANDS if top == bottom else -1
     for section in range(top // SECTION_BANDS, bottom // SECTION_BANDS + 1):
         for strip in range(line.left // TILE, (line.right - 1) // TILE + 1):
             bands = board.occupied.panels[section * STRIPS + strip] & on_line
-            if bands & ~awake.panels[section * STRIPS + strip]:
+            if bands & ~board.stirred.panels[section * STRIPS + strip]:
                 return 0, 0
             if bands:
                 found = strip, section * SECTION_BANDS + trailing_zeros(bands)

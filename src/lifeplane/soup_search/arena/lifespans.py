@@ -13,7 +13,6 @@ from lifeplane.soup_search.arena.board import (
     AFTER_STEP,
     OUTERMOST,
     SoupBoard,
-    awake_at,
     awake_strips,
     cells_at,
     cover,
@@ -30,7 +29,7 @@ from lifeplane.soup_search.arena.escapees import (
     flip,
     run_alone,
 )
-from lifeplane.soup_search.arena.planes import BAND, STRIDE, TILE, TILE_BANDS, word_index
+from lifeplane.soup_search.arena.planes import BAND, STRIDE, TILE, first_band, word_index
 
 
 @compiled
@@ -69,12 +68,12 @@ def lifespan_from(changes: Span[I64], first: int, period: int) -> int:
 @compiled
 def _hash_of_awake(board: SoupBoard, when: int, phase: int) -> int:
     """Of the tiles that are awake now, `phase` generations after the start of step `when`."""
-    tiles = board.places[0 : cover(awake_at(board, board.steps), TILE_BANDS, board.places)]
+    tiles = cover(board.stirred, board.tiles)
     visit(board, 1 << phase, cells_at(board, when), board.envelope, tiles)
     total = 0
     for number in range(len(tiles)):
-        strip, top = tiles[number].strip, tiles[number].band * BAND
-        for y in range(top, top + TILE):
+        strip, top = tiles[number].strip, first_band(tiles[number]) * BAND
+        for y in range(top, top + popcount(tiles[number].bands) * BAND):
             index = word_index(strip, y)
             total = wrapping_add(total, _hash_of_row(strip, y, board.envelope[index] >> STRIDE))
             board.envelope[index] = 0  # Tiles may overlap, and no row may count twice.

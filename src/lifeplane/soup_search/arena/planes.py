@@ -2,8 +2,8 @@
 
 A strip is 24 columns wide and has a word for each row, with column c in bit c + 4, which leaves
 room for the stencil's margins. Its rows are dealt out into four runs, so that a vector read from
-each run gives 32 rows in which the row below is the same lane of the next vector. Four rows that
-share a lane are a band, any six bands in a row are a tile, and each 64 bands are a section.
+each run gives rows of which the row below is the same lane of the next vector. Four rows that
+share a lane are a band, each 64 bands are a section, and a strip of one section is a panel.
 """
 
 from __future__ import annotations
@@ -27,7 +27,8 @@ STRIDE = 4  # generations in a step, and so the width of a tile's margin
 ROW_MASK = ((1 << TILE) - 1) << STRIDE
 _BAND_BITS = 2
 BAND = 1 << _BAND_BITS
-TILE_BANDS = TILE // BAND
+TILE_BANDS = TILE // BAND  # With its margins, a tile of this height fills 256 bits;
+MAX_TILE_BANDS = 2 * TILE_BANDS + 2  # and one of this height, 512.
 
 # A word has a bit for each strip, or for each band of a section.
 STRIPS = SECTION_BANDS = 64
@@ -40,12 +41,14 @@ SPARE_STRIP = STRIPS + 2  # beyond the arena's reach, for running something alon
 PLANE_WORDS = (SPARE_STRIP + 3) * STRIP_WORDS
 
 
-class BandRef(Record):
-    """A band, or the tile that starts there."""
+class Tile(Record):
+    """Some bands in a row, in one panel, and their place in a vector."""
 
     strip: U32
-    band: U32
-    change_mask: I64  # what became of the tile in a step
+    section: U32
+    bands: I64  # a bit for each
+    lane_zero: I64  # the band that would lie in the vector's first lane
+    change_mask: I64  # what became of the whole vector in a step
 
 
 class Area(NamedTuple):
@@ -84,6 +87,11 @@ def band_index(strip: int, band: int) -> int:
 
 
 @inlined
+def first_band(tile: Tile) -> int:
+    return tile.section * SECTION_BANDS + trailing_zeros(tile.bands)
+
+
+@inlined
 def word_index(strip: int, y: int) -> int:
     # Dividing a number that might be negative would cost several times as much as these.
     return band_index(strip, y >> _BAND_BITS) + (y & (BAND - 1)) * RUN_WORDS
@@ -108,8 +116,9 @@ def flip_row(plane: Span[U32], x: int, y: int, cells: int) -> None:
 
 @inlined
 def clear_tile(plane: Span[U32], strip: int, top: int) -> None:
+    """Of the greatest height."""
     for run in range(BAND):
-        for band in range(TILE_BANDS):
+        for band in range(MAX_TILE_BANDS):
             plane[band_index(strip, top + band) + run * RUN_WORDS] = 0
 
 

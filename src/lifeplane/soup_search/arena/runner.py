@@ -22,7 +22,6 @@ from lifeplane.soup_search.arena.ash import (
 from lifeplane.soup_search.arena.board import (
     OUTERMOST,
     SoupBoard,
-    awake_at,
     awake_strips,
     cells_at,
     clear,
@@ -60,8 +59,8 @@ MAX_SIDE = 256  # of a soup
 
 _REPEAT_CHECK_STEPS = 3 * LIFT_STEPS
 # These keep a call to a fraction of a second, whatever the rule.
-_MAX_TILE_STEPS_PER_SOUP = 4_000_000
-_MAX_TILE_STEPS_PER_CALL = 1_000_000
+_MAX_BAND_STEPS_PER_SOUP = 22_000_000
+_MAX_BAND_STEPS_PER_CALL = 5_000_000
 _FIRST_STEPS_EXAMINED = 16  # Most soups are seen to have settled within this many steps.
 
 
@@ -125,7 +124,7 @@ def _record_envelope(board: SoupBoard, period: int) -> int:
     for _ in range(period):
         if awake_strips(board) & OUTERMOST:
             return OUTGROWN
-        extend_envelope(board, awake_at(board, board.steps))
+        extend_envelope(board, board.stirred)
         step(board)
     return SETTLED
 
@@ -134,7 +133,7 @@ def _record_envelope(board: SoupBoard, period: int) -> int:
 def _is_taking_too_long(board: SoupBoard, escapees: Escapees) -> bool:
     return (
         board.steps * STRIDE >= MAX_GENERATIONS
-        or board.tiles_stepped > _MAX_TILE_STEPS_PER_SOUP
+        or board.bands_stepped > _MAX_BAND_STEPS_PER_SOUP
         or escapees.count == MAX_SHIPS
     )
 
@@ -184,10 +183,10 @@ def _run_soups(
     memory = memories[0]
     board, escapees, ash, shapes = memory.board, memory.escapees, memory.ash, memory.shapes
     forget_shapes(shapes)
-    done = tiles_stepped = 0
+    done = bands_stepped = 0
     while (
         done < len(outcomes)
-        and tiles_stepped < _MAX_TILE_STEPS_PER_CALL
+        and bands_stepped < _MAX_BAND_STEPS_PER_CALL
         and has_room_for_a_soup(shapes)
     ):
         size, outcome = len(soups) // len(outcomes), outcomes[done]
@@ -195,7 +194,7 @@ def _run_soups(
         _place(board, soup, width)
         outcome.fate = _settle(board, escapees)
         outcome.age = board.steps * STRIDE
-        tiles_stepped += board.tiles_stepped
+        bands_stepped += board.bands_stepped
         if outcome.fate == SETTLED and not split_ash(board, escapees, ash):
             outcome.fate = OUTGROWN
         if outcome.fate == SETTLED:

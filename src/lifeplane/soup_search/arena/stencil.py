@@ -1,8 +1,9 @@
 """Vector code that takes a list of tiles through four generations, in registers.
 
-A tile and a margin of four cells are a window of 32 rows of 32 bits: four vectors of eight lanes.
+A tile and a margin of four cells are a window: four vectors, with a row of 32 bits in each lane.
 Each generation spoils one more ring of the margin, and the tile itself stays exact. A vector of
-512 bits holds two windows end to end, where each spoils only the margin of the other.
+256 bits holds one window. One of 512 holds two end to end, which may differ in height, and each
+spoils only the margin of the other.
 """
 
 from __future__ import annotations
@@ -23,28 +24,26 @@ from lifeplane.soup_search.arena.planes import (
     STRIP_WORDS,
     TILE,
     TILE_BANDS,
-    BandRef,
+    Tile,
 )
 
-# A `change_mask` has four fields, which start at these bits and have a bit for each band of the
-# tile: changed near the left edge, changed anywhere, changed near the right edge, and occupied.
+# A `change_mask` has four fields, which start at these bits and have a bit for each lane: changed
+# near the left edge, changed anywhere, changed near the right edge, and occupied.
 LEFT_CHANGED, CHANGED, RIGHT_CHANGED, OCCUPIED = 0, 16, 32, 48
 
-_LANES = TILE_BANDS + 2
 _WORD_BYTES = 4
-# A tile's lanes are stored as two overlapping fours. Blending them into a whole vector would need
-# a load, which has to wait for the store of the tile above.
-_STORED_LANES = 4
-_STORES = (0, TILE_BANDS - _STORED_LANES)
+# Without AVX-512, a tile's lanes are stored as two overlapping fours. Blending them into a whole
+# vector would need a load, which has to wait for the store of the tile above.
+_STORES = range(1, 5), range(TILE_BANDS - 3, TILE_BANDS + 1)
 
 
 @routine
 def step_tiles(code: Code, circuits: tuple[Circuit, ...]) -> None:
     """Write each tile's cells of one step later in another plane, and leave its `change_mask`."""
-    *arguments, _ = code.arguments(5)
-    for group in _tile_groups(*arguments):
-        before, *_, after = _generations(group, circuits, STRIDE)
-        group.store(after)
+    source, target, tiles, count, _ = code.arguments(5)
+    for windows in _windows_by_vector(tiles, count):
+        before, *_, after = _generations(source, windows, circuits, STRIDE)
+        _store(target, windows, after)
         changes = reduce(operator.or_, map(operator.xor, before, after))
         left_edge = ((1 << STRIDE) - 1) << STRIDE
         change_mask = (
@@ -53,86 +52,85 @@ def step_tiles(code: Code, circuits: tuple[Circuit, ...]) -> None:
             | _lanes_with(changes, left_edge << (TILE - STRIDE)) << RIGHT_CHANGED
             | _lanes_with(reduce(operator.or_, after), ROW_MASK) << OCCUPIED
         )
-        for number, place in enumerate(group.places):
-            code.store(_field(place, "change_mask"), change_mask >> (number * _LANES + 1))
+        for window in windows:
+            code.store(_field(window.tile, "change_mask"), change_mask)
 
 
 @routine
 def envelope_tiles(code: Code, circuits: tuple[Circuit, ...]) -> None:
     """Add to another plane each cell of the tiles that is alive in one of the given generations."""
-    *arguments, generations = code.arguments(5)
+    source, target, tiles, count, generations = code.arguments(5)
     chosen = [((generations >> number) & 1) * -1 for number in range(STRIDE)]
-    for group in _tile_groups(*arguments):
-        windows = zip(_generations(group, circuits, STRIDE - 1), chosen, strict=True)
-        history = [[rows & mask for rows in window] for window, mask in windows]
-        history.append([_load(group.targets, 0, run) for run in range(BAND)])
-        group.store([reduce(operator.or_, phases) for phases in zip(*history, strict=True)])
+    for windows in _windows_by_vector(tiles, count):
+        phases = zip(_generations(source, windows, circuits, STRIDE - 1), chosen, strict=True)
+        history = [[rows & mask for rows in phase] for phase, mask in phases]
+        history.append([_load(target, windows, 0, run) for run in range(BAND)])
+        _store(target, windows, [reduce(operator.or_, run) for run in zip(*history, strict=True)])
 
 
-class _TileGroup(NamedTuple):
-    """The tiles that share a vector: the addresses of their places, and of their cells."""
-
-    places: list[Value]
-    sources: list[Value]
-    targets: list[Value]
-
-    def store(self, window: list[Value]) -> None:
-        picks = [
-            number * _LANES + 1 + band + lane
-            for number in range(len(self.targets))
-            for band in _STORES
-            for lane in range(_STORED_LANES)
-        ]
-        for run, rows in enumerate(window):
-            cells = (rows & ROW_MASK).shuffle(picks)
-            addresses = (
-                tile + (run * RUN_WORDS + band) * _WORD_BYTES
-                for tile in self.targets
-                for band in _STORES
-            )
-            for first, address in zip(range(0, len(picks), _STORED_LANES), addresses, strict=True):
-                cells.code.store(address, cells.shuffle(range(first, first + _STORED_LANES)))
+class _Window(NamedTuple):
+    tile: Value  # the address of its record
+    offset: Value  # of the vector's first lane, in bytes from the start of a plane
+    tile_lanes: Value  # a bit for each
 
 
-def _tile_groups(source: Value, target: Value, places: Value, count: Value) -> Iterator[_TileGroup]:
-    """The loop of both routines, over `count` tiles of two planes."""
-    code = source.code
-    at_once = 2 * code.lanes // _LANES
-    for first in code.range(0, count, at_once):
-        # A short group repeats its first tile, which just writes the same cells twice.
-        others = (first + number for number in range(1, at_once))
-        numbers = [first, *(other.compare("<", count).choose(other, first) for other in others)]
-        chosen = [places + number * BandRef.dtype().itemsize for number in numbers]
-        offsets = [_index_of(place) * _WORD_BYTES for place in chosen]
-        yield _TileGroup(chosen, [source + at for at in offsets], [target + at for at in offsets])
+def _windows_by_vector(tiles: Value, count: Value) -> Iterator[list[_Window]]:
+    """The loop of both routines."""
+    code, size = tiles.code, Tile.dtype().itemsize
+    at_once, end = 2 * code.lanes // (TILE_BANDS + 2), tiles + count * size
+    for first in code.range(tiles, end, at_once * size):
+        # A tile with no partner is repeated, which just writes the same cells twice.
+        others = (first + number * size for number in range(1, at_once))
+        chosen = [first, *(other.compare("<", end).choose(other, first) for other in others)]
+        yield list(map(_window_of, chosen))
 
 
-def _field(place: Value, name: str) -> Value:
-    fields = BandRef.dtype().fields
+def _field(tile: Value, name: str) -> Value:
+    fields = Tile.dtype().fields
     assert fields is not None
     offset: int = fields[name][1]
-    return place + offset
+    return tile + offset
 
 
-def _index_of(place: Value) -> Value:
-    strip, band = (place.code.load(_field(place, name), 32) for name in ("strip", "band"))
-    return (strip * STRIP_WORDS + band).resized(64)
+def _window_of(tile: Value) -> _Window:
+    strip = tile.code.load(_field(tile, "strip"), 32).resized(64)
+    bands, lane_zero = (tile.code.load(_field(tile, name), 64) for name in ("bands", "lane_zero"))
+    rotated = bands >> (lane_zero & 63) | bands << (lane_zero * -1 & 63)
+    return _Window(tile, (strip * STRIP_WORDS + lane_zero) * _WORD_BYTES, rotated)
 
 
-def _load(tiles: list[Value], strip: int, run: int) -> Value:
-    """One run beside each tile, with the bands above and below it, end to end."""
-    offset = (strip * STRIP_WORDS + run * RUN_WORDS - 1) * _WORD_BYTES
-    runs = [tile.code.load(tile + offset, 32, _LANES) for tile in tiles]
-    return runs[0].shuffle(range(2 * _LANES), runs[1]) if len(runs) == 2 else runs[0]
+def _bit_a_lane(bits: Value) -> Value:
+    return bits.resized(2 * bits.code.lanes).regrouped(1)
 
 
-def _generations(group: _TileGroup, circuits: Sequence[Circuit], count: int) -> list[list[Value]]:
-    """The windows around the tiles: now, and in each of the next generations."""
+def _load(plane: Value, windows: list[_Window], strip: int, run: int) -> Value:
+    """One run of the windows, end to end, or of a strip beside them."""
+    code, start = plane.code, plane + (strip * STRIP_WORDS + run * RUN_WORDS) * _WORD_BYTES
+    runs = [code.load(start + window.offset, 32, 2 * code.lanes) for window in windows]
+    first_with_margins = windows[0].tile_lanes * 2 + 0b11
+    return _bit_a_lane(first_with_margins).choose(*runs) if len(runs) == 2 else runs[0]
+
+
+def _store(plane: Value, windows: list[_Window], runs: list[Value]) -> None:
+    for run, rows in enumerate(runs):
+        cells, start = rows & ROW_MASK, plane + run * RUN_WORDS * _WORD_BYTES
+        for _, offset, tile_lanes in windows:
+            if len(windows) == 2:
+                plane.code.store_lanes(start + offset, cells, _bit_a_lane(tile_lanes))
+            else:
+                for lanes in _STORES:
+                    plane.code.store(start + offset + lanes[0] * _WORD_BYTES, cells.shuffle(lanes))
+
+
+def _generations(
+    plane: Value, windows: list[_Window], circuits: Sequence[Circuit], count: int
+) -> list[list[Value]]:
+    """The windows' runs: now, and in each of the next generations."""
     history = [
         [
-            _load(group.sources, -1, run) >> TILE
-            | _load(group.sources, 0, run)
-            | _load(group.sources, 1, run) << TILE
+            _load(plane, windows, -1, run) >> TILE
+            | _load(plane, windows, 0, run)
+            | _load(plane, windows, 1, run) << TILE
             for run in range(BAND)
         ]
     ]
