@@ -19,14 +19,7 @@ from lifeplane.soup_search.arena.board import (
     list_bands,
     mixed,
 )
-from lifeplane.soup_search.arena.escapees import (
-    SPRITE_SIDE,
-    Escapees,
-    Sprite,
-    run_alone,
-    same_shape,
-    take,
-)
+from lifeplane.soup_search.arena.escapees import Escapees, run_alone
 from lifeplane.soup_search.arena.planes import (
     BAND,
     HEIGHT,
@@ -42,6 +35,7 @@ from lifeplane.soup_search.arena.planes import (
     shrunk_to_cells,
     word_index,
 )
+from lifeplane.soup_search.arena.sprites import SPRITE_SIDE, Sprite, same_shape, take
 
 ASH_WORDS = 1 << 16
 
@@ -82,7 +76,7 @@ def _cut_out_group(board: SoupBoard, ash: AshParts, cell: Area) -> None:
     if longer_side(group) <= _SMALL_SIDE or not _cut_out_pieces(board, ash, group):
         ash.size = size_before
         _add_area(ash, cells, group)
-    erase(board.envelope, group)
+        erase(board.envelope, group)
     erase(cells, group)
 
 

@@ -50,6 +50,7 @@ from lifeplane.soup_search.arena.planes import (
     grown,
     population_of,
 )
+from lifeplane.soup_search.arena.sprites import Trial
 from lifeplane.soup_search.arena.stencil import CHANGED, LEFT_CHANGED, OCCUPIED, RIGHT_CHANGED
 
 
@@ -64,6 +65,12 @@ class Bands(Record):
 @inlined
 def _without_lowest(bits: int) -> int:
     return bits & wrapping_add(bits, -1)
+
+
+@inlined
+def _lanes() -> int:
+    """Of 32 bits, in a vector."""
+    return 2 * vector_lanes()
 
 
 @inlined
@@ -160,7 +167,7 @@ def _cover_panel(
     """
     while wanted:
         tile, top, next_lane = tiles[count], trailing_zeros(wanted), 0
-        if 2 * vector_lanes() < MAX_TILE_BANDS:
+        if _lanes() < MAX_TILE_BANDS:
             height = TILE_BANDS
         elif lane:
             height = MAX_TILE_BANDS - lane
@@ -170,7 +177,7 @@ def _cover_panel(
             next_lane = min(height + 2, MAX_TILE_BANDS)
         top = min(top, SECTION_BANDS - height)
         tile.strip, tile.section = strip, section
-        tile.bands = ((1 << height % 64) - 1) << top % 64
+        tile.bands = ((1 << height) - 1) << top
         tile.lane_zero = section * SECTION_BANDS + top - 1 - lane
         wanted &= ~tile.bands
         count, lane = count + 1, next_lane
@@ -201,6 +208,7 @@ OUTERMOST = signed(1 | 1 << 63)  # of the strips, or of the bands in a panel
 # Sets of generations, counted from the start of a step, with a bit each.
 DURING_STEP, AFTER_STEP = (1 << STRIDE) - 1, 1 << STRIDE
 
+_TRIALS_REMEMBERED = 512
 _MIXER = signed(0x9E3779B97F4A7C15)
 
 
@@ -212,6 +220,7 @@ class SoupBoard(Record):
     touched: Bands  # all that this soup has stirred
     tiles: Annotated[Span[Tile], SECTIONS * STRIPS * SECTION_BANDS]  # room to list any set
     spare: Annotated[Span[Tile], 1]  # for running something alone
+    trials: Annotated[Span[Trial], _TRIALS_REMEMBERED]  # by a hash of their start
     steps: I64
     period: I64  # in steps, once it has settled; 0 if all of it sleeps
     bands_stepped: I64
@@ -285,18 +294,24 @@ def visit(
 @inlined
 def _note_changes(tile: Tile, occupied: Bands, stirred: Bands) -> None:
     """Note which bands of a stepped tile are occupied, and stir those that its changes reach."""
-    strip, section, bands = tile.strip, tile.section, tile.bands
-    mask = _rotated(tile.change_mask, tile.lane_zero)  # A lane's bit is now at its band.
-    left = _rotated(mask, -LEFT_CHANGED) & bands
-    middle = _rotated(mask, -CHANGED) & bands
-    right = _rotated(mask, -RIGHT_CHANGED) & bands
-    occupied.panels[section * STRIPS + strip] |= _rotated(mask, -OCCUPIED) & bands
+    strip, section = tile.strip, tile.section
+    left = _bands_that(tile, LEFT_CHANGED)
+    middle = _bands_that(tile, CHANGED)
+    right = _bands_that(tile, RIGHT_CHANGED)
+    occupied.panels[section * STRIPS + strip] |= _bands_that(tile, OCCUPIED)
     add_abreast(stirred, section, strip, left, middle, right)
     if middle & OUTERMOST:  # The first and last bands also wake one in the next section.
         last = SECTION_BANDS - 1
         add_abreast(stirred, section - 1, strip, left << last, middle << last, right << last)
         add_abreast(stirred, section + 1, strip, left < 0, middle < 0, right < 0)
         stirred.sections |= (middle & 1) << (section - 1) | (middle < 0) << (section + 1)
+
+
+@inlined
+def _bands_that(tile: Tile, field: int) -> int:
+    """One field of a tile's `change_mask`, with each lane's bit moved to its band."""
+    mask = _rotated(tile.change_mask, tile.lane_zero)
+    return _rotated(mask, -field * _lanes()) & tile.bands
 
 
 @compiled

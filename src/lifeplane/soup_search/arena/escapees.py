@@ -9,13 +9,14 @@ from __future__ import annotations
 
 from typing import Annotated, NamedTuple
 
-from lifeplane.jit import I64, U32, Record, Span, compiled, inlined, trailing_zeros
+from lifeplane.jit import I64, Record, Span, compiled, inlined, trailing_zeros
 from lifeplane.soup_search.arena.board import (
     AFTER_STEP,
     DURING_STEP,
     SoupBoard,
     bounding_area,
     cells_at,
+    mixed,
     note_edit,
     visit,
 )
@@ -33,92 +34,71 @@ from lifeplane.soup_search.arena.planes import (
     area_of_band,
     clear_tile,
     first_cell,
-    flip_row,
     grown,
     isolated,
     longer_side,
     moved,
     population_of,
-    read_row,
     shrunk_to_cells,
 )
-
-SPRITE_SIDE = TILE - 2 * STRIDE  # What fits in this can't leave a tile in one step.
+from lifeplane.soup_search.arena.sprites import (
+    SPRITE_SIDE,
+    Sprite,
+    Trial,
+    area_of,
+    copy_sprite,
+    flip,
+    same_shape,
+    take,
+)
 
 _SPARE_BAND = 2
 _SPARE_X, _SPARE_Y = SPARE_STRIP * TILE + STRIDE, _SPARE_BAND * BAND + STRIDE
 
 
-class Sprite(Record):
-    """A few cells, and a box around them on the board."""
-
-    rows: Annotated[Span[U32], SPRITE_SIDE]
-    x: I64
-    y: I64
-    width: I64
-    height: I64
-
-
-@inlined
-def area_of(sprite: Sprite) -> Area:
-    return Area(sprite.x, sprite.y, sprite.x + sprite.width, sprite.y + sprite.height)
-
-
-@compiled
-def take(sprite: Sprite, plane: Span[U32], area: Area) -> None:
-    """Copy an area, no larger than `SPRITE_SIDE`, into a sprite."""
-    sprite.x, sprite.y = area.left, area.top
-    sprite.width, sprite.height = area.right - area.left, area.bottom - area.top
-    for row in range(sprite.height):
-        sprite.rows[row] = read_row(plane, area.left, area.right, area.top + row)
-
-
-@compiled
-def flip(sprite: Sprite, plane: Span[U32], x: int, y: int) -> None:
-    for row in range(sprite.height):
-        flip_row(plane, x, y + row, sprite.rows[row])
-
-
-@compiled
-def same_shape(a: Sprite, b: Sprite) -> bool:
-    differences = a.height ^ b.height
-    for row in range(a.height):
-        differences |= a.rows[row] ^ b.rows[row]
-    return differences == 0
-
-
-@compiled
-def copy_sprite(source: Sprite, copy: Sprite) -> None:
-    copy.x, copy.y, copy.width, copy.height = source.x, source.y, source.width, source.height
-    for row in range(SPRITE_SIDE):
-        copy.rows[row] = source.rows[row]
-
-
 @compiled
 def run_alone(board: SoupBoard, generations: int, sprite: Sprite, result: Sprite) -> bool:
-    """`visit` a sprite in the spare tile. False if the result is empty or too large."""
-    source, target = cells_at(board, 0), cells_at(board, 1)
+    """What `visit` makes of a sprite. False if that is empty or too large.
+
+    Nearly all are the same few ships and still lifes, so the answers are kept.
+    """
+    digest = generations
+    for row in range(sprite.height):
+        digest = mixed(digest, sprite.rows[row])
+    trial, x, y = board.trials[digest % len(board.trials)], sprite.x, sprite.y
+    if trial.generations != generations or not same_shape(trial.start, sprite):
+        copy_sprite(sprite, trial.start)
+        trial.generations = generations
+        _run_in_spare_tile(board, trial)
+    copy_sprite(trial.result, result)
+    result.x += x
+    result.y += y
+    return result.height > 0
+
+
+@compiled
+def _run_in_spare_tile(board: SoupBoard, trial: Trial) -> None:
+    source, target, sprite = cells_at(board, 0), cells_at(board, 1), trial.start
     clear_tile(source, SPARE_STRIP, _SPARE_BAND)
     clear_tile(target, SPARE_STRIP, _SPARE_BAND)
     flip(sprite, source, _SPARE_X, _SPARE_Y)
     tile = board.spare[0]
     tile.strip, tile.lane_zero = SPARE_STRIP, _SPARE_BAND - 1
     tile.bands = ((1 << TILE_BANDS) - 1) << _SPARE_BAND
-    visit(board, generations, source, target, board.spare)
+    visit(board, trial.generations, source, target, board.spare)
     start = Area(_SPARE_X, _SPARE_Y, _SPARE_X + sprite.width, _SPARE_Y + sprite.height)
     area = shrunk_to_cells(target, grown(start, STRIDE))
     if not 0 < longer_side(area) <= SPRITE_SIDE:
-        return False
-    x, y = sprite.x + area.left - _SPARE_X, sprite.y + area.top - _SPARE_Y
-    take(result, target, area)
-    result.x, result.y = x, y
-    return True
+        area = Area(0, 0, 0, 0)
+    take(trial.result, target, area)
+    trial.result.x -= _SPARE_X
+    trial.result.y -= _SPARE_Y
 
 
 MAX_SHIPS = 1024
-LIFT_STEPS = 16  # how often ships are looked for
+LIFT_STEPS = 24  # how often ships are looked for
 
-_THOROUGH_STEPS = 6 * LIFT_STEPS
+_THOROUGH_STEPS = 4 * LIFT_STEPS
 _FAR = 200  # cells across
 _LONGEST_PERIOD = 48  # in steps
 _MAX_CELLS_IN_QUICK_SEARCH = 20

@@ -21,15 +21,9 @@ from lifeplane.soup_search.arena.board import (
     step,
     visit,
 )
-from lifeplane.soup_search.arena.escapees import (
-    Escapees,
-    Ship,
-    area_of,
-    copy_sprite,
-    flip,
-    run_alone,
-)
+from lifeplane.soup_search.arena.escapees import Escapees, Ship, run_alone
 from lifeplane.soup_search.arena.planes import BAND, STRIDE, TILE, first_band, word_index
+from lifeplane.soup_search.arena.sprites import area_of, copy_sprite, flip
 
 
 @compiled

@@ -98,18 +98,26 @@ def word_index(strip: int, y: int) -> int:
 
 
 @inlined
+def _strip_and_bit(x: int) -> tuple[int, int]:
+    # Dividing a number that might be negative would cost several times as much.
+    strip, column = divmod(x & 0xFFFF, TILE)
+    return strip, column + STRIDE
+
+
+@inlined
 def read_row(plane: Span[U32], x: int, right: int, y: int) -> int:
     """The cells from x up to `right`, or the first 24 of them."""
-    index = word_index(x // TILE, y)
+    strip, bit = _strip_and_bit(x)
+    index = word_index(strip, y)
     both = plane[index] | plane[index + STRIP_WORDS] << TILE
-    return (both >> (x % TILE + STRIDE)) & ((1 << min(right - x, TILE)) - 1)
+    return (both >> bit) & ((1 << min(right - x, TILE)) - 1)
 
 
 @inlined
 def flip_row(plane: Span[U32], x: int, y: int, cells: int) -> None:
     """Invert up to 24 cells: this writes them where there are none, and erases them otherwise."""
-    index = word_index(x // TILE, y)
-    both = cells << (x % TILE + STRIDE)
+    strip, bit = _strip_and_bit(x)
+    index, both = word_index(strip, y), cells << bit
     plane[index] ^= both & ROW_MASK
     plane[index + STRIP_WORDS] ^= (both >> TILE) & ROW_MASK
 

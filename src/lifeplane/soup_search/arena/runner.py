@@ -57,7 +57,7 @@ SETTLED, EXPLODED, OUTGROWN = 0, 1, 2
 
 MAX_SIDE = 256  # of a soup
 
-_REPEAT_CHECK_STEPS = 3 * LIFT_STEPS
+_REPEAT_CHECK_STEPS = 2 * LIFT_STEPS
 # These keep a call to a fraction of a second, whatever the rule.
 _MAX_BAND_STEPS_PER_SOUP = 22_000_000
 _MAX_BAND_STEPS_PER_CALL = 5_000_000

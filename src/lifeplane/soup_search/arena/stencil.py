@@ -27,9 +27,9 @@ from lifeplane.soup_search.arena.planes import (
     Tile,
 )
 
-# A `change_mask` has four fields, which start at these bits and have a bit for each lane: changed
-# near the left edge, changed anywhere, changed near the right edge, and occupied.
-LEFT_CHANGED, CHANGED, RIGHT_CHANGED, OCCUPIED = 0, 16, 32, 48
+# A `change_mask` has four fields in this order, each with a bit for every lane: changed near the
+# left edge, changed anywhere, changed near the right edge, and occupied.
+LEFT_CHANGED, CHANGED, RIGHT_CHANGED, OCCUPIED = range(4)
 
 _WORD_BYTES = 4
 # Without AVX-512, a tile's lanes are stored as two overlapping fours. Blending them into a whole
@@ -46,12 +46,12 @@ def step_tiles(code: Code, circuits: tuple[Circuit, ...]) -> None:
         _store(target, windows, after)
         changes = reduce(operator.or_, map(operator.xor, before, after))
         left_edge = ((1 << STRIDE) - 1) << STRIDE
-        change_mask = (
-            _lanes_with(changes, left_edge) << LEFT_CHANGED
-            | _lanes_with(changes, ROW_MASK) << CHANGED
-            | _lanes_with(changes, left_edge << (TILE - STRIDE)) << RIGHT_CHANGED
-            | _lanes_with(reduce(operator.or_, after), ROW_MASK) << OCCUPIED
-        )
+        left = _lanes_with(changes, left_edge)
+        middle = _lanes_with(changes, ROW_MASK)
+        right = _lanes_with(changes, left_edge << (TILE - STRIDE))
+        occupied = _lanes_with(reduce(operator.or_, after), ROW_MASK)
+        fields = _end_to_end(_end_to_end(left, middle), _end_to_end(right, occupied))
+        change_mask = fields.joined().resized(64)
         for window in windows:
             code.store(_field(window.tile, "change_mask"), change_mask)
 
@@ -141,4 +141,8 @@ def _generations(
 
 def _lanes_with(rows: Value, columns: int) -> Value:
     """A bit for each lane that has cells in these of its tile's columns."""
-    return (rows & columns).compare("!=", 0).joined().resized(64)
+    return (rows & columns).compare("!=", 0)
+
+
+def _end_to_end(first: Value, second: Value) -> Value:
+    return first.shuffle(range(2 * (first.lanes or 1)), second)
