@@ -1,15 +1,19 @@
 """The compiled runner on soups built to strain it, against the general engines."""
 
+import json
 import re
+import sys
 from collections import Counter
 
 import numpy as np
 import pytest
+from support import python, random_grid
 
 import lifeplane as lp
+from lifeplane.analysis.identify import identify_within
 from lifeplane.analysis.objects import separate_points
 from lifeplane.jit import target
-from lifeplane.rules import parse_rule
+from lifeplane.rules import LIFE, parse_rule
 from lifeplane.soup_search.arena import runner, stencil
 from lifeplane.soup_search.soups import make_soups
 
@@ -20,10 +24,15 @@ def run(soups, rule):
     arena = runner.SoupArena(rule.transition.in_turn())
     for soup in np.asarray(soups, np.uint8):
         [(fate, age, _)], shape_counts = arena.run(soup[None])
-        objects = Counter()
-        for shape, times, _ in shape_counts:
-            objects.update(separate_points(np.argwhere(runner.picture_of(shape).T), rule) * times)
-        yield fate, age, objects
+        parts = [(runner.picture_of(shape), times) for shape, times, _ in shape_counts]
+        yield fate, age, objects_in(parts, rule)
+
+
+def objects_in(parts, rule):
+    objects = Counter()
+    for picture, times in parts:
+        objects.update(separate_points(np.argwhere(np.transpose(picture)), rule) * times)
+    return objects
 
 
 def run_one(rle, rule="B3/S23"):
@@ -111,7 +120,38 @@ def test_the_longest_lived_soups_leave_what_identify_finds(rule, symmetry):
 def assert_as_identified(soups, rule):
     for soup, (fate, _, objects) in zip(soups, run(soups, rule), strict=True):
         assert fate == runner.SETTLED
-        assert objects == lp.identify(lp.Pattern.from_array(soup, rule)).ash
+        assert objects == identified_on_the_engines(soup, rule).ash
+
+
+def identified_on_the_engines(soup, rule="B3/S23"):
+    """`identify` itself would ask the arena."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sys.modules[identify_within.__module__], "_from_arena", lambda *_: None)
+        return lp.identify(lp.Pattern.from_array(soup, rule))
+
+
+RUN_SOUPS = """
+import json, numpy as np
+from lifeplane.rules import LIFE
+from lifeplane.soup_search.arena.runner import SoupArena, picture_of
+arena = SoupArena(LIFE.transition.in_turn())
+for soup in np.array({soups}, np.uint8):
+    outcomes, shape_counts = arena.run(soup[None], lifespans_over=0)
+    parts = [(picture_of(shape).tolist(), times) for shape, times, _ in shape_counts]
+    print(json.dumps([outcomes["lifespan"].item(), parts]))
+"""
+
+
+@pytest.mark.parametrize("cpu", ["host", "generic"])
+def test_soups_as_tall_as_a_section_are_right_in_vectors_of_either_width(cpu):
+    # Their tiles have every height, and reach into the sections above and below.
+    soups = [random_grid(seed, runner.MAX_SIDE, 5) for seed in range(3)]
+    done = python(RUN_SOUPS.format(soups=np.array(soups).tolist()), LIFEPLANE_CPU=cpu)
+    assert not done.returncode, done.stderr
+    for soup, line in zip(soups, done.stdout.splitlines(), strict=True):
+        lifespan, parts = json.loads(line)
+        expected = identified_on_the_engines(soup)
+        assert (lifespan, objects_in(parts, LIFE)) == (expected.lifespan, expected.ash)
 
 
 @pytest.mark.parametrize("turn", ["identity", "flip", "rcw", "rccw"])
