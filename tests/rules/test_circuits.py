@@ -83,6 +83,15 @@ def test_life_in_three_input_gates_on_every_neighbourhood():
     assert np.array_equal(lives, (neighbours == 3) | (neighbours == 2) & cells[:, 4])
 
 
+def test_life_two_rows_at_once_on_every_neighbourhood():
+    cells = (np.arange(4096)[:, None] >> np.arange(12) & 1).view(Ternary)
+    circuit = LIFE.transition.in_turn()[0].fitted(has_ternary=True).two_rows
+    upper, lower = circuit.evaluate(lambda dx, dy, _: cells[:, 3 * dy + dx + 4])
+    for lives, square in ((upper, cells[:, :9]), (lower, cells[:, 3:])):
+        neighbours = square.sum(axis=1) - square[:, 4]
+        assert np.array_equal(lives, (neighbours == 3) | (neighbours == 2) & square[:, 4])
+
+
 def test_life_on_every_neighbourhood():
     check(definitions.totalistic([3], [2, 3]), np.random.default_rng(0))
 

@@ -153,6 +153,8 @@ def next_generation(circuit: Circuit, window: Window, parameters: Value | None =
     count, lanes = len(window[0]), window[0][0].lanes or 1
     # Each generation waits on the last, so fewer gates are quicker even if each costs more.
     circuit = circuit.fitted(window[0][0].code.target.has_ternary)
+    is_paired = circuit.two_rows is not None
+    circuit = circuit.two_rows or circuit
 
     @cache
     def turned(vector: Value, turn: int) -> Value:
@@ -188,6 +190,8 @@ def next_generation(circuit: Circuit, window: Window, parameters: Value | None =
         terms = [term(step, row) for step in range(len(circuit.steps))]
         return [terms[output] for output in circuit.outputs]
 
+    if is_paired:
+        return [[rows for row in range(0, count, 2) for rows in next_rows(row)]]
     return [list(plane) for plane in zip(*map(next_rows, range(count)), strict=True)]
 
 

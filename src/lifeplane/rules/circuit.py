@@ -58,6 +58,7 @@ class Circuit:
     steps: tuple[Input | Gate, ...]
     outputs: tuple[int, ...]
     ternary_twin: Circuit | None = None  # The same function in fewer gates, of three inputs.
+    two_rows: Circuit | None = None  # Fewer still: its outputs are a cell and the one below it.
 
     def fitted(self, has_ternary: bool) -> Circuit:
         """The form that suits a processor with, or without, three-input gates."""

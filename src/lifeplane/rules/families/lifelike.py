@@ -89,6 +89,7 @@ class LifelikeRule(Rule):
 def _circuit(table: int, states: int) -> Circuit:
     if states == 2 and table == LIFE_TABLE:
         twin = trace(lambda read: [_ternary_life(read)])
+        twin = replace(twin, two_rows=trace(_two_rows_of_life))
         return replace(trace(lambda read: [life(read)]), ternary_twin=twin)
     from lifeplane.rules.synthesis import synthesise
 
@@ -130,6 +131,24 @@ def _ternary_life(read: Reader) -> Wire:
     one_or_four = carry.ternary(mixed_twos, odd_twos, 0x38)
     alive_and_even = read(0, 0, 0).ternary(carry, odd_twos, 0x90)
     return one_or_four.ternary(odd, alive_and_even, 0x42)  # 3 cells; or 4, with the centre.
+
+
+def _two_rows_of_life(read: Reader) -> list[Wire]:
+    """B3/S23 in eight gates a cell: two for its row, half of four shared, and four of its own."""
+    rows = [[read(dx, dy, 0) for dx in (-1, 0, 1)] for dy in (-1, 0, 1, 2)]
+    ones, twos = ([a.ternary(b, c, table) for a, b, c in rows] for table in (_ODD, _MAJORITY))
+    # The middle rows add up to `odd + 2 * two + 4 * four`.
+    odd, carry = ones[1] ^ ones[2], ones[1] & ones[2]
+    two, four = (carry.ternary(twos[1], twos[2], table) for table in (_ODD, _MAJORITY))
+
+    def cell(alive: Wire, outer: int) -> Wire:
+        """A search found these four."""
+        alive_and_even_twos = two.ternary(twos[outer], alive, 0x82)
+        units_suit = odd.ternary(ones[outer], alive, 0xBC)
+        twos_suit = two.ternary(four, twos[outer], 0x92)
+        return alive_and_even_twos.ternary(units_suit, twos_suit, 0x18)
+
+    return [cell(read(0, 0, 0), 0), cell(read(0, 1, 0), 3)]
 
 
 class RowSum(NamedTuple):
