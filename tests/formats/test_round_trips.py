@@ -5,23 +5,11 @@ import re
 
 import numpy as np
 import pytest
+from formats.test_zips import DRIFTS, FALLS
 
 import lifeplane as lp
 from lifeplane.cli.main import main
 
-# Each cell takes the state of one neighbour: the one to the north, or else to the east.
-TABLE = """@RULE Fire
-@TABLE
-n_states:2
-neighborhood:vonNeumann
-symmetries:none
-var a={0,1}
-var b={a}
-var c={a}
-var d={a}
-var e={a}
-a,b,c,d,e,"""
-FALLS, DRIFTS = TABLE + "b\n", TABLE + "c\n"
 SOUP = [(0, -1), (1, 0), (-1, 1), (0, 1), (1, 1), (2, 2), (-2, 0)]
 
 
@@ -29,8 +17,8 @@ SOUP = [(0, -1), (1, 0), (-1, 1), (0, 1), (1, 1), (2, 2), (-2, 0)]
 def falling(tmp_path):
     for folder, table in (("a", FALLS), ("b", DRIFTS)):
         (tmp_path / folder / "below").mkdir(parents=True)
-        (tmp_path / folder / "Fire.rule").write_text(table)
-    (tmp_path / "a/p.rle").write_text("x = 3, y = 1, rule = Fire:T9,9\n3o!")
+        (tmp_path / folder / "Fall.rule").write_text(table)
+    (tmp_path / "a/p.rle").write_text("x = 3, y = 1, rule = Fall:T9,9\n3o!")
     return lp.load(tmp_path / "a/p.rle")
 
 

@@ -2,7 +2,9 @@
 
 import gzip
 import io
+import random
 import zipfile
+from contextlib import suppress
 
 import pytest
 
@@ -116,3 +118,13 @@ def test_the_limit_counts_unpacked_bytes(saved, monkeypatch):
     for name in (path, path / "a.rle"):
         with pytest.raises(LimitError, match="without compression"):
             lp.load(name)
+
+
+def test_a_damaged_zip_is_read_or_refused():
+    dice, whole = random.Random(1), zipped({"a/bar.rle": BAR, "Fall.rule": FALLS, "notes": "Hi"})
+    for _ in range(1500):
+        data = bytearray(whole)
+        for _ in range(dice.randint(1, 3)):
+            data[dice.randrange(4, len(data))] = dice.choice([0, 255, dice.randrange(256)])
+        with suppress(InputError):
+            assert formats.read(data).cells.population == 3

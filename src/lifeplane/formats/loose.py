@@ -40,11 +40,11 @@ def read(source: Source, start: int) -> PatternValue:
     if listed := read_pairs(sheet, rule):
         return listed
     stated, generations, size_at = _take_size(sheet, rule.states)
-    rows = _without_labels(
-        sheet, _as_cells(marks.without_rulers(sheet.rows), rule.states), rule.states
-    )
+    rows = _as_cells(marks.without_rulers(sheet.rows), rule.states)
+    rows = _without_labels(sheet, rows, rule.states)
     states = marks.states_of_marks(sheet, rows) if rows else {}
     is_grid = all(number_in(mark) is not None for mark in states)
+    # Among words, a lone digit or a row of dots is part of the text.
     is_slight = [len(row.cells) for row in rows] == [1] if is_grid else not any(states.values())
     if not rows or (is_slight and not any(stated) and any(line.text for line in sheet.prose)):
         raise source.no_pattern("there is no pattern here, in any known format")
@@ -65,13 +65,11 @@ def read(source: Source, start: int) -> PatternValue:
         value = board_value(source, notes, rule, array, format)
     else:
         rows[0] = rows[0]._replace(gap=rows[0].gap if any(stated) and " " in states else 0)
-        text = "".join(
-            "\n" * row.gap + marks.encode(row.cells, states).decode() + "\n" for row in rows
-        )
+        lines = (b"\n" * row.gap + marks.encode(row.cells, states) + b"\n" for row in rows)
+        text = b"".join(lines).decode()
         cells, drawn = decode_runs(source.with_text(text), 0, len(text), _ALPHABET, rule)
-        height, width = _sized(
-            source, stated, size_at, drawn[::-1], is_whole, may_grow="0" not in states
-        )
+        may_grow = "0" not in states  # Such a picture may be a grid that was cut off.
+        height, width = _sized(source, stated, size_at, drawn[::-1], is_whole, may_grow)
         format = "picture" if "#" in states and " " not in states else "cells"
         value = make_value(source, notes, rule, cells, format, (width, height))
     return Drawing(
@@ -185,7 +183,8 @@ def _without_labels(sheet: Sheet, rows: list[Line], states: int) -> list[Line]:
 
 
 def _counts_up(cells: Sequence[str]) -> bool:
-    return bool(cells) and all(each == str(n) for n, each in enumerate(cells, cells[0] == "1" or 0))
+    first = 1 if cells and cells[0] == "1" else 0
+    return bool(cells) and all(each == str(count) for count, each in enumerate(cells, first))
 
 
 def _with_dead_blanks(rows: list[Line], is_placed: bool) -> list[Line]:

@@ -9,7 +9,7 @@ import re
 import numpy as np
 
 from lifeplane.errors import InputError
-from lifeplane.formats.notes import Notes
+from lifeplane.formats.notes import Notes, stated_rule
 from lifeplane.jit import I64, U8, U32, Span, inlined, kernel, scratch
 from lifeplane.rules import LIFE, parse_rule
 from lifeplane.storage import SIDE, Blocks
@@ -52,6 +52,8 @@ def read_plain_rle(text: str) -> PatternValue | None:
         return PatternValue(cells, rule, format="rle")
     notes = Notes()
     for line in comments.splitlines():
+        if not spelling and stated_rule(line):
+            return None
         notes.add_tagged(line)
     return PatternValue(cells, rule, 0, notes.name, notes.author, tuple(notes.comments), "rle")
 

@@ -49,7 +49,7 @@ def choose_rule(source: Source, notes: Notes) -> Rule:
 def _take_rule_from_above(source: Source, notes: Notes) -> None:
     """A pattern with no rule in a header may have one in a line above it."""
     for at, line in source.lines(0, source.start):
-        if line[0] not in "#!" and (rule := stated_rule(line)):
+        if line[0] != "!" and (rule := stated_rule(line)):
             notes.state_rule(source, rule, at)
         elif notes.rule and not (line[0] in "#!" or re.match(r"[^\W\d]{2,}+[\s:]", f"{line} ")):
             raise source.error(

@@ -55,7 +55,7 @@ def read_ring(data: bytes | str, name: str) -> RingInput:
     rows, stated = sheet.rows, sheet.settings.get("size") or sheet.settings.get("rows")
     if not stated and len(rows) > 1 and size_in(rows[0].text, 1) and not _is_cells(rows):
         stated = rows.pop(0)
-    size, *asked = size_in(stated.text, 1) or [stated.text] if stated else [""]
+    size, *asked = (size_in(stated.text, 1) or [stated.text]) if stated else [""]
     rows, rings = _rings_in_rows(sheet, asked)
     cells, first = np.concatenate([ring.cells for ring in rings]), rows[0]
     if stated and size != str(len(cells)):
@@ -141,17 +141,15 @@ def _rings_in_rows(sheet: Sheet, asked: list[str]) -> tuple[list[Line], list[Rin
         for number in re.findall(r"(?i)\brule\W{0,3}w?(\d+)\b", line.text):
             sheet.set("rule", line.at, number)
     asked += [line.text for line in [sheet.settings.get("generations")] if line]
-    stated = sheet.count(asked[-1], 0) if asked else None, sheet.notes.rule
-    return rows, [
-        RingInput(np.frombuffer(marks.encode(r.cells, states), np.uint8), *stated) for r in runs
-    ]
+    generations = sheet.count(asked[-1], 0) if asked else None
+    arrays = (np.frombuffer(marks.encode(run.cells, states), np.uint8) for run in runs)
+    return rows, [RingInput(cells, generations, sheet.notes.rule) for cells in arrays]
 
 
 def _check_no_field_is_empty(sheet: Sheet, rows: list[Line]) -> None:
     """One separator may end a row. More are padding only if a line without cells has it too."""
-    has_padding = re.search(
-        r"(?m)^[^\d\n]*[,;\t]$", sheet.source.text[:4096] + sheet.source.text[-99:]
-    )
+    both_ends = sheet.source.text[:4096] + sheet.source.text[-99:]
+    has_padding = re.search(r"(?m)^[^\d\n]*[,;\t]$", both_ends)
     header = sheet.prose[-1].text if sheet.prose else ""
     for row in (*rows, *sheet.comments):
         tail = row.text[len(row.text.rstrip(',;"\t ')) :].replace(" ", "")
