@@ -98,7 +98,7 @@ def identify_within(
     max_population = max_population or _default_max_population(start)
     cycle, apgcode = quick_repeat(start, generations, max_population) or (None, None)
     if cycle and apgcode:
-        return _lone(start.rule, cycle, population, apgcode)
+        return _periodic(start.rule, cycle, population, apgcode, {apgcode: 1})
     # Compiling a rule for the arena takes as long as classifying hundreds of small patterns, which
     # a search through many rules would never earn back.
     suits_arena = not cycle and (is_one_of_many or start.rule == LIFE)
@@ -252,30 +252,22 @@ def _settled(start: Snapshot, settled: Settled, context: Context) -> Identity:
     objects = count_objects(groups, context) if groups else None
     if lifespan or cycle is None:
         return _settles(start.rule, lifespan, objects, cycle, population)
-    ash, names = _with_names(objects, start.rule)
-    if ash and sum(ash.values()) == 1:
-        return _lone(start.rule, cycle, population, next(iter(ash)))
+    if objects and sum(objects.values()) == 1:
+        return _periodic(start.rule, cycle, population, next(iter(objects)), objects)
     apgcode = _code_of_whole(last, cycle, groups, context)
-    kind, speed, description = _described(cycle, population)
-    parts = f", made of {listed(ash, names)}" if ash else ""
-    return Identity(
-        kind=kind,
-        period=cycle.period,
-        displacement=cycle.displacement,
-        speed=speed,
-        apgcode=apgcode,
-        name=apgcode and name_of(apgcode, start.rule),
-        lifespan=0,
-        ash=ash,
-        names=names,
-        summary=f"It is {description}{parts}.",
-    )
+    return _periodic(start.rule, cycle, population, apgcode, objects)
 
 
-def _lone(rule: Rule, cycle: Cycle, population: int, apgcode: str) -> Identity:
-    """A periodic pattern that is one object."""
+def _periodic(
+    rule: Rule, cycle: Cycle, population: int, apgcode: str | None, objects: dict[str, int] | None
+) -> Identity:
     kind, speed, description = _described(cycle, population)
-    name = name_of(apgcode, rule)
+    name = name_of(apgcode, rule) if apgcode else None
+    if apgcode and objects == {apgcode: 1}:  # One object needs no sorting or listing.
+        names = {apgcode: name} if name else {}
+    else:
+        objects, names = _with_names(objects, rule)
+        description += f", made of {listed(objects, names)}" if objects else ""
     return Identity(
         kind=kind,
         period=cycle.period,
@@ -284,8 +276,8 @@ def _lone(rule: Rule, cycle: Cycle, population: int, apgcode: str) -> Identity:
         apgcode=apgcode,
         name=name,
         lifespan=0,
-        ash={apgcode: 1},
-        names={apgcode: name} if name else {},
+        ash=None if objects is None else dict(objects),
+        names=names,
         summary=f"It is {description}.",
     )
 
