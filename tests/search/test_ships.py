@@ -83,7 +83,7 @@ def test_no_partial_is_dropped_for_want_of_room(threads, memory):
     """The figures are those of a plain breadth-first search with the same lookahead."""
     search = ships("3c/7", 15, "odd", threads=threads, memory=memory)
     assert list(search) == []
-    assert (search.depth, search._search.status.tried) == (131, 41_702_360)
+    assert (search.max_depth, search._search.status.tried) == (131, 41_702_360)
 
 
 def test_a_strip_that_repeats_for_ever_does_not_keep_the_search_going():
@@ -119,7 +119,7 @@ def test_a_stopped_search_says_how_far_it_got(short_slices):
     assert search.longest_partial is None
     with pytest.raises(Stop):
         next(search)
-    assert (search.width, search.depth > 0) == (12, True)
+    assert (search.width, 0 < search.depth <= search.max_depth) == (12, True)
     # Away from its broken end, the partial moves as a ship does.
     front = search.longest_partial
     intact = (-10, -10, 60, 10 + front.bounding_box.height - 7)
@@ -180,7 +180,7 @@ def test_a_search_in_many_runs_ends_as_one_run_does(wanted, tmp_path, short_slic
             assert runs < 1000
     assert runs > 1
     assert {p.name for p in found} == {p.name for p in expected}
-    assert found or len(search._search.longest.cells) == len(whole._search.longest.cells)
+    assert found or search.max_depth == whole.max_depth
 
 
 def test_a_killed_search_resumes(tmp_path):
@@ -317,7 +317,7 @@ def test_the_command_shows_how_far_it_is_and_a_partial_on_ctrl_c(ship, monkeypat
 
     monkeypatch.setattr("lifeplane.cli.searching.progress_bar", bar)
     assert "partial" in ship("c/7 --width 32 --symmetry even", status=130)
-    assert re.fullmatch(r"width \d+, depth \d+, [\d,]+ open", labels[-1])
+    assert re.fullmatch(r"width \d+, depth \d+ to \d+, [\d,]+ open", labels[-1])
     assert len(set(labels)) > 10
 
 

@@ -61,7 +61,8 @@ def ship(
 
     def label() -> str:
         assert search is not None
-        return f"width {search.width}, depth {search.depth:,}, {search.open_partials:,} open"
+        depths = f"{search.depth:,} to {search.max_depth:,}"
+        return f"width {search.width}, depth {depths}, {search.open_partials:,} open"
 
     def box(found: list[Pattern]) -> tuple[int, int]:
         # The other phases of a ship may lie on either side of the one that is shown.

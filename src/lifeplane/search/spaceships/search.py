@@ -79,6 +79,11 @@ class ShipSearch(Results):
         return self._search.status.depth
 
     @property
+    def max_depth(self) -> int:
+        """The most rows that a partial ship of this width has reached."""
+        return self._search.status.max_depth
+
+    @property
     def open_partials(self) -> int:
         """How many partial ships are waiting to be extended."""
         return self._search.status.open
@@ -101,7 +106,11 @@ class _Search:
         saved = path and state_file.read(path, problem)
         self.longest = saved.longest if saved else Rows(1, [])
         self._unchecked = deque(saved.ships if saved else ())
-        self._strip = self._new_strip(saved.columns, saved.snapshot) if saved else self._new_strip(1)
+        self._strip = (
+            self._new_strip(saved.columns, saved.snapshot) if saved else self._new_strip(1)
+        )
+        if self.longest.columns == self._strip.problem.columns:
+            self._strip.longest = self.longest.cells
         self.status = self._strip.status
         self._is_sound = True
         self._saved_at = time.monotonic() - _SAVE_SECONDS

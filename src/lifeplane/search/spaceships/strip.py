@@ -44,6 +44,7 @@ class Snapshot(NamedTuple):
 class Status(NamedTuple):
     width: int
     depth: int  # Of the shortest open partial.
+    max_depth: int  # That any has reached.
     open: int
     tried: int  # Rows.
 
@@ -94,7 +95,7 @@ class Strip:
     @property
     def status(self) -> Status:
         depth = self._frontier.depths[0] if self.open else len(self.longest)
-        return Status(self.problem.width, depth, self.open, self._tried)
+        return Status(self.problem.width, depth, len(self.longest), self.open, self._tried)
 
     def snapshot(self) -> Snapshot:
         """Its partials are copied as they are asked for, so take them before the next `advance`."""
