@@ -78,6 +78,14 @@ def test_the_widest_rows_are_whole():
     assert ship[1] == ship.translate(0, -1)
 
 
+@pytest.mark.parametrize("bits", [13, 22, 32])
+def test_rows_may_be_spread_over_many_words(bits, monkeypatch):
+    """As they are in a wide search, which would take too long."""
+    monkeypatch.setattr("lifeplane.search.spaceships.growing._LEAST_ROOM", bits)
+    assert next(ships("c/3", 12, "even")).name == "turtle"
+    assert next(ships("2c/4", 5)).name == "LWSS"
+
+
 @pytest.mark.parametrize(("threads", "memory"), [(1, "5MB"), (3, "20MB"), (3, None)])
 def test_no_partial_is_dropped_for_want_of_room(threads, memory):
     """The figures are those of a plain breadth-first search with the same lookahead."""

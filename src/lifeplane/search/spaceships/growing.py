@@ -2,7 +2,7 @@
 
 A partial is its last `window` rows, in a ring, and a tag. An array of them is `[word, partial]`:
 
-    words 0, 1, ...   64 // columns rows each; row i of the sequence is in slot i % window
+    words 0, 1, ...   as many whole rows as fit; row i of the sequence is in slot i % window
     the last word     the tag: the number of its last checkpoint << FLAG_BITS | flags
 
 All the partials of an array have the same number of rows, their depth. Children are kept in the
@@ -50,6 +50,7 @@ UNBROKEN = 1
 
 QUESTIONS = 1024  # Asked at once: whole batches of `look_ahead`.
 
+# In the lookahead. Each one more takes four times the work, and spares at most half the rows.
 _UNKNOWN_ROWS = 3
 _LEAST_ROOM = 2  # The lookahead needs two columns, even if only one can have cells.
 _MAX_KNOWN_ROWS = 2 * MAX_QUESTION_WORDS

@@ -106,11 +106,12 @@ class _Search:
         saved = path and state_file.read(path, problem)
         self.longest = saved.longest if saved else Rows(1, [])
         self._unchecked = deque(saved.ships if saved else ())
-        self._strip = (
-            self._new_strip(saved.columns, saved.snapshot) if saved else self._new_strip(1)
-        )
-        if self.longest.columns == self._strip.problem.columns:
-            self._strip.longest = self.longest.cells
+        if saved:
+            self._strip = self._new_strip(saved.columns, saved.snapshot)
+            if saved.longest.columns == saved.columns:
+                self._strip.longest = saved.longest.cells
+        else:
+            self._strip = self._new_strip(1)
         self.status = self._strip.status
         self._is_sound = True
         self._saved_at = time.monotonic() - _SAVE_SECONDS
@@ -210,7 +211,6 @@ def _standard_form(phases: list[Pattern]) -> Pattern:
     """The phase with the fewest cells, at the origin, and the same for its mirror image."""
     fewest = min(phase.population for phase in phases)
     arrays = [phase.to_array() for phase in phases if phase.population == fewest]
-    first = min(
-        [*arrays, *map(np.fliplr, arrays)], key=lambda cells: (cells.shape, cells.tobytes())
-    )
+    arrays += [np.fliplr(cells) for cells in arrays]
+    first = min(arrays, key=lambda cells: (cells.shape, cells.tobytes()))
     return Pattern.from_array(first, phases[0].rule)

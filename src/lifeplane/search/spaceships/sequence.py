@@ -117,5 +117,5 @@ class Speed:
         ]
 
 
-# Generations back and rows down from the newest row, in the order in which they prune best.
+# Generations back and rows down from the newest row. For a fast ship some of these are known rows.
 _FORCED = ((1, 1), (2, 1), (2, 2), (3, 1), (3, 2), (3, 3))
