@@ -21,6 +21,7 @@ MODULES = (
     "start_up",
     "census",
     "search",
+    "ships",
     "identify",
     "families",
     "pictures",
