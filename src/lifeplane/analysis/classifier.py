@@ -54,8 +54,8 @@ _LIMIT_WHEN_TOO_WIDE = 720  # No ash can be told there, and every look is slow.
 MAX_GENERATIONS = 1_000_000
 MAX_GROWTH = 1_000_000  # Cells.
 
-# Seconds are on a metered clock, which counts work.
-_BUDGET_SECONDS = 10.0  # For a pattern that keeps growing, unless it or its limits are large.
+# Seconds are on a metered clock, which counts work. Irregular growth takes from half to twice that.
+_BUDGET_SECONDS = 8.0  # For a pattern that keeps growing, unless it or its limits are large.
 _LARGE_POPULATION = 100_000
 _FOLLOW_UP_SHARE = 0.6  # Of the budget.
 _FOLLOW_UP_SECONDS_A_CELL = 5e-9  # For each cell generation that low limits allow.
