@@ -14,6 +14,7 @@ from lifeplane.runtime.threads import thread_count
 
 MODULES = (
     "engines",
+    "auto",
     "machines",
     "experiments",
     "small",

@@ -111,6 +111,18 @@ def dense_limit() -> Result:
     return Result(seconds, f"{gates} bare gates a vector", least, 1, note)
 
 
+def curve(make: Callable[[], lp.Pattern], generations: int) -> Result:
+    pattern = make()
+    (seconds, last), (plain, expected) = in_turns(
+        [
+            lambda: lp.populations(pattern, generations, threads=1)[-1],
+            _job(pattern, generations, "tiles", threads=1),
+        ]
+    )
+    check_equal(last, expected)
+    return Result(seconds, "our advance on tiles", plain, note=f"{ratio(seconds, plain)} as long")
+
+
 def within_64_mb() -> Result:
     """Resident memory, which is what the limit is for, beyond what the process already held."""
     make, generations, _ = WORKLOADS["hash-primes"]
@@ -151,6 +163,8 @@ ROWS: dict[str, Callable[[], Result]] = {
         for name in WORKLOADS
         if name.startswith("hash-")
     },
+    "curve-acorn": partial(curve, partial(lp.named, "acorn"), 5000),
+    "curve-soup": partial(curve, partial(_soup, 256), 4000),
     "hash-64mb": within_64_mb,
     **{f"ten-times-{name}": partial(ten_times, name) for name in ("dense", "tiles", "hashlife")},
 }

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from types import SimpleNamespace
 
 import pytest
-from support import random_grid
+from support import golly_file, needs_golly, random_grid
 
 import lifeplane as lp
 from lifeplane.backends import direct
@@ -41,12 +41,15 @@ def made_up(name, seconds=0.0, **members):
 
 A, B, C = made_up("a", 1e-4), made_up("b", 2e-4), made_up("c", 3e-4)
 MEMOISER = made_up("m", memoises=True)
-STEADY = Measurement(1e-4, 1, 100, 1.0, is_newly_steady=True)
+STEADY = Measurement(1e-4, 1, is_newly_steady=True)
+
+
+def job_of(generations, compiled=frozenset()):
+    return Job(BLOCK, LIFE, 0, None, generations, 1, NoLimit(), compiled=compiled)
 
 
 def planned(kinds=(A, B, C), generations=10_000, compiled=frozenset(), **seen):
-    job = Job(BLOCK, LIFE, 0, None, generations, 1, NoLimit(), compiled=compiled)
-    return plan(job, kinds, Experience(**seen))
+    return plan(job_of(generations, compiled), kinds, Experience(**seen))
 
 
 def test_the_cheapest_of_any_number_of_engines_steps():
@@ -81,9 +84,30 @@ def test_a_small_job_gets_a_trial_only_if_that_compiles_nothing():
 
 def test_a_trial_ends_when_it_falls_behind_unless_stepping_has_become_dearer():
     losing = {"running": MEMOISER, "trial": Trial(0.4, 1e-4, 1e-3).after(0, 0.5)}
-    assert planned(**losing).backend is A
-    assert planned(**losing, under_way=5000).backend is MEMOISER
-    assert planned([made_up("a", 1e-3)], **losing).backend is MEMOISER
+    assert planned((A, MEMOISER), **losing).backend is A
+    assert planned((A, MEMOISER), **losing, under_way=5000).backend is MEMOISER
+    assert planned((made_up("a", 1e-3), MEMOISER), **losing).backend is MEMOISER
+
+
+def test_a_trial_goes_on_if_the_pattern_has_been_swelling():
+    losing = Experience(MEMOISER, 1000, 3.0, trial=Trial(0.4, 1e-4, 1e-3).after(0, 0.5))
+    assert plan(job_of(10_000), (A, MEMOISER), losing).backend is MEMOISER
+
+
+def test_a_lost_trial_is_repeated_at_once_only_with_a_far_larger_budget():
+    assert planned((A, MEMOISER), measured=STEADY, lost=0.3).backend is A
+    assert planned((A, MEMOISER), measured=STEADY, lost=0.01).backend is MEMOISER
+
+
+def test_a_memoiser_gives_way_to_a_better_one_between_steps():
+    level, better = (
+        made_up("r", memoises=True, speedup=staticmethod(lambda _, it=it: it)) for it in (1.0, 3.0)
+    )
+    winning = {"running": MEMOISER, "trial": Trial(0.4, 1e-4, 1e-3)}
+    contested = planned((A, level, MEMOISER), **winning)
+    assert (contested.backend, contested.has_rival) == (MEMOISER, True)
+    assert planned((A, MEMOISER, better), **winning).backend is better
+    assert planned((A, MEMOISER, better), **winning, under_way=10).backend is MEMOISER
 
 
 def test_a_trial_keeps_no_savings():
@@ -239,7 +263,7 @@ def test_a_run_goes_on_when_a_probe_falls_due_and_a_look_is_no_longer_worth_it(m
         model.cell_seconds[DenseEngine] = 1e-15 if number else 1e-8
 
     runner._context.poll = before_each_slice
-    runner._advance_directly = lambda *_: None
+    runner._advance_directly = lambda *_: 0
     runner.advance(400)
     assert same_cells(runner.cells(), value_of(start.advance(400, "tiles")).cells)
 
@@ -288,6 +312,17 @@ def test_ctrl_c_while_changing_engine_loses_nothing(at_switch, model, monkeypatc
     assert runner.cells().population == 36 + 5 * 10_000
 
 
+@needs_golly
+def test_auto_moves_to_streamlife_once_a_tape_turns_back_on_itself(caplog):
+    """The linear propagator's tape flies one way at first. bgolly gives its population."""
+    start = lp.load(golly_file("linear-propagator-p237228340.mc.gz"))
+    runner = Runner(value_of(start).cells, start.rule, 0, Context(metered=True))
+    with caplog.at_level(logging.DEBUG, "lifeplane.auto"):
+        runner.advance(8_000_000)
+    assert caplog.messages[0].startswith("hashlife")
+    assert (runner.engine_name, runner.cells().population) == ("streamlife", 290_210)
+
+
 # What the engines take
 
 
@@ -324,7 +359,7 @@ def test_a_budget_stops_a_run_at_a_true_generation():
         Context(metered=True),
     )
     runner = Runner(value_of(start).cells, start.rule, 0, context, "tiles")
-    with context.budget(10**12), context.budget(10**6):
+    with context.budget(1000), context.budget(0.001):
         runner.advance(10**9)
     assert 0 < runner.generation < 10**4
     assert same_cells(runner.cells(), value_of(start.advance(runner.generation, "dense")).cells)

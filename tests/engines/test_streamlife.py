@@ -216,7 +216,7 @@ def test_auto_picks_it_for_passing_tapes_only():
         lp.Pattern.from_array(np.array(random_grid(1, 600, 600)))[3000],
     ]
     for other in others:
-        assert StreamLifeEngine.speedup(job_for(other, value_of(other).cells, 0, 2**20)) < 1
+        assert StreamLifeEngine.speedup(job_for(other, value_of(other).cells, 0, 2**20)) <= 1
     tapes = passing_tapes()
     assert StreamLifeEngine.speedup(job_for(tapes, value_of(tapes).cells, 0, 1000)) < 1
 

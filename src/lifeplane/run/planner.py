@@ -21,6 +21,7 @@ _HOPELESS_SECONDS = 1e5  # Rather than step for longer than this, say that memor
 _REGULAR_SHARE, _CHAOTIC_SHARE = 0.4, 0.02  # Of the time for stepping, which a trial may lose.
 # A trial needs this many times the cost of switching, or it could hardly get started.
 _REGULAR_START, _CHAOTIC_START = 2, 50
+_RETRIAL = 4  # Soon after a trial is lost, another needs this many times its budget.
 _UNFELT_SECONDS = 0.01  # A job with less stepping than this is spared compiling for a trial.
 
 STEADY = 0.93  # The share of its activity, and of its cells, that a machine keeps as it ages.
@@ -36,17 +37,17 @@ class Measurement(NamedTuple):
 
     seconds_per_generation: float
     active_blocks: float
-    generations: int
-    swelling: float  # The population, as a multiple of what it was.
     is_newly_steady: bool
 
 
 class Experience(NamedTuple):
     running: type[Backend] | None = None
+    generations: int = 0  # Since the last plan.
+    swelling: float = 1.0  # The population, as a multiple of what it was then.
     measured: Measurement | None = None
     trial: Trial | None = None  # That of the one which is running.
     under_way: float = 0.0  # The generations' worth of its step that is done.
-    may_try: bool = True  # Whether enough has been stepped since the last trial.
+    lost: float = 0.0  # By the last trial, if too little has been stepped since to forget that.
     out_of_memory: frozenset[str] = frozenset()  # Those that have run out.
 
 
@@ -59,6 +60,7 @@ class Plan(NamedTuple):
     trial: Trial | None = None
     cost: Cost = UNSUITED  # Of stepping.
     switching_seconds: float = 0.0
+    has_rival: bool = False  # Whether another memoising back end promises as much.
 
 
 class _Character(NamedTuple):
@@ -70,7 +72,7 @@ class _Character(NamedTuple):
 def plan(job: Job, kinds: Iterable[type[Backend]], seen: Experience = _NOTHING_SEEN) -> Plan:
     """Choose among some back ends that take the job."""
     horizon = job.horizon
-    character = _Character() if job.is_batch else _character(job, seen.measured)
+    character = _Character() if job.is_batch else _character(job, seen)
     switching = 0.0 if job.is_batch else _switching_seconds(job, seen)
     costs: dict[type[Backend], Cost] = {}
     memoisers = []
@@ -95,41 +97,59 @@ def plan(job: Job, kinds: Iterable[type[Backend]], seen: Experience = _NOTHING_S
 
     stepper = min(costs, key=total_seconds, default=None)
     if stepper is None or (seen.out_of_memory and total_seconds(stepper) > _HOPELESS_SECONDS):
-        endless = Trial(0, 0, math.inf)
-        return Plan(_best_memoiser(job, memoisers), "nothing can step this", endless)
+        endless = Plan(None, "nothing can step this", Trial(0, 0, math.inf), UNSUITED, switching)
+        return _with_memoiser(endless, job, memoisers, seen.running)
     stepping = Plan(stepper, "it is the cheapest to step", None, costs[stepper], switching)
     each = scale * costs[stepper].per_generation * (1 + character.growth * horizon / 2)
+    trying = _review(stepping, seen, each, horizon) if seen.trial else None
+    if not seen.trial and memoisers:
+        is_compiled = any(kind.name in job.compiled for kind in memoisers)
+        is_felt = is_compiled or bool(seen.out_of_memory) or each * horizon > _UNFELT_SECONDS
+        trying = _propose(stepping, seen, character, each, horizon) if is_felt else None
+    if trying and seen.under_way:  # Changing to another would lose that work.
+        return trying._replace(backend=seen.running)
+    if trying and (chosen := _with_memoiser(trying, job, memoisers, seen.running)).backend:
+        return chosen
     if seen.trial:
-        return _review(seen, stepping, each, horizon)
-
-    is_regular = character.looks_regular
-    share = _REGULAR_SHARE if is_regular else _CHAOTIC_SHARE
-    start = _REGULAR_START if is_regular else _CHAOTIC_START
-    is_felt = each * horizon > _UNFELT_SECONDS or any(m.name in job.compiled for m in memoisers)
-    may_try = bool(seen.out_of_memory) or (seen.may_try and is_felt)
-    is_worth_trying = may_try and share * each * horizon > start * switching
-    if is_worth_trying and (memoiser := _best_memoiser(job, memoisers)):
-        reason = "it looks regular" if is_regular else "the run is long"
-        return Plan(memoiser, reason, Trial(share, each, switching), costs[stepper], switching)
+        return stepping._replace(reason=f"the trial lost {seen.trial.loss:.2g} s")
     return stepping
 
 
-def _review(seen: Experience, stepping: Plan, seconds_per_generation: float, horizon: int) -> Plan:
+def _propose(
+    stepping: Plan, seen: Experience, character: _Character, each: float, horizon: int
+) -> Plan | None:
+    """A new trial, if it could afford to start. `each` is the seconds to step a generation."""
+    is_regular = character.looks_regular
+    share = _REGULAR_SHARE if is_regular else _CHAOTIC_SHARE
+    start = _REGULAR_START if is_regular else _CHAOTIC_START
+    if share * each * horizon <= max(start * stepping.switching_seconds, _RETRIAL * seen.lost):
+        return None
+    reason = "it looks regular" if is_regular else "the run is long"
+    return stepping._replace(reason=reason, trial=Trial(share, each, stepping.switching_seconds))
+
+
+def _review(stepping: Plan, seen: Experience, each: float, horizon: int) -> Plan | None:
     """The pattern may have grown since a trial began, and so be dearer to step."""
     assert seen.trial
     trial = seen.trial._replace(
-        seconds_per_generation=max(seconds_per_generation, seen.trial.seconds_per_generation),
+        seconds_per_generation=max(each, seen.trial.seconds_per_generation),
         switching_seconds=2 * stepping.switching_seconds,
     )
     if trial.over_budget(horizon, seen.under_way):
-        return stepping._replace(reason=f"the trial lost {trial.loss:.2g} s")
-    return stepping._replace(backend=seen.running, reason="stepping has become dearer", trial=trial)
+        return None
+    return stepping._replace(reason="the trial is within its budget", trial=trial)
 
 
-def _best_memoiser(job: Job, kinds: list[type[Backend]]) -> type[Backend] | None:
+def _with_memoiser(
+    trying: Plan, job: Job, kinds: list[type[Backend]], running: type[Backend] | None
+) -> Plan:
+    """The most promising, if any is as good as HashLife. The one that is running wins a tie."""
     speedups = {kind: kind.speedup(job) for kind in kinds}
-    best = max(speedups, key=speedups.__getitem__, default=None)
-    return best if best and speedups[best] >= 1 else None
+    best = max(speedups, key=lambda kind: (speedups[kind], kind is running), default=None)
+    if best is None or speedups[best] < 1:
+        return trying._replace(backend=None)
+    has_rival = list(speedups.values()).count(speedups[best]) > 1
+    return trying._replace(backend=best, has_rival=has_rival)
 
 
 def _switching_seconds(job: Job, seen: Experience) -> float:
@@ -140,16 +160,16 @@ def _switching_seconds(job: Job, seen: Experience) -> float:
     return _SWITCH_SECONDS + _BLOCK_SECONDS * min(cells.block_count, ENDLESS_COUNT)
 
 
-def _character(job: Job, measured: Measurement | None) -> _Character:
+def _character(job: Job, seen: Experience) -> _Character:
     cells, rule = job.cells, job.rule
     blocks, box = min(cells.block_count, ENDLESS_COUNT), cells.bounding_box
     is_crowded = cells.population > _SOUP_POPULATION * cells.block_count
     is_table = isinstance(rule.transition, StateTable)
-    if measured:
-        swelling = measured.swelling
+    swelling = seen.swelling
+    growth = (1 - 1 / max(swelling, 1)) / max(seen.generations, 1)
+    if measured := seen.measured:
         is_chaotic = swelling * STEADY > 1 and is_crowded and 2 * measured.active_blocks > blocks
         is_machine = measured.is_newly_steady and swelling >= STEADY and not is_chaotic
-        growth = (1 - 1 / max(swelling, 1)) / max(measured.generations, 1)
         # Golly runs every table on HashLife, so their patterns are made for it.
         return _Character(measured.active_blocks, is_machine or is_table, growth)
 
@@ -161,9 +181,11 @@ def _character(job: Job, measured: Measurement | None) -> _Character:
     # Where nothing dies, the result is mostly new ground that a front has crossed once.
     # Stepping pays more to add ground than to visit it.
     side = min(box.width, box.height, ENDLESS_COUNT) if box and rule.only_grows else 0
-    growth = 2 / side if 0 < side < 2 * job.generations else 0.0
+    is_spreading = 0 < side < 2 * job.generations
     is_vast = is_table and box is not None and box.area > _VAST_AREA
-    return _Character(active, is_repetitive or growth > 0 or is_vast, growth)
+    return _Character(
+        active, is_repetitive or is_spreading or is_vast, 2 / side if is_spreading else growth
+    )
 
 
 def choose(job: Job, engine: str = "auto") -> type[Backend]:
@@ -182,7 +204,7 @@ def can_run(engine: str, cells: Cells, rule: Rule) -> bool:
 
 def first_answer(job: Job, shape: tuple[int, ...]) -> tuple[Shortcut, int] | None:
     """For a batch: any way to step it in one call, and the most generations that this is for."""
-    kind, _, _, cost, _ = plan(job, candidates(job))
+    kind, _, _, cost, *_ = plan(job, candidates(job))
     if (
         kind is None
         or cost.set_up > _ONE_CALL_SECONDS

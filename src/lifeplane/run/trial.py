@@ -30,6 +30,5 @@ class Trial(NamedTuple):
         Giving up would lose that work, so it goes on while the rest is quicker than stepping.
         """
         done_to_left = under_way / max(horizon - under_way, horizon / _MAX_DONE_TO_LEFT)
-        return (
-            self.loss > self.budget(horizon) + self.seconds_per_generation * horizon * done_to_left
-        )
+        stepping = self.seconds_per_generation * horizon
+        return self.loss > max(self.budget(horizon), stepping * done_to_left)

@@ -58,9 +58,12 @@ class Watch:
         self._stats = RunStats()
         self._age = 0  # Generations stepped, which hints at how many more will be asked for.
         self._stride = 0  # Of a trial's step; 0 for all that is left.
-        self._looked_at_age = self._looked_at_population = 0
+        # While a rival may overtake, steps start at this length and double, with looks between.
+        self._longest_step = 0
+        self._since_look = self._looked_at_population = 0
+        self._lost = 0.0  # By the last trial.
         self._switching_seconds = 0.0
-        self._next_look = self._next_trial = 0.0  # In the seconds of `_stats`.
+        self._next_look = 0.0  # In the seconds of `_stats`.
         self._probe: tuple[Cells, int] | None = None  # Cells, and the age at which to compare.
         self._failures: dict[str, ResourceError] = {}
 
@@ -76,7 +79,10 @@ class Watch:
             self._look(job(horizon))
         elif self._trial:
             under_way = loaded.unfinished * min(self._stride, horizon)
-            if self._trial.over_budget(horizon, under_way):
+            is_between_steps = self._longest_step and not self._stride
+            if self._trial.over_budget(horizon, under_way) or (
+                is_between_steps and stats.seconds >= self._next_look
+            ):
                 self._look(job(horizon), under_way=under_way)
         elif (
             stats.seconds > _MEASURABLE_SECONDS
@@ -90,7 +96,8 @@ class Watch:
 
     def _stride_for(self, generations: int) -> int:
         if self._trial:
-            self._stride = self._stride if 0 < 2 * self._stride < generations else generations
+            stride = self._stride or self._longest_step
+            self._stride = stride if 0 < 2 * stride < generations else generations
             return self._stride
         if self._probe and self._age < self._probe[1]:
             return min(generations, self._probe[1] - self._age)
@@ -101,9 +108,13 @@ class Watch:
         return min(generations, max(self._age, brief, 1))
 
     def record(self, backend: Backend, generations: int, seconds: float) -> None:
+        self._since_look = min(self._since_look + generations, ENDLESS_COUNT)
         if self._trial:
             self._trial = self._trial.after(min(generations, ENDLESS_COUNT), seconds)
-            self._stride = 0 if generations else self._stride
+            self._stats.seconds += seconds
+            if generations:
+                self._stride = 0
+                self._longest_step *= 2
         elif generations:
             self._age = min(self._age + generations, ENDLESS_COUNT)
             self._stats.record(generations, seconds, self._age, backend.active_blocks)
@@ -122,30 +133,31 @@ class Watch:
         return combine(before, cells(), "!=").block_count if self._age >= due else None
 
     def _experience(self, job: Job, active: float | None, under_way: float) -> Experience:
-        stats, measured = self._stats, None
+        stats, population = self._stats, job.cells.population
+        measured = None
         if active is not None:
-            measured = Measurement(
-                stats.seconds_per_generation,
-                active,
-                self._age - self._looked_at_age,
-                job.cells.population / max(self._looked_at_population, 1),
-                stats.is_newly_steady,
-            )
-        may_try, failed = stats.seconds >= self._next_trial, frozenset(self._failures)
-        return Experience(self._kind, measured, self._trial, under_way, may_try, failed)
+            measured = Measurement(stats.seconds_per_generation, active, stats.is_newly_steady)
+        before = self._looked_at_population or population or 1
+        swelling = min(population, before * ENDLESS_COUNT) / before
+        lost = self._lost if stats.seconds < _TRIAL_INTERVAL * self._lost else 0.0
+        trial, failed = self._trial, frozenset(self._failures)
+        return Experience(
+            self._kind, self._since_look, swelling, measured, trial, under_way, lost, failed
+        )
 
     def _look(self, job: Job, active: float | None = None, under_way: float = 0.0) -> None:
         """`active` is the number of active blocks, if a stepping back end has been measured."""
         started, kinds = self._clock(), list(candidates(job))
         seen = self._experience(job, active, under_way)
-        kind, reason, trial, _, switching_seconds = plan(job, kinds, seen)
+        kind, reason, trial, _, switching_seconds, has_rival = plan(job, kinds, seen)
         _log.debug("%s, because %s; seen: %s", kind and kind.name, reason, seen)
         if kind is None:
             failures, self._failures = self._failures, {}
             raise next(iter(failures.values()), None) or refusal(job, "auto")
-        interval = _LOOK_INTERVAL * max(switching_seconds, self._clock() - started)
+        # A look at a memoising back end's cells needn't unfold them.
+        interval = _LOOK_INTERVAL * max(0 if trial else switching_seconds, self._clock() - started)
         if kind is not self._kind:
-            self._next_trial = _TRIAL_INTERVAL * self._trial.loss if self._trial else 0.0
+            self._lost = self._trial.loss if self._trial else 0.0
             self._stats = RunStats()
             # Each step repeats the work on the largest nodes, so there is only one short one.
             short = max(1 << (job.horizon // _FIRST_STEP_SHARE).bit_length(), _FIRST_STRIDE)
@@ -153,7 +165,12 @@ class Watch:
             self._stride = 0 if is_ample else short
             if isinstance(job.rule.transition, StateTable) and self._kind is None:
                 interval = 0.0  # A table's trial waits only for stepping to be timed.
-        self._looked_at_age, self._looked_at_population = self._age, job.cells.population
+        if not has_rival:
+            self._longest_step = self._longest_step if under_way and trial else 0
+        elif not self._longest_step and (box := job.cells.bounding_box):
+            self._longest_step = 1 << (max(box.width, box.height) // _FIRST_STEP_SHARE).bit_length()
+            self._stride = 0
+        self._since_look, self._looked_at_population = 0, job.cells.population
         self._switching_seconds = switching_seconds
         self._stats.is_newly_steady = False
         self._next_look = self._stats.seconds + interval if len(kinds) > 1 else math.inf

@@ -6,6 +6,7 @@ from lifeplane.backends.job import Job
 from lifeplane.backends.streamlife import evaluator, tapes, windows
 from lifeplane.backends.windows import Recipe
 from lifeplane.rules import Circuits
+from lifeplane.storage import Quadtree
 
 _SHARES = {
     evaluator.FIRST_STREAMS: (0, 0.0, 0.1),
@@ -43,5 +44,12 @@ class StreamLifeEngine(HashLifeEngine):
 
     @classmethod
     def speedup(cls, job: Job) -> float:
-        """A pair of layers costs about twice what one does, so it wins only on passing tapes."""
-        return 3.0 if tapes.has_passing_tapes(job.rule, job.cells, job.horizon) else 0.5
+        """A pair of layers costs about twice what one does, so it wins only on passing tapes.
+
+        On any other tape it is a rival, since the tape may yet turn back on itself.
+        """
+        if not tapes.is_mostly_tape(job.rule, job.cells, job.horizon):
+            return 0.5
+        return (
+            3.0 if tapes.has_passing_tapes(job.rule, Quadtree.of(job.cells), job.horizon) else 1.0
+        )

@@ -21,7 +21,8 @@ _MAX_BLOCK_POPULATION, _MIN_BOX_PER_BLOCK = 24, 2**15
 # HashLife must redo each node that holds both streams, in a time that goes with its side. That
 # outweighs a machine's other work if the run and their number are these multiples of the side.
 _MIN_PASSING_TIME, _MIN_PASSING = 32, 0.1
-_MIN_SHARE = 0.1  # Of the blocks, for each direction, and of the nodes that hold both.
+_MIN_SHARE = 0.1  # Of the blocks, which hold ships that fly one way.
+_MIN_PASSING_SHARE = 0.02  # Of the nodes of some size, which hold ships that fly both ways.
 # A regular stream repeats itself, which suits HashLife. A tape has many distinct nodes this large.
 _TAPE_DEPTH, _MIN_DISTINCT = 3, 24
 _SAMPLE, _COMMON_BLOCKS = 128, 1024  # Blocks for a first look, and for a closer one.
@@ -56,7 +57,7 @@ def has_gliders(rule: Rule) -> bool:
     return bool(_directions(rule, gliders)[[0, 5, 4, 1], range(4)].all())
 
 
-def has_passing_tapes(rule: Rule, cells: Cells, generations: int) -> bool:
+def is_mostly_tape(rule: Rule, cells: Cells, generations: int) -> bool:
     blocks, box = cells.block_count, cells.bounding_box
     if (
         box is None
@@ -72,8 +73,11 @@ def has_passing_tapes(rule: Rule, cells: Cells, generations: int) -> bool:
     counts = _counts(tree)
     sample = np.searchsorted(np.cumsum(counts[0]), (np.arange(_SAMPLE) + 0.5) * blocks / _SAMPLE)
     shares = _directions(rule, tree.leaves[sample, 0]).mean(axis=1)
-    if shares.reshape(2, AXES).min(axis=0).max() < _MIN_SHARE:
-        return False
+    return bool(shares.max() >= _MIN_SHARE)
+
+
+def has_passing_tapes(rule: Rule, tree: Quadtree, generations: int) -> bool:
+    counts = _counts(tree)
     common = np.argsort(counts[0])[-_COMMON_BLOCKS:]
     flying: NDArray[Any] = np.zeros((len(tree.leaves), 2 * AXES), bool)
     flying[common] = _directions(rule, tree.leaves[common, 0]).T
@@ -81,7 +85,7 @@ def has_passing_tapes(rule: Rule, cells: Cells, generations: int) -> bool:
     for depth, nodes in enumerate(tree.levels, 1):
         flying, side = np.logical_or.reduce(flying[nodes], axis=1), SIDE << depth
         passing = (counts[depth] @ (flying[:, :AXES] & flying[:, AXES:])).max()
-        if passing >= _MIN_SHARE * counts[depth].sum():
+        if passing >= _MIN_PASSING_SHARE * counts[depth].sum():
             return bool(generations >= _MIN_PASSING_TIME * side and passing >= _MIN_PASSING * side)
     return False
 
