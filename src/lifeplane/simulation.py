@@ -2,88 +2,26 @@
 
 import copy
 import threading
-from bisect import bisect_right
 from collections.abc import Iterable, Sized
 from itertools import takewhile
-from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 from numpy.typing import ArrayLike
 
+from lifeplane import rewind_log
 from lifeplane.core.counts import whole_number
 from lifeplane.core.geometry import Box
 from lifeplane.errors import InputError
 from lifeplane.pattern import Pattern, from_value, value_of
+from lifeplane.rewind_log import Edit, RewindLog
 from lifeplane.run import Runner
 from lifeplane.run.keeper import Present
 from lifeplane.runtime.context import Context
 from lifeplane.runtime.interrupts import Progress, share, uninterrupted
-from lifeplane.storage import Blocks, Cells, arguments, combine, placement
+from lifeplane.storage import Blocks, Cells, arguments, placement
 
 _MAX_CHECKPOINTS = 48
-_MAX_BYTES = 2**27  # For the checkpoints and the edits together. The edits may take half.
-_EDIT_BYTES = 2048  # What Python's own objects take for an edit, beside its cells.
 _REWIND_STOPS = 8  # Checkpoints left on the way back: 1, 4, 16 ... generations before the goal.
-
-
-class _Edit(NamedTuple):
-    """`cleared` is taken out and `written` laid on. With no `cleared` it replaces all."""
-
-    generation: int
-    written: Cells
-    cleared: Cells | None = None
-
-    @property
-    def nbytes(self) -> int:
-        return _EDIT_BYTES + self.written.nbytes + (self.cleared.nbytes if self.cleared else 0)
-
-    def applied_to(self, cells: Cells) -> Cells:
-        if self.cleared is None:
-            return self.written
-        return combine(combine(cells, self.cleared, "-"), self.written, "|")
-
-
-class RewindLog(NamedTuple):
-    """What running can't find again: the first cells, and each edit since, by rising generation.
-
-    The first entry is always whole. Past the cap on bytes the oldest go, and `earliest` moves on.
-    """
-
-    edits: tuple[_Edit, ...] = ()
-    nbytes: int = 0
-    partial_bytes: int = 0  # Of the edits since the last whole one.
-
-    @property
-    def earliest(self) -> int:
-        return self.edits[0].generation
-
-    def with_cells(self, generation: int, cells: Cells) -> "RewindLog":
-        """Record that these are now all the cells."""
-        edits, nbytes, _ = self.until(generation - 1)
-        whole = _Edit(generation, cells)
-        edits, nbytes = (*edits, whole), nbytes + whole.nbytes
-        if nbytes <= _MAX_BYTES // 2:
-            return RewindLog(edits, nbytes)
-        first = 0
-        while edits[first] is not whole and (nbytes > _MAX_BYTES // 2 or edits[first].cleared):
-            first, nbytes = first + 1, nbytes - edits[first].nbytes
-        return RewindLog(edits[first:], nbytes)
-
-    def with_edit(self, edit: _Edit, result: Cells) -> "RewindLog":
-        """Once edits outweigh the cells, record the cells instead, so that older ones can go."""
-        if self.partial_bytes + edit.nbytes >= min(result.nbytes, _MAX_BYTES // 4):
-            return self.with_cells(edit.generation, result)
-        size = edit.nbytes
-        return RewindLog((*self.edits, edit), self.nbytes + size, self.partial_bytes + size)
-
-    def until(self, generation: int) -> "RewindLog":
-        """Without the edits of later generations."""
-        count = bisect_right(self.edits, generation, key=attrgetter("generation"))
-        if count == len(self.edits):
-            return self
-        edits, dropped = self.edits[:count], sum(edit.nbytes for edit in self.edits[count:])
-        partial = takewhile(attrgetter("cleared"), reversed(edits))
-        return RewindLog(edits, self.nbytes - dropped, sum(edit.nbytes for edit in partial))
 
 
 class Simulation:
@@ -158,7 +96,7 @@ class Simulation:
             cleared = placement.check_on_board(arguments.blocks_at(cells, 1, rule), rule)
         with self._changing, self._runner.turnstile:
             before, generation = self._runner.present()
-            edit = _Edit(generation, written, cleared)
+            edit = Edit(generation, written, cleared)
             after = edit.applied_to(before)
             self._become(Present(after, generation), self._log.with_edit(edit, after))
 
@@ -199,7 +137,7 @@ class Simulation:
         """Life can't run backwards, so run forwards again from the last cells known whole."""
         runner = self._runner
         known = max((at for at in self._checkpoints if at <= goal), default=log.earliest - 1)
-        edits: dict[int, list[_Edit]] = {}  # Latest first.
+        edits: dict[int, list[Edit]] = {}  # Latest first.
         for edit in takewhile(lambda edit: edit.generation > known, reversed(log.edits)):
             edits.setdefault(edit.generation, []).append(edit)
             if edit.cleared is None:
@@ -223,7 +161,7 @@ class Simulation:
             kept = self._checkpoints
             if kept.get(generation) is not cells:
                 kept[generation] = cells
-                fitting = (_MAX_BYTES - self._log.nbytes) // max(cells.nbytes, 1)
+                fitting = (rewind_log.MAX_BYTES - self._log.nbytes) // max(cells.nbytes, 1)
                 room = min(_MAX_CHECKPOINTS, fitting)
                 if len(kept) > max(room, 2):
                     self._thin_checkpoints(generation, max(room // 2, 1))

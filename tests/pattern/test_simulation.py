@@ -40,7 +40,7 @@ def test_steps_edits_and_rewinds_against_a_full_history(engine, seed, monkeypatc
 
 @pytest.mark.parametrize("side", [4, 700])  # Edits are kept as all the cells, and as changes.
 def test_edits_stay_within_the_cap_and_what_is_kept_rewinds_truly(side, monkeypatch):
-    monkeypatch.setattr(simulation_module, "_MAX_BYTES", cap := 600_000)
+    monkeypatch.setattr("lifeplane.rewind_log.MAX_BYTES", cap := 600_000)
     monkeypatch.setattr(simulation_module, "_MAX_CHECKPOINTS", 4)
     blocks = lp.Pattern.from_array(np.tile([[1, 1, 0], [1, 1, 0], [0, 0, 0]], (side // 3,) * 2))
     simulation = lp.Simulation(blocks)

@@ -13,7 +13,7 @@ import pytest
 from support import cell_set
 
 import lifeplane as lp
-from lifeplane import simulation, textbook
+from lifeplane import textbook
 from lifeplane.view.studio import autosave
 from lifeplane.view.studio.autosave import Autosave
 from lifeplane.view.studio.messages import Message, pack
@@ -153,7 +153,7 @@ def test_a_board_comes_back_whole_under_any_rule(launch, tmp_path, monkeypatch, 
 
 
 def test_the_start_is_kept_though_the_oldest_edits_were_forgotten(launch, monkeypatch):
-    monkeypatch.setattr(simulation, "_MAX_BYTES", 10_000)
+    monkeypatch.setattr("lifeplane.rewind_log.MAX_BYTES", 10_000)
     with launch(lp.Pattern.from_cells(GLIDER)) as page:
         for generation in range(1, 6):
             page.run_to(generation)

@@ -21,8 +21,9 @@ from typing import NamedTuple, Self
 from lifeplane.core.counts import short_number
 from lifeplane.errors import InputError, LifeError
 from lifeplane.pattern import Pattern, from_value, value_of
+from lifeplane.rewind_log import Edit, RewindLog
 from lifeplane.runtime.interrupts import Progress, share
-from lifeplane.simulation import RewindLog, Simulation, _Edit, step_recording, with_past
+from lifeplane.simulation import Simulation, step_recording, with_past
 from lifeplane.view.curve import MAX_GENERATIONS, Curve
 
 # Frames a second at the levels up to 0. Level n above that is 2**n generations a frame.
@@ -91,12 +92,12 @@ class Status:
     def has_run(self) -> bool:
         return self.pattern.generation != self.start.generation
 
-    def edit_at(self, generation: int) -> _Edit | None:
+    def edit_at(self, generation: int) -> Edit | None:
         """The last edit up to a generation."""
         count = bisect_right(self.log.edits, generation, key=attrgetter("generation"))
         return self.log.edits[count - 1] if count else None
 
-    def pattern_of(self, edit: _Edit) -> Pattern:
+    def pattern_of(self, edit: Edit) -> Pattern:
         return from_value(value_of(self.pattern).with_cells(edit.written, edit.generation))
 
     def edited(self, pattern: Pattern) -> Status:
