@@ -84,7 +84,7 @@ def _rotated(bits: int, places: int) -> int:
 
 
 @inlined
-def near(bands: int) -> int:
+def _near(bands: int) -> int:
     """Those of a panel that are among these, or next to one."""
     return bands | bands << 1 | shift_right(bands, 1)
 
@@ -151,7 +151,7 @@ def cover(bands: Bands, tiles: Span[Tile]) -> Span[Tile]:
         strips = bands.strips[section]
         while strips:
             strip, strips = trailing_zeros(strips), _without_lowest(strips)
-            wanted = near(bands.panels[section * STRIPS + strip])
+            wanted = _near(bands.panels[section * STRIPS + strip])
             count, lane = _cover_panel(section, strip, wanted, tiles, count, lane)
     return tiles[0:count]
 
@@ -273,7 +273,7 @@ def _take_awake_tiles(board: SoupBoard) -> Span[Tile]:
             strip, strips = trailing_zeros(strips), _without_lowest(strips)
             panel = section * STRIPS + strip
             bands, stirred.panels[panel] = stirred.panels[panel], 0
-            awake = near(bands)
+            awake = _near(bands)
             board.touched.panels[panel] |= bands
             board.occupied.panels[panel] &= ~awake
             board.bands_stepped += popcount(awake)
@@ -352,7 +352,7 @@ def population_and_hash(board: SoupBoard) -> tuple[int, int]:
 
 @compiled
 def extend_envelope(board: SoupBoard, where: Bands) -> None:
-    """Add to the envelope what these bands and those `near` will hold during the next step."""
+    """Add to the envelope what these bands and the next ones will hold during the next step."""
     tiles = cover(where, board.tiles)
     visit(board, DURING_STEP, cells_at(board, board.steps), board.envelope, tiles)
 

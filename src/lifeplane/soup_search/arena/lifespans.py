@@ -66,11 +66,14 @@ def _hash_of_awake(board: SoupBoard, when: int, phase: int) -> int:
     visit(board, 1 << phase, cells_at(board, when), board.envelope, tiles)
     total = 0
     for number in range(len(tiles)):
-        strip, top = tiles[number].strip, first_band(tiles[number]) * BAND
-        for y in range(top, top + popcount(tiles[number].bands) * BAND):
-            index = word_index(strip, y)
-            total = wrapping_add(total, _hash_of_row(strip, y, board.envelope[index] >> STRIDE))
-            board.envelope[index] = 0  # Tiles may overlap, and no row may count twice.
+        tile = tiles[number]
+        for band in range(first_band(tile), first_band(tile) + popcount(tile.bands)):
+            for run in range(BAND):
+                y = band * BAND + run
+                index = word_index(tile.strip, y)
+                cells = board.envelope[index] >> STRIDE
+                total = wrapping_add(total, _hash_of_row(tile.strip, y, cells))
+                board.envelope[index] = 0  # Tiles may overlap, and no row may count twice.
     return total
 
 

@@ -61,7 +61,7 @@ _REPEAT_CHECK_STEPS = 2 * LIFT_STEPS
 # These keep a call to a fraction of a second, whatever the rule.
 _MAX_BAND_STEPS_PER_SOUP = 22_000_000
 _MAX_BAND_STEPS_PER_CALL = 5_000_000
-_FIRST_STEPS_EXAMINED = 16  # Most soups are seen to have settled within this many steps.
+_FIRST_STEPS_EXAMINED = 8  # Most soups are seen to have settled within this many steps.
 
 
 @compiled
