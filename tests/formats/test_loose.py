@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from contextlib import suppress
 
 import pytest
@@ -102,10 +103,10 @@ def test_a_random_pattern_in_a_random_style_is_read(seed):
 
 
 def damaged(dice, line):
-    """With a typo, or with words beside it if it has enough live cells to be told from prose."""
+    """With a typo, or with words beside it unless it has no live cell."""
     at = dice.choice([0, len(line), dice.randrange(len(line))])
     lines = [line[:at] + dice.choice(TYPOS) + line[at + dice.randint(0, 1) :]]
-    if len(set(line.replace(" ", ""))) > 1:
+    if len(set(line.replace(" ", ""))) > 1 or re.search("[*█O]", line):
         lines += f"{line} and so on", f"then {line}"
     return dice.choice(lines)
 
@@ -157,6 +158,35 @@ def test_a_ring_is_one_row_of_the_same_styles(seed):
             assert lp.Ring(text) == lp.Ring(row, 30 if above else 90), text
 
 
+def test_a_first_cell_of_a_column_with_words_beside_it_is_refused():
+    with pytest.raises(InputError, match=r"line 1: .* both cells and words"):
+        lp.Ring("1 first\n0\n1")
+    assert lp.Ring("V1\n1\n0\n1") == lp.Ring([1, 0, 1])
+
+
+@pytest.mark.parametrize("marks", [".O", ".#", ".*", "01"])
+def test_every_row_of_a_tall_sheet_is_read_or_refused(marks):
+    dice = random.Random(marks)
+    for _ in range(100):
+        rows = [[int(dice.random() < 0.4) for _ in range(6)] for _ in range(60)]
+        lines = ["".join(marks[cell] for cell in row) for row in rows]
+        if marks != "01" and dice.random() < 0.5:
+            lines = [line.rstrip(".") for line in lines]
+        assert read("\n".join(lines)) == (shape_of(live_cells(rows)), "B3/S23")
+        index = dice.randrange(10, 59)
+        lines[index] = marks + dice.choice(["?", " and so on", "1" * 5])
+        with pytest.raises(InputError, match=f"line {index + 1}:"):
+            read("\n".join(lines))
+
+
+def test_tall_boards_of_one_size_are_told_from_one_with_an_empty_row():
+    board = ".O..\nO...\n" * 20
+    with pytest.raises(InputError, match="line 42: a second grid"):
+        read(f"{board}\n{board}")
+    assert lp.parse(f"{board}\n{board}{board}").bounding_box == (0, 0, 2, 121)
+    assert lp.parse("101\n" * 20, rule="/2/200").states().tolist() == [101] * 20
+
+
 PAIRS = "1 0\n2 1\n0 2\n1 2\n2 2\n"
 LISTED = "[[1, 0], [2, 1], [0, 2], [1, 2], [2, 2]]"
 ROWS = "[[0, 1, 0], [0, 0, 1], [1, 1, 1]]"
@@ -194,6 +224,14 @@ ROWS = "[[0, 1, 0], [0, 0, 1], [1, 1, 1]]"
         ",X,\n,,X\nX,X,X",
         "0 1 0  # the top row\n0 0 1\n1 1 1  // the last",
         "Glider\n------\n.O.\n..O\nOOO\n------",
+        "O = alive\n. = dead\n.O.\n..O\nOOO",
+        "Legend: dead: '-', alive: '*'\n-*-\n--*\n***",
+        "#Glider\n#C found in 1969\n.#.\n..#\n###",
+        "Oscillators come later...\n.O.\n..O\nOOO",
+        "A =\n\n   0   1   0\n   0   0   1\n   1   1   1",
+        "# rows, then columns\n0 1\n1 2\n2 0\n2 1\n2 2",
+        "⬜\ufe0f⬛\ufe0f⬜\ufe0f\n⬜\ufe0f⬜\ufe0f⬛\ufe0f\n⬛\ufe0f⬛\ufe0f⬛\ufe0f",
+        '{"grid": [[" ", "#", " "], [" ", " ", "#"], ["#", "#", "#"]]}',
         "#R\n0 -1\n1 0\n-1 1\n0 1\n1 1",
         "5, B3/S23, 1, 1, 4, bo$2bo$3o!",
     ],
@@ -209,6 +247,8 @@ def test_a_glider_as_people_write_it(text):
         *RULES[:2],
         "B36/S23",
         "RULE: b36s23",
+        "Rules: 23/36",
+        "% rule: 23/36",
         "Glider (B36/S23)",
         "This one runs under rule B36/S23.",
     ],
@@ -267,6 +307,19 @@ def test_pairs_keep_their_place():
         ("generation,population\n0,5\n1,6", "x and y, or something else"),
         ("0 1\n1 0\n0 2\n0 1", "line 3: .* no state 2"),
         ("5 2\n0 1\n1 1", "line 1: this line promises 5 rows"),
+        ("O and so on\n..O\nOOO", "line 1: .* both cells and words"),
+        ("-*-\n***\n\nthen *", "line 4: .* both cells and words"),
+        ("OO\nOOend", "line 2: .* both cells and words"),
+        (".O......\nOOO.....\n.O end", "line 3: .* both cells and words"),
+        (".....\n.OOO.\n..... bottom", "line 3: .* both cells and words"),
+        ("0\n1\n1 last", "line 3: .* both cells and words"),
+        (f"{PAIRS}4 4 cells", "line 6: .* both cells and words"),
+        (f"Board 4 4\n{PAIRS}", "line 1: .* both cells and words"),
+        ("# 0 = alive, 1 = dead\n101\n110\n000", "line 1: '0' is called alive"),
+        ("alive: -\ndead: #\n#-#\n##-\n---", "line 1: '-' is called alive"),
+        (f"{PAIRS}-1 -1", "may be a cell, or mark the end"),
+        (f"i j\n{PAIRS}", "x and y, or something else"),
+        (" 11\n11 \n 11", "line 2: this row has an empty cell"),
         (f"{PAIRS}3", "line 6: a line needs two"),
         ("-*--\n---\n****", "line 2: this row has 3 cells"),
         (".#.\n.#.\n...\n\n...\n###\n...", "line 5: a second grid"),

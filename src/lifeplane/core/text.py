@@ -71,7 +71,7 @@ def _plain_characters(text: str) -> str:
     """Undo what word processors and web pages do to pattern text. Comments stay as they are."""
     plain = {
         **dict.fromkeys("\u00a0\u2002\u2003\u2007\u2009\u202f\u3000", " "),
-        **dict.fromkeys("\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff", ""),
+        **dict.fromkeys("\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufe0f\ufeff", ""),
         **dict.fromkeys("\u2010\u2011\u2012\u2013\u2212", "-"),
         **dict.fromkeys("\u201c\u201d", '"'),
         "\u2026": "...",

@@ -35,7 +35,7 @@ _XLIFE_TAG = r"#(?:[Pp](?:\s+[-+]?\d|$)|[AR]$|I\s++\S++\s++-?\d++\s++-?\d)"
 RULE_SECTION = r"(?im)^[ \t]*+@(?:TABLE|TREE)\b"
 
 MARKUP = r"(?im)^(?![ \t]*+[#!])(?:[ \t]*+(?:>|~~~[a-z]*+$)|.*?(?:\[/?[a-z]{3,}[\]=]|`|</?[a-z!]))"
-_DBLIFE_SAMPLE = 1 << 16
+_SAMPLE = 1 << 16
 
 
 class Detected(NamedTuple):
@@ -48,7 +48,9 @@ class Detected(NamedTuple):
 
 def detect(text: str) -> Detected | None:
     found = _by_signature(text) or _by_rows(text)
-    opening = text[: Source("", text).line_end(found.start)] if found else text
+    opening = text
+    if found:  # Markup opens above the pattern, or at the start of its first line.
+        opening = text[: min(Source("", text).line_end(found.start), found.start + _SAMPLE)]
     if not any(mark in opening for mark in "[`~<>") or not re.search(MARKUP, opening):
         return found
 
@@ -96,7 +98,7 @@ def _by_rows(text: str) -> Detected | None:
         if re.fullmatch(DBLIFE_CURSOR, line):
             return Detected("dblife", text, at)
         if line[0] == "!" and not after_comment:
-            sample, after_comment = text[at : at + _DBLIFE_SAMPLE], True
+            sample, after_comment = text[at : at + _SAMPLE], True
             if not line.startswith("!Name:") and re.search(_DBLIFE_LINE, sample):
                 return Detected("dblife", text, at)
         if re.match(_XLIFE_TAG, line):
@@ -124,7 +126,7 @@ def _runs_in(line: str) -> re.Match[str] | None:
 
 def _has_runs(text: str, start: int) -> bool:
     """Lines of `b` and `o` alone are a picture, and a `$` may be a mark or show a line's end."""
-    body = text[start : start + _DBLIFE_SAMPLE]
+    body = text[start : start + _SAMPLE]
     return bool(
         re.match(r"[\dbo$.A-Yp-y\s]*?(?:!|[1-9][bo]|[bo]\$|\$[bo]|[A-NP-W][.\d]*+\$)", body)
     )

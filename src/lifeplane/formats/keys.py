@@ -14,10 +14,10 @@ _REMARKS = "description|comments?|notes?|id|type|kind|category|tags|url|source|v
 _REMARKS += "|date|year|created.*|period|population|speed|delay|fps|colou?rs?|cell_?size"
 
 
-def sheet_of(source: Source) -> Sheet:
+def sheet_of(source: Source, folds: bool = False) -> Sheet:
     """The keys of a JSON object, or else the lines of a text."""
     if not re.match(r'\s*+(?:\[\s*+)?\{\s*+"[^"\n]*+"\s*+:', source.text):
-        return sort_lines(source)
+        return sort_lines(source, folds)
     sheet = Sheet(source)
     try:
         content = json.loads(
@@ -68,10 +68,8 @@ def _take_rows(sheet: Sheet, rows: list[Any], at: int) -> None:
     elif all(not isinstance(row, list | str) or row in ("0", "1") for row in rows):
         rows = [rows] if rows else []
     for row in rows:
-        line = Line(at, str(row), [*map(str, row)] if type(row) is list else (), ",", in_list=True)
-        sheet.rows.append(
-            line if line.cells else split_row(sheet.source, line._replace(separator=""))
-        )
+        text = ",".join(map(str, row)) if isinstance(row, list) else str(row)
+        sheet.rows.append(split_row(sheet.source, Line(at, text, in_list=True)))
 
 
 def _whole(number: str) -> str:

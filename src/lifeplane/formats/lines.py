@@ -39,10 +39,16 @@ _SIDE = r"([1-9][0-9]{0,9})"
 _COUNT = r"(0|-?[1-9][0-9_]*+(?:(?:,[0-9]{3})+|(?:\.[0-9]+)?e\+?[0-9]+|(?:\^|\*\*)[0-9]+)?)"
 _PLAIN_ROW = re.compile(r"[.O]++|[.#]++|\d[\d,; \t]{11,}+")  # The usual rows, and never a date.
 _LONGEST_SETTING = 10_000
+_FEW_ROWS = 8  # These may be sizes or labels.
+_FOLDED = r"[#*]\.|\.[OXox@█■●]|01"
+LONGEST_STATE = 3
 
 
 class Line(NamedTuple):
-    """`gap` counts the empty lines above a row, and `margin` the empty fields on its left."""
+    """`gap` counts the empty lines above a row, and `margin` the empty fields on its left.
+
+    `below` holds the next rows of a tall sheet, which are so like this one that they need no check.
+    """
 
     at: int
     text: str
@@ -51,6 +57,7 @@ class Line(NamedTuple):
     margin: int = 0
     gap: int = 0
     in_list: bool = False
+    below: str = ""
 
 
 class Sheet:
@@ -72,7 +79,8 @@ class Sheet:
             return parse_count(text)
 
 
-def sort_lines(source: Source) -> Sheet:
+def sort_lines(source: Source, folds: bool) -> Sheet:
+    """If it `folds`, most rows of a tall picture or grid go into `Line.below`."""
     if "$" in source.text and not re.search(r"\$.|[^$\n]\n", source.text):
         source = source.with_text(source.text.replace("$", " "))  # As `cat -e` shows line ends.
     sheet, at, gap = Sheet(source), 0, 0
@@ -82,6 +90,8 @@ def sort_lines(source: Source) -> Sheet:
         gap += max(source.text.count("\n", at, found.start()) - 1, 0)
         rows_before = len(sheet.rows)
         end = _sort_line(sheet, Line(found.start(), found[0], gap=gap))
+        if folds and not end and len(sheet.rows) > rows_before > _FEW_ROWS:
+            end = _fold(sheet, found.end())
         rest = source.text[end : end + 80] if end else ""
         at = end + len(rest) - len(rest.lstrip(",;)} \t")) if end else found.end()
         gap = gap + (not found[0].strip(",; \t")) if len(sheet.rows) == rows_before > 0 else 0
@@ -95,7 +105,7 @@ def _sort_line(sheet: Sheet, line: Line) -> int | None:
     if text[0] in '"0123456789' and " " in text and ("#" in text or "//" in text):
         text = re.sub(r"\s(?:#|//)(?=.{0,80}[^\W\d]{2}).*", "", text)
         line = line._replace(text=text)
-    if text.isdigit() or _PLAIN_ROW.fullmatch(text):
+    if (text.isascii() and text.encode().isdigit()) or _PLAIN_ROW.fullmatch(text):
         sheet.rows.append(split_row(source, line))
     elif is_comment(text) or not text.strip(',;"\t '):
         sheet.comments.append(line._replace(text=text))
@@ -104,15 +114,30 @@ def _sort_line(sheet: Sheet, line: Line) -> int | None:
     elif opening := re.compile(LIST).match(source.text, start):
         sheet.prose.append(Line(start, source.text[start : opening.start(1)]))
         return _take_list(sheet, opening.start(1), line.gap)
-    elif is_prose(text) or stated_rule(text):
+    elif rule := stated_rule(text):
+        sheet.set("rule", start, rule)
+        sheet.prose.append(Line(line.at, text.replace(rule, "")))
+    elif is_prose(text):
         sheet.prose.append(line._replace(text=text))
-        if rule := stated_rule(text):
-            sheet.set("rule", start, rule)
     elif re.fullmatch("[01]++(?:/[01]++)++", text):
         sheet.rows += [Line(start, row, row) for row in text.split("/")]
     else:
         sheet.rows.append(split_row(source, line))
     return None
+
+
+def _fold(sheet: Sheet, at: int) -> int:
+    """Give the last row those under it in the same marks, but for the last. Return their end."""
+    above, row = sheet.rows[-2:]
+    marks, width = "".join(sorted({*row.text[:200]})), len(row.cells)
+    is_state = marks == "01" and width <= LONGEST_STATE  # Such as 101, in a single column.
+    if row.cells != row.text or not re.fullmatch(_FOLDED, marks) or is_state:
+        return at
+    # Rows of any width may follow only those that are ragged already.
+    cells = f"[{marks}]{{{width if width == len(above.cells) else '1,'}}}+"
+    below = re.compile(rf"(?:\n{cells}(?=\n[{marks}]))*+").match(sheet.source.text, at)
+    sheet.rows[-1] = row._replace(below=below[0] if below else "")
+    return at + len(sheet.rows[-1].below)
 
 
 def is_comment(line: str) -> bool:

@@ -13,7 +13,7 @@ import numpy as np
 from lifeplane.core.geometry import Box
 from lifeplane.formats import marks
 from lifeplane.formats.keys import sheet_of
-from lifeplane.formats.lines import RULER, SECOND_GRID, Line, Sheet, size_in
+from lifeplane.formats.lines import LONGEST_STATE, RULER, SECOND_GRID, Line, Sheet, size_in
 from lifeplane.formats.marks import marks_in, number_in
 from lifeplane.formats.notes import stated_rule
 from lifeplane.formats.pairs import read_pairs
@@ -34,7 +34,7 @@ _EMPTY_CELL = "this row has an empty cell; write 0 for a dead one"
 
 def read(source: Source, start: int) -> PatternValue:
     source.check_one_pattern()
-    sheet = _with_notes(sheet_of(source))
+    sheet = _with_notes(sheet_of(source, folds=True))
     source, notes = sheet.source, sheet.notes
     rule = choose_rule(source, notes)
     if listed := read_pairs(sheet, rule):
@@ -53,20 +53,25 @@ def read(source: Source, start: int) -> PatternValue:
     _check_marks(source, rows, states, rule, is_grid)
     is_whole = _check_layout(sheet, rows, states, is_grid, has_size=any(stated))
     width = max(len(row.cells) for row in rows)
-    least_hidden = 1 if " " in states else max(2, width // 2 * is_whole)
-    marks.check_prose(sheet, rows, {*states, *"01" * is_grid}, least_hidden)
+    marks.check_prose(
+        sheet, rows, states | marks.DIGITS if is_grid else states, width if is_grid else 1
+    )
 
     if is_grid:
-        array = np.frombuffer(b"".join(marks.encode(row.cells, states) for row in rows), np.uint8)
+        parts = (part for row in rows for part in (row.cells, row.below.replace("\n", "")) if part)
+        array = np.frombuffer(b"".join(marks.encode(part, states) for part in parts), np.uint8)
         is_flat = len(rows) == 1 and width == stated[0] * (stated[1] or stated[0])
-        array = array.reshape(stated[0] if is_flat else len(rows), -1)
+        array = array.reshape(-1, width // stated[0] if is_flat else width)
         height, width = _sized(source, stated, size_at, array.shape, is_whole=True, may_grow=False)
         format = "json" if rows[0].in_list else _GRID_FORMATS.get(rows[0].separator, "csv")
         value = board_value(source, notes, rule, array, format)
     else:
         rows[0] = rows[0]._replace(gap=rows[0].gap if any(stated) and " " in states else 0)
-        lines = (b"\n" * row.gap + marks.encode(row.cells, states) + b"\n" for row in rows)
-        text = b"".join(lines).decode()
+        lines = (
+            b"\n" * row.gap + marks.encode(row.cells, states) + marks.encode(row.below, states)
+            for row in rows
+        )
+        text = b"\n".join([*lines, b""]).decode()
         cells, drawn = decode_runs(source.with_text(text), 0, len(text), _ALPHABET, rule)
         may_grow = "0" not in states  # Such a picture may be a grid that was cut off.
         height, width = _sized(source, stated, size_at, drawn[::-1], is_whole, may_grow)
@@ -109,7 +114,7 @@ def _take_size(sheet: Sheet, states: int) -> tuple[tuple[int, int], int | None, 
         if size_in(row.text) and re.fullmatch(RULER, underline.text.strip()):
             rows.remove(underline)
     while rows and not rows[0].in_list and (found := size_in(rows[0].text)):
-        if len(rows) == 1 and len(found) > 1 and min(map(len, found)) and int(found[0]) >= states:
+        if len(rows) == 1 and len(found) > 1 and int(found[0]) >= states:
             raise sheet.source.error("this line gives a size, but no rows follow it", rows[0].at)
         if (
             len(rows) == 1
@@ -159,7 +164,7 @@ def _as_cells(rows: list[Line], states: int) -> list[Line]:
     """Rows such as `1.0`, and `12` under a rule with many states, are one cell each."""
     if not any(row.separator or str(row.cells).strip("0.") for row in rows):
         return rows
-    longest = 3 if states > 10 else 1
+    longest = LONGEST_STATE if states > 10 else 1
     for word in (str(row.cells) for row in rows if not row.separator):
         if number_in(word[:200]) is None or (word.isdigit() and len(word) > longest):
             return rows
@@ -234,13 +239,17 @@ def _check_layout(
             raise source.error(f"{cause} {len(above.cells)}", row.at)
     # A sheet that leaves its dead cells empty has no zeros, and its size can't be known.
     for row in rows if is_grid and all(states.values()) else ():
-        if not row.in_list and row.text.strip(" ") != row.text.strip(",;\t "):
+        is_shifted = (
+            not row.separator and row.text.find("1") != rows[0].text.find("1") and len(states) == 1
+        )
+        if not row.in_list and (is_shifted or row.text.strip(" ") != row.text.strip(",;\t ")):
             raise source.error(_EMPTY_CELL, row.at)
     is_whole = len({len(row.cells) for row in rows}) == 1 and " " not in states
     # Empty lines must not divide the rows into boards of one size.
     usual = min((row.gap for row in rows[1:]), default=0) * is_grid
     starts = [index for index, row in enumerate(rows) if index and row.gap > usual]
-    heights = {below - above for above, below in pairwise([0, *starts, len(rows)])}
+    boards = (rows[top:bottom] for top, bottom in pairwise([0, *starts, len(rows)]))
+    heights = {sum(1 + row.below.count("\n") for row in board) for board in boards}
     is_doubtful = is_whole and is_padded and not has_size and len(rows) > 2
     if is_doubtful and starts and len(heights) == 1 and source.text[0] != "!":
         raise source.error(f"{SECOND_GRID}; draw a dead row in full", rows[starts[0]].at)

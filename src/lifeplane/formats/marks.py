@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 
 from lifeplane.formats.lines import RULER, Line, Sheet
@@ -15,12 +15,18 @@ _BY_LOOKS = (".·∙⋅_-~░□◻▫▢⬜○◦", "0b", "O*#Xxo@+█■◼▪
 _LOOKS = {mark: rank for rank, marks in enumerate(_BY_LOOKS) for mark in marks}
 _ORDER = {mark: place for place, mark in enumerate(_LOOKS)}
 _LIVE = 2
+_LONGEST = 10_000  # Of a line of prose, only this much is looked at.
+DIGITS = {"0": 0, "1": 1}
 _PLAINTEXT = dict.fromkeys(".·□", 0) | dict.fromkeys("Oo*Xx@█■●", 1)  # These may be mixed.
-_USUAL = str.maketrans("", "", "01.O")
+_USUAL = "01.O#*"
+_WITHOUT_USUAL = str.maketrans("", "", _USUAL)
 _COUNTED = "gen|step|iter|tick|time|board|case|frame|cell"
 # Numbers that are no cells: a date, `Generation 100`, `10 steps`, or columns named `c0,c1`.
-_TITLE = rf"(?i){DATE}|\b(?:{_COUNTED})\w*+\W{{1,3}}[1-9]\d*+|\b[1-9]\d*+ (?:{_COUNTED})"
-_TITLE += r"|(?:\b[^\W\d]++\d++(?:\W++|$)){2,}"
+_TITLE = rf"""(?ix) {DATE} | (?:\b[^\W\d]++\d++(?:\W++|$)){{2,}} | ^\W?[^\W\d]\d\W?$
+    | \b(?:{_COUNTED})\w*+\W{{1,3}}[1-9]\d*+(?!\W++\d) | ^\D*\b[1-9]\d*+[ ](?:{_COUNTED})"""
+_TOKEN = r"\d++(?:\.\d++)?|[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]++|\S"  # `OOend` is two.
+_LEGEND = r"""(?ix) (?<![^\s(,'"])(\S)['"]?\s*+(?:[=:]|is|means)\s*+(dead|a?live)\b(?!\s*+[=:])
+    | \b(dead|a?live)(?:\scells?)?\s*+[=:]\s*+['"]?(\S)(?![^\s),'"])(?!['"]?\s*+[=:])"""
 
 
 @lru_cache(maxsize=1024)
@@ -39,7 +45,7 @@ def marks_in(cells: Sequence[str]) -> set[str]:
     if not isinstance(cells, str):
         return set(cells)
     # In a long row this is many times as fast as `set`.
-    return {mark for mark in "01.O" if mark in cells} | set(cells.translate(_USUAL))
+    return {mark for mark in _USUAL if mark in cells} | set(cells.translate(_WITHOUT_USUAL))
 
 
 def _commonest(rows: list[Line]) -> list[str]:
@@ -99,38 +105,51 @@ def encode(cells: Sequence[str], states: dict[str, int]) -> bytes:
     return bytes(map(states.__getitem__, cells))
 
 
-def check_prose(sheet: Sheet, rows: list[Line], marks: Container[str] | None, least: int) -> None:
+def check_prose(sheet: Sheet, rows: list[Line], states: dict[str, int], width: int) -> None:
     """Words may stand above and below the rows, unless they are a row with words added to it.
 
-    That is a line with `least` cells among its words. With no `marks`, any number is a cell.
+    A row has at least `width` cells. With no `states`, any number is a cell.
     """
     text, first, last = sheet.source.text, rows[0].at, rows[-1].at
-    used, comment = {row.at for row in rows}, "" if marks and "#" in marks else "#"
+    used, comment = {row.at for row in rows}, "" if "#" in states else "#"
     rulers = [r for r in sheet.rows if first < r.at < last and r.at not in used]
     rulers = [ruler for ruler in rulers if ruler.text.strip()[0] != comment]
     hashes = [line for line in sheet.comments if line.text[:1] == "#" != comment]
+    dead_row = "0" * max(len(rows[0].cells), len("...") + 1)
     is_table = len(rulers) == len(rows) - 1 > 1
     for line in (*sheet.prose, *hashes, *([] if is_table else rulers)):
         if line.text and first < line.at < last:
             cause = "stands between two grids or pictures; a file can hold only one"
             raise sheet.source.error(f"{quoted(line.text.strip())} {cause}", line.at)
         start, end = (line.at, first) if line.at < first else (last, line.at)
-        is_apart = text.count("\n", start, min(end, start + 10_000)) > 1
-        if _cells_among(line.text[:10_000].removeprefix("# "), marks) >= least + is_apart:
+        is_apart = text.count("\n", start, min(end, start + _LONGEST)) > 1
+        cells = _cells_among(line.text[:_LONGEST], states)
+        # A row at either end of the words is enough. Among them, so is half a row.
+        ends = cells.partition(" ")[0], cells.rpartition(" ")[2]
+        is_at_end = any(len(run) >= width and ("1" in run or run == dead_row) for run in ends)
+        is_among = "1" in cells and len(cells.replace(" ", "")) >= max(2, width // 2) + is_apart
+        if is_at_end or is_among:
             cause = f"{quoted(line.text)} has both cells and words; is it a row or a comment?"
             raise sheet.source.error(cause, line.at)
+    for line in (*sheet.prose, *sheet.comments):
+        for found in re.finditer(_LEGEND, line.text[:_LONGEST]):
+            mark, word = found[1] or found[4], found[2] or found[3]
+            if mark in states and bool(states[mark]) == (word.lower() == "dead"):
+                cause = (
+                    f"{mark!r} is called {word} here; draw dead cells as '.' and live ones as 'O'"
+                )
+                raise sheet.source.error(cause, line.at)
 
 
-def _cells_among(text: str, marks: Container[str] | None) -> int:
-    """Dead cells count only beside a live one, since prose has dots and dashes."""
-    tokens = re.findall(r"\d++(?:\.\d++)?|[^\W\d_]++|\S", re.sub(_TITLE, " ", text))
-    if marks is None:
-        return sum(token.isdigit() for token in tokens)
-    cells = ""
-    for token in tokens:
-        own = "".join(mark for mark in token if mark in marks)
-        if number_in(token) in (0, 1) and "1" in marks:
+def _cells_among(text: str, states: dict[str, int]) -> str:
+    """A space for each word, 0 for a dead mark such as prose has too, and 1 for any other cell."""
+    cells, text = "", re.sub(_LEGEND, " words ", re.sub(r"^#(?: |\b)", "", text))
+    for token in re.findall(_TOKEN, re.sub(_TITLE, " words ", text)):
+        own = [mark for mark in token if mark in states]
+        if token.isdigit() if not states else number_in(token) in (0, 1) and "1" in states:
             cells += "1"
-        elif own == token or (token.isalpha() and len(own) > max(len(token) / 2, 2)):
-            cells += own
-    return len(cells) if cells.strip(_BY_LOOKS[0]) else 0
+        elif len(own) == len(token) or (token.isalpha() and len(own) > max(len(token) / 2, 2)):
+            cells += "".join("0" if mark in _BY_LOOKS[0] else "1" for mark in own)
+        elif token[0].isalnum():
+            cells += " "
+    return cells

@@ -26,8 +26,8 @@ _LABELLED = re.compile(
 )
 _SPELLING = r"B\d[-\w]*+/S[-\w/]*+(?::[TPKCS]\d[-+*,\d]*(?<!,))?|S\d*+/B\d++|B\d++S\d++"
 _STATED_RULE = rf"""(?ix)
-    (?: [\#!][ ]*+ (?:[CD][ ])? )?
-    (?: rule(?:string)? (?:\s*+[=:]\s*+ | \s(?=\S*?\d)) (\S++) (?:\s++\(.*)?
+    (?: (?:[\#!%;]|//)[ ]*+ (?:[CD][ ])? )?
+    (?: rule(?:string|s(?=\W++\w*+/))? (?:\s*+[=:]\s*+ | \s(?=\S*?\d)) (\S++) (?:\s++\(.*)?
         | (?<=\#)R[ ](\S*?/\S*+) | ({_SPELLING}) )
     # A line of the 5S collection of ships.
     | \d++,\s*+ ([a-z]\S+), (?:\s*+-?\d++,){{3}} \s*+(?:[\dbo$]++!)?

@@ -36,7 +36,7 @@ def read_pairs(sheet: Sheet, rule: Rule) -> PatternValue | None:
             raise source.error("a line needs two integers, x and y", row.at)
     if above and re.split(r"[\s,;]", above[-1].text.strip())[-1] != str(len(rows)):
         raise source.error(f"this line is no count of the {len(rows)} pairs below", above[-1].at)
-    check_prose(sheet, rows, None, width)
+    check_prose(sheet, rows, {}, width)
     states = [cell["state"] or 0 for cell in listed] if "state" in names else 1
     with source.blame():
         cells = blocks_at([(cell["x"], cell["y"]) for cell in listed], states, rule)
@@ -46,7 +46,11 @@ def read_pairs(sheet: Sheet, rule: Rule) -> PatternValue | None:
 def _column_names(sheet: Sheet, rows: list[Line]) -> list[str]:
     """From a line above, such as `x,y`, `# (row, col)` or `x y state`."""
     for line in sorted((*sheet.prose, *sheet.comments), key=lambda line: -line.at):
-        words = re.findall(r"[^\W\d_]++", line.text.lower()) if line.at < rows[0].at else []
+        words = (
+            re.findall(r"([^\W\d_]+?)s?(?![^\W\d_])", line.text.lower())
+            if line.at < rows[0].at
+            else []
+        )
         names = [""] * bool(re.match(r'(?:"")?[,;]', line.text))  # An index, from pandas.
         names += [_COLUMNS[word] for word in words if word in _COLUMNS]
         names = [name for name in names if name != "state" or len(rows[0].cells) > 2]
@@ -74,10 +78,12 @@ def _unnamed(sheet: Sheet, rows: list[Line], states: int) -> list[str]:
         return []  # Such rows recur in a grid with a typo, but not in a list of cells.
     if values | {*first} == {-1, 1}:
         doubt = "these rows may be pairs, or a grid of -1 and 1"
-    elif above and rows[0].separator != " " and re.fullmatch(r"\w*+[,;\t] ?\w++", above[-1]):
+    elif above and re.fullmatch(r"\w \w|\w*+[,;\t] ?\w++", above[-1]):
         doubt = "the columns from here on may be x and y, or something else"
     elif others and all(0 <= p[0] < first[0] and 0 <= p[-1] < first[1] for p in others if p):
         doubt = "this line may be a cell, or the size of the board"
+    elif others[-1:] == [[-1, -1]] and min(n for pair in pairs[:-1] for n in pair) >= 0:
+        doubt = "the last of these lines, -1 -1, may be a cell, or mark the end"
     else:
         return ["x", "y"]
     raise sheet.source.error(f"{doubt}; if they are all cells, put 'x y' above them", rows[0].at)

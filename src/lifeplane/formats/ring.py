@@ -21,11 +21,11 @@ from lifeplane.formats.source import Source, quoted
 MAX_CELLS = 10**9
 MAX_RINGS = 10**6
 
-_LONGEST_IN_TITLE = 3  # A title may hold a number such as 101.
+_SURELY_A_ROW = 8  # Half as many cells among words are no title, which may hold 101.
 _LONGEST_NUMBER = 200
 _ONE_ROW = "a ring is one row or one column"
 # A million short lines would take seconds to label one by one. The first three may be sizes.
-_MANY_LINES = r"(?m)((?:^[01 ]++\n){3})((?:[01 ]++\n){100,}+)"
+_MANY_LINES = r"(?m)((?:^[01 ]++\n){3})([01 \n]{200,}\n)"
 
 
 class RingInput(NamedTuple):
@@ -128,7 +128,7 @@ def _rings_in_rows(sheet: Sheet, asked: list[str]) -> tuple[list[Line], list[Rin
     _check_no_field_is_empty(sheet, rows)
     runs = [Line(row.at, row.text, _run_of(row)) for row in rows]
     drawn = [run for run in runs if not re.search(r"\d", str(run.cells))]
-    states = {"0": 0, "1": 1} | (marks.states_of_marks(sheet, drawn) if drawn else {})
+    states = marks.DIGITS | (marks.states_of_marks(sheet, drawn) if drawn else {})
     for run in runs:
         if not marks.marks_in(run.cells) <= states.keys():
             wrong = str(run.cells).lstrip("".join(states))[0]
@@ -136,7 +136,7 @@ def _rings_in_rows(sheet: Sheet, asked: list[str]) -> tuple[list[Line], list[Rin
             row, column = source.text.count("\n", 0, at) + 1, at - source.text.rfind("\n", 0, at)
             cause = f"a ring's cells are {' and '.join([*states][-2:])}, not {wrong!r}"
             raise InputError(f"{source.name}, line {row}, column {column}: {cause}")
-    marks.check_prose(sheet, runs, states, max(2, min(len(runs[0].cells), _LONGEST_IN_TITLE + 1)))
+    marks.check_prose(sheet, runs, states, min(len(runs[0].cells), _SURELY_A_ROW))
     for line in (*sheet.prose, *sheet.comments):
         for number in re.findall(r"(?i)\brule\W{0,3}w?(\d+)\b", line.text):
             sheet.set("rule", line.at, number)

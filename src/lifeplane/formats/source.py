@@ -93,7 +93,7 @@ class Source:
 
     def check_one_pattern(self) -> None:
         """Refuse a file of several patterns, whose cells would be read on top of each other."""
-        last_tag_ends = self.line_end(self.text.rfind("#") + 1)
+        last_tag_ends = self.line_end(self.text.rfind("#")) if "#" in self.text else 0
         tags = list(re.compile(_SEVERAL_PATTERNS).finditer(self.text, 0, last_tag_ends))
         blocks, headers = ([tag for tag in tags if tag[kind]] for kind in ("block", "header"))
         if len(blocks) > 1 and any(tag["end"] for tag in tags):
@@ -142,7 +142,7 @@ def is_prose(line: str) -> bool:
     letters = len(re.findall(r"(?i)[^\W\d_oxb]", line))
     if not letters or re.match(r"(?:[01][\s,;]++){3}", line):
         return bool(re.match(rf"{DATE}|x\s*+=", line))
-    names = re.findall(r"""[^\s,;|"'()]++""", line)
+    names = re.findall(r"""[^\s,;|"'()=]++""", line)
     if len({*names}) == len(names) and all(re.fullmatch(r"[^\W\dlIO]\d?", name) for name in names):
         return True
     has_word = letters > 1 and re.search(r"[^\W\d_]{3}", line)
