@@ -232,6 +232,9 @@ ROWS = "[[0, 1, 0], [0, 0, 1], [1, 1, 1]]"
         "# rows, then columns\n0 1\n1 2\n2 0\n2 1\n2 2",
         "⬜\ufe0f⬛\ufe0f⬜\ufe0f\n⬜\ufe0f⬜\ufe0f⬛\ufe0f\n⬛\ufe0f⬛\ufe0f⬛\ufe0f",
         '{"grid": [[" ", "#", " "], [" ", " ", "#"], ["#", "#", "#"]]}',
+        "|   | * |   |\n|   |   | * |\n| * | * | * |",
+        "[[0, 1, 0],  # the top (row 1)\n # [1, 1, 1],\n [0, 0, 1],\n // [1, 1, 1],\n [1, 1, 1]]",
+        "neighborhood: Moore\n.O.\n..O\nOOO",
         "#R\n0 -1\n1 0\n-1 1\n0 1\n1 1",
         "5, B3/S23, 1, 1, 4, bo$2bo$3o!",
     ],
@@ -285,6 +288,22 @@ def test_a_stated_boundary_counts():
     assert str(lp.parse("boundary: torus\n.O..\n..O.\nOOO.").rule) == "B3/S23:T4,3"
 
 
+def test_pairs_go_on_a_board_of_the_stated_size():
+    on_torus = lp.parse(f'{{"width": 6, "height": 4, "edges": "wrap", "cells": {LISTED}}}')
+    assert (str(on_torus.rule), on_torus.bounding_box) == ("B3/S23:T6,4", (-3, -2, 3, 3))
+    assert str(lp.parse(f"4 6\n5\n{PAIRS}", boundary="dead").rule) == "B3/S23:P6,4"
+
+
+def test_an_index_of_two_rows_is_known_by_its_name():
+    assert read("id,a,b,c\n0,0,1,0\n1,0,0,1")[0] == {(0, 0), (1, 1)}
+
+
+def test_a_ring_loses_neither_blank_cells_nor_its_rule():
+    with pytest.raises(InputError, match="spaces may be dead cells"):
+        lp.Ring("  * *  ")
+    assert [lp.Ring(f"Wolfram {n}\n010").rule for n in (30, 1983)] == [30, 90]
+
+
 def test_pairs_keep_their_place():
     assert cells_of(formats.read("-2 5\n7 -3\n")) == {(-2, 5): 1, (7, -3): 1}
     assert cells_of(formats.read("x,y\n0,1\n1,1\n")) == {(0, 1): 1, (1, 1): 1}
@@ -320,6 +339,10 @@ def test_pairs_keep_their_place():
         (f"{PAIRS}-1 -1", "may be a cell, or mark the end"),
         (f"i j\n{PAIRS}", "x and y, or something else"),
         (" 11\n11 \n 11", "line 2: this row has an empty cell"),
+        ("neighborhood: von Neumann\n.O.\nOOO", "line 1: give the neighbourhood in a rule"),
+        ("int g[9] = {\n0,1,0,\n0,0,1,\n1,1,1};", "9 cells may be one row or several"),
+        ('{"grid": [[10], [11]]}', "no state 10"),
+        (f"width 2\nheight 3\nwrap: yes\n{PAIRS}", "off the 2x3 board"),
         (f"{PAIRS}3", "line 6: a line needs two"),
         ("-*--\n---\n****", "line 2: this row has 3 cells"),
         (".#.\n.#.\n...\n\n...\n###\n...", "line 5: a second grid"),

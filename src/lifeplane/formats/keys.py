@@ -69,7 +69,10 @@ def _take_rows(sheet: Sheet, rows: list[Any], at: int) -> None:
         rows = [rows] if rows else []
     for row in rows:
         text = ",".join(map(str, row)) if isinstance(row, list) else str(row)
-        sheet.rows.append(split_row(sheet.source, Line(at, text, in_list=True)))
+        line = split_row(sheet.source, Line(at, text, in_list=True))
+        if isinstance(row, list) and len(line.cells) > len(row):  # No item is several cells.
+            line = line._replace(cells=[*map(str, row)], separator=",")
+        sheet.rows.append(line)
 
 
 def _whole(number: str) -> str:

@@ -20,7 +20,8 @@ _SETTINGS = {
     "columns": "m|w|width|cols|columns",
     "size": "size|length|shape|dimensions",
     "generations": "t|g|k|generations|steps|iterations",
-    "boundary": "boundary|topology|wrap(?:s|around)?|torus|toroidal",
+    "boundary": "boundary|edges|topology|wrap(?:s|around)?|torus|toroidal",
+    "neighbourhood": "neighbou?rhood",
     "birth": "birth|born",
     "survival": "survival|survives?",
     "rule": "rule|rulestring",
@@ -32,6 +33,8 @@ LIST = r"""(?ix) (?: (?=[^\W\d]|["'{]) .{0,200}? (?:[=:]\s*+(?!\([-\d]) | \w\( |
     (?! [\[(]\d++[\])][ ]*+[^\W\d] )  # Not a footnote or a numbered step.
     ([\[{(]) [\[{(\s]{0,200}+ (?: ["']?(?:-?\d|true|false|null|none|nan) | ["'][\W_ox]++ )"""
 
+# A bracket, or a comment or a string, in which brackets don't count.
+_IN_LIST = r"""\[|\]|\{|\}|\(|\)|#.*|//.*|"[^"\n]*+"|'[^'\n]*+'"""
 _NEXT_KEY = r"""[,;]?\s++["']?[a-z_]++["']?\s*+[=:]|[,;][a-z_]++\s*+="""
 _SETTING = rf"""(?ix) [{{"']*+ ([a-z_]{{1,20}}+) ["']?
     (?: \s*+[=:]\s*+ (.+?) (?={_NEXT_KEY}|\s\#|\s//|$) | \s++ (\S++) (?=$|\s++[a-z]++\s++\d) )"""
@@ -73,6 +76,13 @@ class Sheet:
             self.notes.state_rule(self.source, stated_rule(f"rule = {value}") or value, at)
         elif self.settings.setdefault(name, Line(at, value)).text != value:
             raise self.source.error(f"this line gives the {name} again, differently", at)
+
+    def sides(self) -> list[str]:
+        """The rows and the columns that settings give, with "0" for one that is missing."""
+        given = self.settings
+        if "rows" in given or "columns" in given:
+            return [given[side].text if side in given else "0" for side in ("rows", "columns")]
+        return size_in(given["size"].text) if "size" in given else []
 
     def count(self, text: str, at: int) -> int:
         with self.source.blame(at):
@@ -160,7 +170,7 @@ def _take_setting(sheet: Sheet, at: int, text: str) -> int:
     value = (found[2] or found[3]).strip("\"',;}[] \t")
     value = value.strip("()") if name == "size" else value
     is_number = size_in(value) if name in ("rows", "columns", "size") else re.match(r"-?\d", value)
-    if not (is_number or name in ("rule", "boundary")) or text.lower() == "t = 0":
+    if not (is_number or name in ("rule", "boundary", "neighbourhood")) or text.lower() == "t = 0":
         return 0
     sheet.set(name, at, value)
     sheet.prose.append(Line(at, found[1]))
@@ -205,7 +215,8 @@ def split_row(source: Source, line: Line) -> Line:
 def _take_list(sheet: Sheet, start: int, gap: int) -> int:
     """Take the rows of a list from Python, NumPy, JSON, C or MATLAB, and return where it ends."""
     source, rows, depth, last = sheet.source, list[Line](), 0, start
-    for bracket in re.compile(r"[\[\]{}()]").finditer(source.text, start):
+    tokens = re.compile(_IN_LIST).finditer(source.text, start)
+    for bracket in (token for token in tokens if token[0] in "[]{}()"):
         between = source.text[last : bracket.start()]
         if bracket[0] in "]})" and source.text[last - 1] in "[{(":
             rows += _rows_in_list(source, last, between, is_matrix=depth == 1)

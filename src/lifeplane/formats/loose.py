@@ -7,6 +7,7 @@ import textwrap
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise, takewhile
+from math import isqrt
 
 import numpy as np
 
@@ -61,6 +62,8 @@ def read(source: Source, start: int) -> PatternValue:
         parts = (part for row in rows for part in (row.cells, row.below.replace("\n", "")) if part)
         array = np.frombuffer(b"".join(marks.encode(part, states) for part in parts), np.uint8)
         is_flat = len(rows) == 1 and width == stated[0] * (stated[1] or stated[0])
+        if len(rows) == 1 and rows[0].in_list and not any(stated):
+            _check_is_one_row(source, rows[0])
         array = array.reshape(-1, width // stated[0] if is_flat else width)
         height, width = _sized(source, stated, size_at, array.shape, is_whole=True, may_grow=False)
         format = "json" if rows[0].in_list else _GRID_FORMATS.get(rows[0].separator, "csv")
@@ -86,6 +89,14 @@ def read(source: Source, start: int) -> PatternValue:
     )
 
 
+def _check_is_one_row(source: Source, row: Line) -> None:
+    """Programs often keep a board in one flat list."""
+    count, is_nested = len(row.cells), re.search(r"\[\s*+\[|\{\s*+\{", source.text)
+    if not is_nested and any(count % side == 0 for side in range(3, isqrt(count) + 1)):
+        cause = f"these {count} cells may be one row or several; give the rows and columns above"
+        raise source.error(cause, row.at)
+
+
 def _with_notes(sheet: Sheet) -> Sheet:
     notes, given = sheet.notes, sheet.settings
     comments = [line for line in sheet.comments if line.text.startswith(("#", "!"))]
@@ -97,6 +108,8 @@ def _with_notes(sheet: Sheet) -> Sheet:
     if lists := [given[name] for name in ("birth", "survival") if name in given]:
         born, *kept = (re.sub(r"\W", "", line.text) for line in lists)
         sheet.set("rule", lists[0].at, f"B{born}/S{kept[0] if kept else '?'}")
+    if (near := given.get("neighbourhood")) and near.text.lower() not in ("moore", "8"):
+        raise sheet.source.error("give the neighbourhood in a rule, as in B2/S013V", near.at)
     if (edges := given.get("boundary")) and not sheet.source.boundary:
         boundary = _BOUNDARIES.get(edges.text.lower(), edges.text.lower())
         sheet.source = replace(sheet.source, boundary=boundary)
@@ -107,9 +120,7 @@ def _take_size(sheet: Sheet, states: int) -> tuple[tuple[int, int], int | None, 
     """The rows and columns, or 0; the generations; and where they are given."""
     rows, given = sheet.rows, sheet.settings
     at = min(line.at for line in (*given.values(), *rows[:1], Line(len(sheet.source.text), "")))
-    numbers = size_in(given["size"].text) if "size" in given else []
-    if "rows" in given or "columns" in given:
-        numbers = [given[side].text if side in given else "0" for side in ("rows", "columns")]
+    numbers = sheet.sides()
     for underline, row in pairwise(rows[:3]):
         if size_in(row.text) and re.fullmatch(RULER, underline.text.strip()):
             rows.remove(underline)
@@ -176,7 +187,10 @@ def _without_labels(sheet: Sheet, rows: list[Line], states: int) -> list[Line]:
     if not rows or not rows[-1].separator:
         return rows
     above = [line.text for line in sheet.prose if line.at < rows[0].at]
-    has_corner, numbers = bool(above and re.match(r'(?:"")?[,;]', above[-1])), rows[0].cells
+    has_corner, numbers = (
+        bool(above and re.match(r'(?i)(?:""|id|index|row)?[,;]', above[-1])),
+        rows[0].cells,
+    )
     if len(rows) > 1 and len(rows[1].cells) - len(numbers) in (0, 1) and _counts_up(numbers):
         is_corner = rows[0].margin > rows[1].margin
         if is_corner or (len(numbers) > 3 and int(numbers[-1]) >= states):
@@ -194,12 +208,14 @@ def _counts_up(cells: Sequence[str]) -> bool:
 
 def _with_dead_blanks(rows: list[Line], is_placed: bool) -> list[Line]:
     """In a picture with one mark, spaces and empty fields are the dead cells."""
-    field = r" ?([^,;| ]?) ?[,;|]"
-    text = "\n".join(
-        re.sub(field, lambda found: found[1] or " ", row.text.rstrip()) for row in rows
-    )
+    text = "\n".join(_without_separators(row.text).rstrip() for row in rows)
     lines = (text if is_placed else textwrap.dedent(text)).split("\n")
     return [row._replace(cells=line, separator="") for row, line in zip(rows, lines, strict=True)]
+
+
+def _without_separators(text: str) -> str:
+    fields = re.split("[,;|]", re.sub(r"^\s*+\|", "", text))  # A first bar is a border.
+    return "".join(field.strip() or " " for field in fields) if len(fields) > 1 else text
 
 
 def _check_marks(

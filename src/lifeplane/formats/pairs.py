@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 
-from lifeplane.formats.lines import Line, Sheet
+from lifeplane.core.geometry import Box
+from lifeplane.formats.lines import Line, Sheet, size_in
 from lifeplane.formats.marks import check_prose, number_in, without_rulers
 from lifeplane.formats.position import make_value
 from lifeplane.rules import Rule
@@ -40,7 +41,13 @@ def read_pairs(sheet: Sheet, rule: Rule) -> PatternValue | None:
     states = [cell["state"] or 0 for cell in listed] if "state" in names else 1
     with source.blame():
         cells = blocks_at([(cell["x"], cell["y"]) for cell in listed], states, rule)
-    return make_value(source, sheet.notes, rule, cells, "life106")
+    sides = sheet.sides() or (size_in(above[0].text) if len(above) > 1 else [])
+    size = None
+    if sides and source.boundary in ("dead", "torus"):
+        size = sheet.count(sides[:2][-1], 0), sheet.count(sides[0], 0)
+        if (frame := Box(0, 0, *size)).union(cells.bounding_box or frame) != frame:
+            raise source.error(f"some cells are off the {size[0]}x{size[1]} board; count from 0")
+    return make_value(source, sheet.notes, rule, cells, "life106", size)
 
 
 def _column_names(sheet: Sheet, rows: list[Line]) -> list[str]:

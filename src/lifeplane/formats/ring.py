@@ -129,6 +129,9 @@ def _rings_in_rows(sheet: Sheet, asked: list[str]) -> tuple[list[Line], list[Rin
     runs = [Line(row.at, row.text, _run_of(row)) for row in rows]
     drawn = [run for run in runs if not re.search(r"\d", str(run.cells))]
     states = marks.DIGITS | (marks.states_of_marks(sheet, drawn) if drawn else {})
+    for run in drawn if all(states[mark] for mark in states.keys() - marks.DIGITS) else ():
+        if " " in run.text.rstrip():
+            raise source.error("these spaces may be dead cells; draw those as '.'", run.at)
     for run in runs:
         if not marks.marks_in(run.cells) <= states.keys():
             wrong = str(run.cells).lstrip("".join(states))[0]
@@ -138,7 +141,9 @@ def _rings_in_rows(sheet: Sheet, asked: list[str]) -> tuple[list[Line], list[Rin
             raise InputError(f"{source.name}, line {row}, column {column}: {cause}")
     marks.check_prose(sheet, runs, states, min(len(runs[0].cells), _SURELY_A_ROW))
     for line in (*sheet.prose, *sheet.comments):
-        for number in re.findall(r"(?i)\brule\W{0,3}w?(\d+)\b", line.text):
+        for number in re.findall(
+            r"(?i)\b(?:rule|(?:wolfram|code)(?!\W++\d{4}))\W{0,3}w?(\d+)\b", line.text
+        ):
             sheet.set("rule", line.at, number)
     asked += [line.text for line in [sheet.settings.get("generations")] if line]
     generations = sheet.count(asked[-1], 0) if asked else None
