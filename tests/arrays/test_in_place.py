@@ -31,7 +31,8 @@ def test_every_family_on_every_board(any_rule, no_copies, monkeypatch, worth_com
 
 @pytest.mark.parametrize("kind", "PT")
 @pytest.mark.parametrize("width", [1, 63, 64, 65, 128, 256, 257, 520])
-def test_many_generations_to_a_trip(kind, width, no_copies):
+def test_many_generations_to_a_trip(kind, width, no_copies, monkeypatch):
+    monkeypatch.delattr("lifeplane.arrays.in_place._stepper")  # Only line buffers make trips.
     rule = f"{LOPSIDED}:{kind}{width},66"
     board, reference = random_states(width, (66, width), LOPSIDED), Reference(rule)
     for generations in (2, 15, 17):

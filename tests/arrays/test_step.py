@@ -11,6 +11,7 @@ from support import cell_set, python, random_grid
 import lifeplane as lp
 from lifeplane.backends import cycles
 from lifeplane.errors import InputError, LimitError
+from lifeplane.rules import parse_rule
 
 EXAMPLES = [
     (
@@ -46,23 +47,33 @@ def test_awkward_sizes_agree_with_the_textbook(boundary, any_back_end):
             expected = lp.textbook.two_grids(expected, boundary=boundary)
 
 
-def test_every_family_on_every_board(any_rule, any_back_end):
-    for height, width in [(7, 7), (6, 10), (2, 3)]:
-        for suffix in boards_for(any_rule, height, width):
-            rule = any_rule + suffix
-            history = [random_states(width, (3, height, width), any_rule)]
-            reference = Reference(rule)
-            for _ in range(5):
-                history.append(reference.step(history[-1]))
-            assert np.array_equal(lp.step(history[0], 5, rule), history[5]), rule
-            assert np.array_equal(list(lp.frames(history[0], 5, rule)), history), rule
-            counts = np.count_nonzero(history, axis=(2, 3)).T
-            assert np.array_equal(lp.populations(history[0], 5, rule), counts), rule
+@pytest.mark.parametrize("is_twisted", [False, True], ids=["plain", "twisted"])
+def test_every_family_on_every_board(any_rule, any_back_end, is_twisted):
+    """Twisted boards are apart, so that a back end which refuses them still gets all the rest."""
+    rules = [
+        any_rule + suffix
+        for shape in [(7, 7), (6, 10), (2, 3)]
+        for suffix in boards_for(any_rule, *shape)
+        if parse_rule(any_rule + suffix).topology.is_twisted == is_twisted
+    ]
+    if not rules:
+        pytest.skip("not for Larger than Life, which has no twisted boards")
+    for rule in rules:
+        reference = Reference(rule)
+        board = reference.rule.topology
+        history = [random_states(board.width, (3, board.height, board.width), any_rule)]
+        for _ in range(5):
+            history.append(reference.step(history[-1]))
+        assert np.array_equal(lp.step(history[0], 5, rule), history[5]), rule
+        assert np.array_equal(list(lp.frames(history[0], 5, rule)), history), rule
+        counts = np.count_nonzero(history, axis=(2, 3)).T
+        assert np.array_equal(lp.populations(history[0], 5, rule), counts), rule
 
 
 @pytest.mark.parametrize("boards", [0, 1, 31, 33, 256, 257, 513, 2500])
 @pytest.mark.parametrize("threads", [1, 3])
-def test_batches_of_any_length(boards, threads):
+@pytest.mark.parametrize("any_back_end", ["bit-rows", "stacks"], indirect=True)
+def test_batches_of_any_length(boards, threads, any_back_end):
     batch = random_states(boards, (boards, 5, 7), "Life")
     expected = Reference("B3/S23:T7,5").step(batch, 3) if boards else batch
     assert np.array_equal(lp.step(batch, 3, boundary="torus", threads=threads), expected)
@@ -77,9 +88,8 @@ def test_a_full_board_is_counted_without_overflow(any_back_end):
     )
 
 
-@pytest.mark.parametrize("large", [0, 10**9])
-def test_a_few_large_boards(large, monkeypatch):
-    monkeypatch.setattr("lifeplane.backends.line_buffers._LARGE_CELLS", large)
+@pytest.mark.parametrize("any_back_end", ["bit-rows", "dense", "line-buffers"], indirect=True)
+def test_a_few_large_boards(any_back_end, monkeypatch):
     monkeypatch.setattr("lifeplane.arrays.functions.step_at_once", lambda *_: None)
     batch = random_states(1, (3, 300, 290), "Life")
     assert np.array_equal(lp.step(batch, 2, threads=2), Reference("B3/S23:P290,300").step(batch, 2))
@@ -100,7 +110,8 @@ def test_every_tiny_board_at_a_far_generation(rule, generations):
 
 
 @pytest.mark.parametrize("generations", [2400, 3001])
-def test_boards_that_repeat_and_boards_that_do_not(generations):
+@pytest.mark.parametrize("any_back_end", ["dense", "stacks"], indirect=True)
+def test_boards_that_repeat_and_boards_that_do_not(generations, any_back_end):
     batch = random_states(3, (4, 9, 11), "Life") * np.uint8([[[1]], [[0]], [[1]], [[1]]])
     for rule in ("B3/S23:T11,9", "B2/S013V:T11,9"):
         assert np.array_equal(
@@ -136,6 +147,12 @@ def test_bools_stored_as_255(any_back_end):
 def test_a_type_too_narrow_for_the_rule_becomes_bytes():
     assert lp.step(np.ones((1, 1), bool), rule="/2/3").tolist() == [[2]]
     assert lp.step(np.full((1, 1), 127, np.int8), rule="/2/256").tolist() == [[128]]
+
+
+@pytest.mark.parametrize(("states", "dtype"), [(128, np.int8), (129, np.uint8)])
+def test_a_type_is_kept_just_while_the_last_state_fits(states, dtype):
+    result = lp.step(np.full((1, 1), states - 2, np.int8), rule=f"/2/{states}")
+    assert (result.tolist(), result.dtype) == ([[states - 1]], dtype)
 
 
 def test_an_infinite_boundary_is_a_window_on_the_plane():
@@ -206,6 +223,14 @@ def test_a_result_too_large_for_memory_is_refused():
 def test_a_curve_too_long_is_refused():
     with pytest.raises(LimitError, match="limited"):
         lp.populations([[1]], 10**30)
+
+
+@pytest.mark.parametrize(("shape", "generations"), [((1, 1), 11), ((3, 1, 1), 3)])
+def test_curves_may_have_just_as_many_points_as_the_limit(shape, generations, monkeypatch):
+    monkeypatch.setattr("lifeplane.arrays.functions.MAX_CURVE_POINTS", 12)
+    assert lp.populations(np.ones(shape), generations).size == 12
+    with pytest.raises(LimitError, match="limited to 12 points"):
+        lp.populations(np.ones(shape), generations + 1)
 
 
 @pytest.mark.parametrize("options", [{}, {"alpha": 0.5}, {"update": "random"}])

@@ -12,13 +12,17 @@ BATCH = """
 import numpy as np
 import lifeplane as lp
 from array_reference import Reference, random_states
+from support import only_back_end
 
 batch, rule = random_states(1, (600, 9, 8), "345/2/5"), "345/2/5:T8,9"
 expected = Reference(rule).step(batch, 3)
-assert np.array_equal(lp.step(batch, 3, rule), expected)
-assert np.array_equal(lp.step(batch, 3, [rule] * 600), expected)
-assert np.array_equal(lp.step(batch[:9], 3, rule), expected[:9])
-assert np.array_equal(lp.populations(batch, 3, rule)[:, 3], np.count_nonzero(expected, axis=(1, 2)))
+counts = np.count_nonzero(expected, axis=(1, 2))
+for name in ("bit-rows", "stacks"):
+    with only_back_end(name):
+        assert np.array_equal(lp.step(batch, 3, rule), expected)
+        assert np.array_equal(lp.step(batch, 3, [rule] * 600), expected)
+        assert np.array_equal(lp.step(batch[:9], 3, rule), expected[:9])
+        assert np.array_equal(lp.populations(batch, 3, rule)[:, 3], counts)
 """
 # LLVM splits vectors that are too wide for the processor, so AVX-512's layout runs anywhere.
 WIDEST = "from lifeplane.jit.target import Target; Target.lanes = 8"

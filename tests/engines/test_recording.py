@@ -48,7 +48,8 @@ def test_every_back_end_records(kind, board, name, tmp_path, monkeypatch):
     step_recording(simulation, 10, 4, curve)
     stops = [*range(1, 14), 20, 24, 26]
     assert curve == [np.count_nonzero(reference(definition, rule, cells, n)) for n in stops]
-    assert name in ("auto", "dense", simulation.engine)
+    family = "dense" if simulation.engine in back_ends(family="dense") else None
+    assert name in ("auto", family, simulation.engine)
 
 
 @pytest.mark.parametrize("threads", [1, 3])

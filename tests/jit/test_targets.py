@@ -16,19 +16,22 @@ from lifeplane.rules import LIFE
 ARM = target.Target("aarch64-unknown-linux-gnu", "generic", "+neon")
 AVX512 = target.Target("x86_64-unknown-linux-gnu", "skylake-avx512", "+avx512f,+avx512vl")
 
-AGAINST_THE_TEXTBOOK = """
+AGAINST_THE_TEXTBOOK = f"""
+import sys; sys.path.append({str(Path(__file__).parents[1])!r})
 import numpy as np, lifeplane as lp
+from support import only_back_end
 grid = np.random.default_rng(5).integers(0, 2, (37, 70))
 for rule in ("B3/S23", "B368/S245"):
-    cells, board = {(x, y) for y, x in np.argwhere(grid).tolist()}, grid.tolist()
+    cells, board = set(map(tuple, np.argwhere(grid.T).tolist())), grid.tolist()
     for _ in range(43):
         cells = lp.textbook.live_cells(cells, rule)
         board = lp.textbook.two_grids(board, rule, "torus")
     for engine in ("dense", "tiles", "hashlife"):
         after = lp.Pattern.from_array(grid, rule).advance(43, engine)
         assert after == lp.Pattern.from_cells(cells, rule)
-    assert lp.step(grid, 43, rule, "torus").tolist() == board
-    assert lp.step(np.stack([grid] * 600), 43, rule, "torus")[-1].tolist() == board
+    for name, count in (("bit-rows", 1), ("stacks", 600)):
+        with only_back_end(name):
+            assert lp.step(np.stack([grid] * count), 43, rule, "torus")[-1].tolist() == board
 print(lp.jit.target.host().cpu, lp.jit.vector_lanes())
 """
 
