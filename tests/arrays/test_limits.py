@@ -95,6 +95,14 @@ def test_each_board_has_its_own_alpha_and_noise(rule, update):
         assert np.array_equal(lp.populations(a, 4, **options)[..., 4], expected.sum(axis=(2, 3)))
 
 
+@pytest.mark.parametrize("kind", [list, tuple, np.array])
+def test_alpha_and_noise_may_be_sequences_of_one_kind(kind):
+    """With these chances, a board follows the rule, stays as it is, or has every cell flipped."""
+    board = random_states(1, (8, 9), "Life")
+    result = lp.step(board, alpha=kind([1, 0, 0]), noise=kind([0, 0, 1]))
+    assert np.array_equal(result, [Reference("B3/S23:P9,8").step(board), board, 1 - board])
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

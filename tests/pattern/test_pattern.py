@@ -145,6 +145,11 @@ def test_bad_input_names_its_cause(make, cause):
     assert isinstance(caught.value, ValueError)
 
 
+def test_calling_the_class_says_how_to_make_a_pattern():
+    with pytest.raises(TypeError, match="load, parse, named, from_array or from_cells"):
+        lp.Pattern("3o!")
+
+
 def test_a_pattern_is_not_iterable_or_changeable():
     glider = lp.named("glider")
     with pytest.raises(TypeError):
