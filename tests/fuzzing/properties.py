@@ -213,7 +213,7 @@ MESSAGES = """{"do":"select","box":[0,0,5,"5"]}
 {"do":"export","format":"cells","selected":true}
 {"do":"look","x":-8,"y":"-8","width":16,"height":16,"zoom":1,"theme":"dark","follow":true}
 """ + "".join(f'{{"do":"{name}"}}\n' for name in ("select_all", "fill", "crop", "undo", "redo"))
-RULES = ("B2-a/S12:K4*+1,6", "345/2/4V:C5,7", "R2,C2,S5-9,B6-8,NN:T9,4", "W30:S9", "B03/S2H:T0,5")
+RULES = ("B2-a/S12:K4*+1,6", "34/2/4V:C5,7", "R2,C2,S5-9,B6-8,NN:T9,4", "W30:S9", "B03/S2H:T0,5")
 ODD_FILES = [
     f"x = 3, y = 1, rule = Fuzz\nABA!\n{TABLE}@NAMES\n1 one\n",
     "x = -3, rule = B3/S23\n3o2!",

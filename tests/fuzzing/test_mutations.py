@@ -27,6 +27,12 @@ def test_random_damage(target):
             check(text.encode())
 
 
+def test_the_sample_rules_are_valid():
+    """The checks pass over what is refused, so a bad sample would reach no engine."""
+    for rule in TARGETS["rule"][1]:
+        assert lp.parse("o!", rule).population == 1
+
+
 def test_a_file_of_brackets_is_not_searched_again_from_each_line():
     with pytest.raises(InputError, match="no pattern"):
         formats.read("[\n" * 50_000)
