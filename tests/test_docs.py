@@ -170,9 +170,11 @@ def test_every_member_is_documented(page, make):
 
 @each_page
 def test_signatures_have_the_true_order_and_defaults(page):
-    for path, text in re.findall(r"`lp\.([\w.]+)\(([^`]*=[^`]*)\)`", prose(page)):
-        if page.name == "coming-from.md":  # Those are calls.
-            continue
+    signatures = re.findall(r"`lp\.([\w.]+)\(([^`]*=[^`]*)\)`", prose(page))
+    if not signatures or page.name == "coming-from.md":  # Those are calls.
+        assert page.name != "api.md"
+        pytest.skip("not for a page without signatures")
+    for path, text in signatures:
         shown = inspect.signature(eval(f"lambda {' '.join(text.split())}: None")).parameters
         true = inspect.signature(eval(f"lp.{path}")).parameters
         for ours, theirs in zip(shown.values(), list(true.values())[: len(shown)], strict=True):
