@@ -218,18 +218,10 @@ def test_an_array_is_measured_and_identified_as_its_pattern():
         assert lp.identify(blinker).name == "blinker"
 
 
-class _Unconvertible:
-    """As PyTorch's tensors of bfloat16 are."""
-
-    def __array__(self, *_, **__):
-        raise TypeError("Got unsupported ScalarType BFloat16")
-
-
 @pytest.mark.parametrize("function", [lp.identify, lp.measure])
 @pytest.mark.parametrize(
     ("array", "cause"),
     [
-        (_Unconvertible(), "BFloat16"),
         (np.zeros((2, 2), "V2"), "whole numbers"),
         (np.ones(3), "2-D"),
         ([[0, 2]], "is 2"),

@@ -74,7 +74,7 @@ def as_pattern(value: Pattern | ArrayLike, function: str) -> Pattern:
         )
     try:
         return Pattern.from_array(value)
-    except (InputError, TypeError) as error:  # PyTorch can't hand NumPy a bfloat16, for one.
+    except InputError as error:
         raise InputError(f"{function} can't use this array: {error}") from None
 
 

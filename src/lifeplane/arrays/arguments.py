@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from lifeplane.backends.job import Boards, Job
 from lifeplane.backends.schedule import Schedule
+from lifeplane.core.arrays import to_numpy
 from lifeplane.errors import InputError
 from lifeplane.pattern import Pattern
 from lifeplane.rules import LIFE, Rule, apply_boundary, parse_rule
@@ -119,9 +120,7 @@ def as_array(a: Any, rule: Rule | None) -> NDArray[Any]:
         if not hasattr(a, "__len__") or isinstance(a, str | bytes | set | dict):
             raise InputError(f"a board is an array or a list of rows, not {type(a).__name__}")
         return state_array(a, rule or replace(LIFE, spelling="any rule", states=MAX_STATES))
-    if getattr(a, "mask", None) is not None and np.ma.is_masked(a):
-        raise InputError("some cells of this array are masked; give them a state with .filled(0)")
-    return np.asarray(a)
+    return to_numpy(a)
 
 
 def as_batch(array: NDArray[Any]) -> NDArray[Any]:

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from lifeplane.core.arrays import to_numpy
 from lifeplane.core.counts import fresh_seed, whole_number
 from lifeplane.errors import InputError
 from lifeplane.jit import (
@@ -53,7 +54,7 @@ def chances_of(probabilities: Any, what: str) -> NDArray[np.int64]:
     """Check a caller's probability, or list of them, which may be nested."""
     if type(probabilities) is float and 0 <= probabilities <= 1:
         return np.array(int(probabilities * CERTAIN))
-    listed = np.array(probabilities, object)
+    listed = to_numpy(probabilities, f"the lists for {what} differ in length", object)
     for each in listed.flat:
         if not isinstance(each, numbers.Real) or each < 0 or not each <= 1:
             raise InputError(f"{what} must be a number from 0 to 1, not {each!r:.60}")

@@ -10,6 +10,7 @@ from itertools import groupby
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from lifeplane.core.arrays import to_numpy
 from lifeplane.core.counts import whole_number
 from lifeplane.core.text import decode_text
 from lifeplane.errors import InputError, LimitError
@@ -103,10 +104,7 @@ def _from_array(cells: ArrayLike) -> NDArray[np.int8]:
     expected = "a drawing is text, or an (H, W) or (T, H, W) array of 0, 1 and -1 for unknown"
     if isinstance(cells, Pattern):
         raise InputError(f"{expected}, not a Pattern; start from its to_array().astype(int)")
-    try:
-        array = np.asarray(cells)
-    except ValueError:
-        raise InputError(f"{expected}; these rows or generations differ in size") from None
+    array = to_numpy(cells, f"{expected}; these rows or generations differ in size")
     if array.dtype.kind not in "biuf" or array.ndim not in (2, 3) or not array.size:
         raise InputError(f"{expected}, not {array.dtype} of shape {array.shape}")
     if (is_stray := ~np.isin(array, list(_MARKS.values()))).any():

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from lifeplane.core.arrays import to_numpy
 from lifeplane.errors import InputError, LimitError
 from lifeplane.rules import Rule
 from lifeplane.storage import Blocks
@@ -14,10 +15,7 @@ from lifeplane.storage import Blocks
 
 def state_array(values: ArrayLike, rule: Rule) -> NDArray[np.uint8]:
     """An array of any shape whose every value is a state of the rule."""
-    try:
-        array = np.asarray(values)
-    except ValueError:
-        raise InputError("the rows of this grid are not all the same length") from None
+    array = to_numpy(values)
     if array.size and array.dtype.kind not in "biuf":
         raise InputError(f"cells must be bools or whole numbers, not {array.dtype.name} values")
     if array.dtype.kind == "f" or array.min(initial=0) < 0 or array.max(initial=0) >= rule.states:
