@@ -2,7 +2,7 @@ import json
 
 import numpy as np
 import pytest
-from array_reference import Reference, boards_for, draw, random_states
+from array_reference import Reference, boards_for, draw, life_like, random_states
 
 import lifeplane as lp
 from lifeplane.cli.main import main
@@ -166,3 +166,19 @@ def test_hashlife_is_refused(capsys):
     arguments = ["glider", "-r", "B3/S23:T8,8", "--update", "sweep", "--engine", "hashlife"]
     assert main(["run", *arguments]) == 2
     assert "asynchronously; use the dense engine" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("listed", [{"alpha": [1, 0.5]}, {"noise": [0, 0.5]}])
+def test_a_pattern_runs_as_usual_where_its_list_leaves_nothing_to_chance(listed):
+    """Outside a pattern's board the background flashes, though it is dead in a random run."""
+    cells = lp.soup(8, seed=1)
+    flashed = life_like([0, 3], [2, 3])
+    expected = cells
+    for outside in 0, 1, 0, 1:
+        framed = np.pad(expected, 1, constant_values=outside)
+        expected = flashed(np.lib.stride_tricks.sliding_window_view(framed, (3, 3)))
+
+    pattern = lp.Pattern.from_array(cells, "B03/S23", "dead")
+    *_, (usual, _) = lp.frames(pattern, 4, **listed)
+    assert np.array_equal(usual.to_array(), expected)
+    assert lp.populations(pattern, 4, **listed)[0, -1] == expected.sum()

@@ -209,5 +209,7 @@ def _runs_of(
     for number, each in enumerate(np.broadcast_to(np.array(rule, object), shape).flat):
         start = pattern if each is boundary is None else pattern.with_rule(each, boundary)
         value, own = value_of(start), schedule and schedule.part(slice(number, number + 1))
+        if own and own.is_usual:  # Under B0, only then does the outside follow the background.
+            own = None
         limits = Context(context.threads, context.memory.asked)
         yield start, Runner(value.cells, value.rule, value.generation, limits, "auto", own)

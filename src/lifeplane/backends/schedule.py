@@ -34,6 +34,12 @@ class Schedule(NamedTuple):
         """That of the caller's lists, until it is `spread`."""
         return np.asarray(self.chances).shape
 
+    @property
+    def is_usual(self) -> bool:
+        """Whether every cell of every board follows the rule at once."""
+        is_certain = np.all(np.asarray(self.chances) == CERTAIN)
+        return bool(self.order == SYNCHRONOUS and is_certain and not np.asarray(self.noises).any())
+
     def spread(self, shape: tuple[int, ...]) -> Schedule:
         """With a chance and a noise for each board of a batch of this shape, in one row."""
         chances, noises = np.empty(shape, np.int64), np.empty(shape, np.int64)
@@ -79,9 +85,8 @@ def schedule_for(
         ) from None
     generation = signed(whole_number(generation, "start", least=None))
     key, noise_key = key_for(seed, "updates"), key_for(seed, "noise")
-    if update == "synchronous" and not chances.shape and chances == CERTAIN and not noises:
-        return None
-    return Schedule(UPDATES.index(update), chances, key, noises, noise_key, 0, generation)
+    schedule = Schedule(UPDATES.index(update), chances, key, noises, noise_key, 0, generation)
+    return None if schedule.is_usual and not schedule.shape else schedule
 
 
 def check_schedule(schedule: Schedule, rule: Rule) -> None:
