@@ -10,6 +10,7 @@ from formats.samples import cells_of
 
 import lifeplane as lp
 from lifeplane import formats
+from lifeplane.cli.main import main
 from lifeplane.errors import InputError
 
 GLIDER = {(1, 0), (2, 1), (0, 2), (1, 2), (2, 2)}
@@ -292,6 +293,17 @@ def test_pairs_go_on_a_board_of_the_stated_size():
     on_torus = lp.parse(f'{{"width": 6, "height": 4, "edges": "wrap", "cells": {LISTED}}}')
     assert (str(on_torus.rule), on_torus.bounding_box) == ("B3/S23:T6,4", (-3, -2, 3, 3))
     assert str(lp.parse(f"4 6\n5\n{PAIRS}", boundary="dead").rule) == "B3/S23:P6,4"
+
+
+def test_pairs_may_ask_for_generations():
+    assert formats.read(f"generations: 7\n{PAIRS}").generations == 7
+
+
+def test_a_picture_with_no_dead_cell_comes_back_with_dots(tmp_path, capsys):
+    (path := tmp_path / "full.txt").write_text("3 3\n###\n###\n###\n")
+    for flags in (["--frames"], ["-o", "-"]):
+        assert main(["run", str(path), "-g", "1", "--boundary", "dead", *flags]) == 0
+        assert capsys.readouterr().out.endswith("#.#\n...\n#.#\n")
 
 
 def test_an_index_of_two_rows_is_known_by_its_name():

@@ -141,7 +141,7 @@ def check_messages(data, run=False):
     """A line is a message to the studio: its header, and after a `|` its payload."""
     with Player(lp.Pattern.from_cells(GLIDER), memory="8MB") as player:
         editor = Editor(player)
-        commands = Commands(editor, 1 << 20)
+        commands = Commands(editor, frames.Shared(), 1 << 20)
         for line in data.splitlines():
             header, _, payload = line.partition(b"|")
             with contextlib.suppress(LifeError):

@@ -35,12 +35,15 @@ LIST = r"""(?ix) (?: (?=[^\W\d]|["'{]) .{0,200}? (?:[=:]\s*+(?!\([-\d]) | \w\( |
 
 # A bracket, or a comment or a string, in which brackets don't count.
 _IN_LIST = r"""\[|\]|\{|\}|\(|\)|#.*|//.*|"[^"\n]*+"|'[^'\n]*+'"""
+_SEPARATORS = (";", ",", "|", "\t", " ")
 _NEXT_KEY = r"""[,;]?\s++["']?[a-z_]++["']?\s*+[=:]|[,;][a-z_]++\s*+="""
 _SETTING = rf"""(?ix) [{{"']*+ ([a-z_]{{1,20}}+) ["']?
     (?: \s*+[=:]\s*+ (.+?) (?={_NEXT_KEY}|\s\#|\s//|$) | \s++ (\S++) (?=$|\s++[a-z]++\s++\d) )"""
 _SIDE = r"([1-9][0-9]{0,9})"
 _COUNT = r"(0|-?[1-9][0-9_]*+(?:(?:,[0-9]{3})+|(?:\.[0-9]+)?e\+?[0-9]+|(?:\^|\*\*)[0-9]+)?)"
-_PLAIN_ROW = re.compile(r"[.O]++|[.#]++|\d[\d,; \t]{11,}+")  # The usual rows, and never a date.
+_PLAIN_ROW = re.compile(
+    r"[.O]++|[.#]++|\d++|\d[\d,; \t]{11,}+"
+)  # The usual rows, and never a date.
 _LONGEST_SETTING = 10_000
 _FEW_ROWS = 8  # These may be sizes or labels.
 _FOLDED = r"[#*]\.|\.[OXox@█■●]|01"
@@ -84,6 +87,12 @@ class Sheet:
             return [given[side].text if side in given else "0" for side in ("rows", "columns")]
         return size_in(given["size"].text) if "size" in given else []
 
+    def generations(self, asked: list[str], at: int = 0) -> int | None:
+        """As a setting gives them, or else as the size line `at` has `asked`."""
+        if line := self.settings.get("generations"):
+            return self.count(line.text, line.at)
+        return self.count(asked[-1], at) if asked else None
+
     def count(self, text: str, at: int) -> int:
         with self.source.blame(at):
             return parse_count(text)
@@ -115,7 +124,7 @@ def _sort_line(sheet: Sheet, line: Line) -> int | None:
     if text[0] in '"0123456789' and " " in text and ("#" in text or "//" in text):
         text = re.sub(r"\s(?:#|//)(?=.{0,80}[^\W\d]{2}).*", "", text)
         line = line._replace(text=text)
-    if (text.isascii() and text.encode().isdigit()) or _PLAIN_ROW.fullmatch(text):
+    if _PLAIN_ROW.fullmatch(text, 0, _LONGEST_SETTING):
         sheet.rows.append(split_row(source, line))
     elif is_comment(text) or not text.strip(',;"\t '):
         sheet.comments.append(line._replace(text=text))
@@ -188,16 +197,12 @@ def size_in(text: str, sides: int = 2) -> list[str]:
 def split_row(source: Source, line: Line) -> Line:
     text = line.text.strip()
     separator, digits = text[1:2], text[::2]
-    if (
-        separator
-        and separator in " ,;\t"
-        and text[1::2] == separator * (len(digits) - 1)
-        and digits.isdigit()
-    ):
+    is_regular = separator in _SEPARATORS and text[1::2] == separator * (len(digits) - 1)
+    if is_regular and digits.isdigit():
         return line._replace(cells=digits, separator=separator)
     if len(text) > 2 and text[0] == text[-1] and text[0] in "\"'|│" and text.count(text[0]) == 2:
         return split_row(source, line._replace(text=text[1:-1]))
-    separator = next((mark for mark in ";,|\t " if mark in text.rstrip(";")), "")
+    separator = next((mark for mark in _SEPARATORS if mark in text.rstrip(";")), "")
     if not separator or (separator == " " and re.match(r"(?i)(?=.*\S\S)[^\dtfn]*+$", text)):
         return line._replace(cells=text.rstrip(";"))  # Any spaces in it are cells.
     try:

@@ -39,7 +39,10 @@ def read(source: Source, start: int) -> PatternValue:
     source, notes = sheet.source, sheet.notes
     rule = choose_rule(source, notes)
     if listed := read_pairs(sheet, rule):
-        return listed
+        if (generations := sheet.generations([])) is None:
+            return listed
+        frame = listed.cells.bounding_box or Box(0, 0, 1, 1)
+        return Drawing(**vars(listed), frame=frame, marks={}, separator="", generations=generations)
     stated, generations, size_at = _take_size(sheet, rule.states)
     rows = _as_cells(marks.without_rulers(sheet.rows), rule.states)
     rows = _without_labels(sheet, rows, rule.states)
@@ -57,6 +60,10 @@ def read(source: Source, start: int) -> PatternValue:
     marks.check_prose(
         sheet, rows, states | marks.DIGITS if is_grid else states, width if is_grid else 1
     )
+
+    shown = {state: mark for mark, state in reversed(states.items())}
+    if shown.get(0) == " " and not any(" " in row.cells for row in rows):
+        del shown[0]  # The picture has no dead cell, so it says nothing of how they look.
 
     if is_grid:
         parts = (part for row in rows for part in (row.cells, row.below.replace("\n", "")) if part)
@@ -78,12 +85,12 @@ def read(source: Source, start: int) -> PatternValue:
         cells, drawn = decode_runs(source.with_text(text), 0, len(text), _ALPHABET, rule)
         may_grow = "0" not in states  # Such a picture may be a grid that was cut off.
         height, width = _sized(source, stated, size_at, drawn[::-1], is_whole, may_grow)
-        format = "picture" if "#" in states and " " not in states else "cells"
+        format = "picture" if "#" in states and shown.get(0) != " " else "cells"
         value = make_value(source, notes, rule, cells, format, (width, height))
     return Drawing(
         **vars(value),
         frame=Box(*notes.position or (0, 0), width, height),
-        marks={state: mark for mark, state in reversed(states.items())},
+        marks=shown,
         separator=rows[0].separator,
         generations=generations,
     )
@@ -136,10 +143,8 @@ def _take_size(sheet: Sheet, states: int) -> tuple[tuple[int, int], int | None, 
             break
         numbers += found
         del rows[0]
-    counts = [sheet.count(number, at) for number in numbers] or [0]
-    height, width, *asked = counts * 2 if len(counts) == 1 else counts
-    asked += [sheet.count(line.text, line.at) for line in [given.get("generations")] if line]
-    return (height, width), asked[-1] if asked else None, at
+    sides = [sheet.count(number, at) for number in numbers[:2]] or [0]
+    return (sides[0], sides[-1]), sheet.generations(numbers[2:], at), at
 
 
 def _could_be_cells(rows: list[Line], states: int) -> bool:

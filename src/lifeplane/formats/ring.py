@@ -145,8 +145,7 @@ def _rings_in_rows(sheet: Sheet, asked: list[str]) -> tuple[list[Line], list[Rin
             r"(?i)\b(?:rule|(?:wolfram|code)(?!\W++\d{4}))\W{0,3}w?(\d+)\b", line.text
         ):
             sheet.set("rule", line.at, number)
-    asked += [line.text for line in [sheet.settings.get("generations")] if line]
-    generations = sheet.count(asked[-1], 0) if asked else None
+    generations = sheet.generations(asked)
     arrays = (np.frombuffer(marks.encode(run.cells, states), np.uint8) for run in runs)
     return rows, [RingInput(cells, generations, sheet.notes.rule) for cells in arrays]
 
