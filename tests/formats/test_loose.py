@@ -355,6 +355,7 @@ def test_pairs_keep_their_place():
         ("int g[9] = {\n0,1,0,\n0,0,1,\n1,1,1};", "9 cells may be one row or several"),
         ('{"grid": [[10], [11]]}', "no state 10"),
         (f"width 2\nheight 3\nwrap: yes\n{PAIRS}", "off the 2x3 board"),
+        (f"{PAIRS}3 last", "line 6: .* both cells and words"),
         (f"{PAIRS}3", "line 6: a line needs two"),
         ("-*--\n---\n****", "line 2: this row has 3 cells"),
         (".#.\n.#.\n...\n\n...\n###\n...", "line 5: a second grid"),

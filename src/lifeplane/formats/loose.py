@@ -30,6 +30,7 @@ _ALPHABET = Alphabet({"\0": 0, "\1": 1}, row_end="\n", counted=False)
 _GRID_FORMATS = {"": "grid", " ": "spaced", "\t": "tsv"}
 _BOUNDARIES = dict.fromkeys(("true", "yes", "1", "wrap", "toroidal", "periodic"), "torus")
 _BOUNDARIES |= dict.fromkeys(("false", "no", "0", "fixed", "bounded"), "dead")
+_NESTED = r"\[\s*+\[|\{\s*+\{"
 _EMPTY_CELL = "this row has an empty cell; write 0 for a dead one"
 
 
@@ -56,32 +57,21 @@ def read(source: Source, start: int) -> PatternValue:
         rows, states = _with_dead_blanks(rows, is_placed=any(stated)), states | {" ": 0}
     _check_marks(source, rows, states, rule, is_grid)
     is_whole = _check_layout(sheet, rows, states, is_grid, has_size=any(stated))
-    width = max(len(row.cells) for row in rows)
-    marks.check_prose(
-        sheet, rows, states | marks.DIGITS if is_grid else states, width if is_grid else 1
-    )
-
+    marks.check_prose(sheet, rows, states)
     shown = {state: mark for mark, state in reversed(states.items())}
     if shown.get(0) == " " and not any(" " in row.cells for row in rows):
         del shown[0]  # The picture has no dead cell, so it says nothing of how they look.
 
     if is_grid:
-        parts = (part for row in rows for part in (row.cells, row.below.replace("\n", "")) if part)
-        array = np.frombuffer(b"".join(marks.encode(part, states) for part in parts), np.uint8)
-        is_flat = len(rows) == 1 and width == stated[0] * (stated[1] or stated[0])
-        if len(rows) == 1 and rows[0].in_list and not any(stated):
-            _check_is_one_row(source, rows[0])
-        array = array.reshape(-1, width // stated[0] if is_flat else width)
+        array = np.frombuffer(b"".join(marks.encode(row, states) for row in rows), np.uint8)
+        array = array.reshape(-1, _grid_width(source, rows, stated))
         height, width = _sized(source, stated, size_at, array.shape, is_whole=True, may_grow=False)
         format = "json" if rows[0].in_list else _GRID_FORMATS.get(rows[0].separator, "csv")
         value = board_value(source, notes, rule, array, format)
     else:
         rows[0] = rows[0]._replace(gap=rows[0].gap if any(stated) and " " in states else 0)
-        lines = (
-            b"\n" * row.gap + marks.encode(row.cells, states) + marks.encode(row.below, states)
-            for row in rows
-        )
-        text = b"\n".join([*lines, b""]).decode()
+        lines = (b"\n" * row.gap + marks.encode(row, states, "\n") + b"\n" for row in rows)
+        text = b"".join(lines).decode()
         cells, drawn = decode_runs(source.with_text(text), 0, len(text), _ALPHABET, rule)
         may_grow = "0" not in states  # Such a picture may be a grid that was cut off.
         height, width = _sized(source, stated, size_at, drawn[::-1], is_whole, may_grow)
@@ -96,12 +86,16 @@ def read(source: Source, start: int) -> PatternValue:
     )
 
 
-def _check_is_one_row(source: Source, row: Line) -> None:
-    """Programs often keep a board in one flat list."""
-    count, is_nested = len(row.cells), re.search(r"\[\s*+\[|\{\s*+\{", source.text)
-    if not is_nested and any(count % side == 0 for side in range(3, isqrt(count) + 1)):
+def _grid_width(source: Source, rows: list[Line], stated: tuple[int, int]) -> int:
+    """Programs often keep a whole board in one flat list."""
+    count, (height, width) = len(rows[0].cells), stated
+    if len(rows) == 1 and count == height * (width or height):
+        return count // height
+    is_flat = rows[-1].in_list and len(rows) == 1 and not re.search(_NESTED, source.text)
+    if is_flat and not height and any(count % side == 0 for side in range(3, isqrt(count) + 1)):
         cause = f"these {count} cells may be one row or several; give the rows and columns above"
-        raise source.error(cause, row.at)
+        raise source.error(cause, rows[0].at)
+    return count
 
 
 def _with_notes(sheet: Sheet) -> Sheet:

@@ -15,6 +15,7 @@ _BY_LOOKS = (".·∙⋅_-~░□◻▫▢⬜○◦", "0b", "O*#Xxo@+█■◼▪
 _LOOKS = {mark: rank for rank, marks in enumerate(_BY_LOOKS) for mark in marks}
 _ORDER = {mark: place for place, mark in enumerate(_LOOKS)}
 _LIVE = 2
+_SURELY_A_ROW = 8  # Half as many cells among words are no title, which may hold 101.
 _LONGEST = 10_000  # Of a line of prose, only this much is looked at.
 DIGITS = {"0": 0, "1": 1}
 _PLAINTEXT = dict.fromkeys(".·□", 0) | dict.fromkeys("Oo*Xx@█■●", 1)  # These may be mixed.
@@ -98,18 +99,22 @@ def states_of_marks(sheet: Sheet, rows: list[Line]) -> dict[str, int]:
     return {dead: 0, live: 1}
 
 
-def encode(cells: Sequence[str], states: dict[str, int]) -> bytes:
-    if isinstance(cells, str):
-        table = {ord(mark): state for mark, state in states.items() if len(mark) == 1}
-        return cells.translate(table).encode("latin-1")
-    return bytes(map(states.__getitem__, cells))
+def encode(row: Line, states: dict[str, int], row_end: str = "") -> bytes:
+    """A byte for each cell, with `row_end` before each of the rows `below`."""
+    if not isinstance(row.cells, str):
+        return bytes(map(states.__getitem__, row.cells))
+    table = {ord(mark): state for mark, state in states.items() if len(mark) == 1}
+    return (row.cells + row.below.replace("\n", row_end)).translate(table).encode("latin-1")
 
 
-def check_prose(sheet: Sheet, rows: list[Line], states: dict[str, int], width: int) -> None:
+def check_prose(sheet: Sheet, rows: list[Line], states: dict[str, int]) -> None:
     """Words may stand above and below the rows, unless they are a row with words added to it.
 
-    A row has at least `width` cells. With no `states`, any number is a cell.
+    With no `states`, any number is a cell.
     """
+    width = 1  # A picture's row may be a single mark.
+    if None not in map(number_in, states):
+        states, width = states and states | DIGITS, min(len(rows[0].cells), _SURELY_A_ROW)
     text, first, last = sheet.source.text, rows[0].at, rows[-1].at
     used, comment = {row.at for row in rows}, "" if "#" in states else "#"
     rulers = [r for r in sheet.rows if first < r.at < last and r.at not in used]
@@ -128,7 +133,8 @@ def check_prose(sheet: Sheet, rows: list[Line], states: dict[str, int], width: i
         ends = cells.partition(" ")[0], cells.rpartition(" ")[2]
         is_at_end = any(len(run) >= width and ("1" in run or run == dead_row) for run in ends)
         is_among = "1" in cells and len(cells.replace(" ", "")) >= max(2, width // 2) + is_apart
-        if is_at_end or is_among:
+        is_half_a_pair = not states and cells.startswith("1")
+        if is_at_end or is_among or is_half_a_pair:
             cause = f"{quoted(line.text)} has both cells and words; is it a row or a comment?"
             raise sheet.source.error(cause, line.at)
     for line in (*sheet.prose, *sheet.comments):

@@ -37,7 +37,7 @@ def read_pairs(sheet: Sheet, rule: Rule) -> PatternValue | None:
             raise source.error("a line needs two integers, x and y", row.at)
     if above and re.split(r"[\s,;]", above[-1].text.strip())[-1] != str(len(rows)):
         raise source.error(f"this line is no count of the {len(rows)} pairs below", above[-1].at)
-    check_prose(sheet, rows, {}, width)
+    check_prose(sheet, rows, {})
     states = [cell["state"] or 0 for cell in listed] if "state" in names else 1
     with source.blame():
         cells = blocks_at([(cell["x"], cell["y"]) for cell in listed], states, rule)

@@ -21,7 +21,6 @@ from lifeplane.formats.source import Source, quoted
 MAX_CELLS = 10**9
 MAX_RINGS = 10**6
 
-_SURELY_A_ROW = 8  # Half as many cells among words are no title, which may hold 101.
 _LONGEST_NUMBER = 200
 _ONE_ROW = "a ring is one row or one column"
 # A million short lines would take seconds to label one by one. The first three may be sizes.
@@ -128,8 +127,9 @@ def _rings_in_rows(sheet: Sheet, asked: list[str]) -> tuple[list[Line], list[Rin
     _check_no_field_is_empty(sheet, rows)
     runs = [Line(row.at, row.text, _run_of(row)) for row in rows]
     drawn = [run for run in runs if not re.search(r"\d", str(run.cells))]
-    states = marks.DIGITS | (marks.states_of_marks(sheet, drawn) if drawn else {})
-    for run in drawn if all(states[mark] for mark in states.keys() - marks.DIGITS) else ():
+    looks = marks.states_of_marks(sheet, drawn) if drawn else {}
+    states = marks.DIGITS | looks
+    for run in drawn if all(looks.values()) else ():
         if " " in run.text.rstrip():
             raise source.error("these spaces may be dead cells; draw those as '.'", run.at)
     for run in runs:
@@ -139,14 +139,14 @@ def _rings_in_rows(sheet: Sheet, asked: list[str]) -> tuple[list[Line], list[Rin
             row, column = source.text.count("\n", 0, at) + 1, at - source.text.rfind("\n", 0, at)
             cause = f"a ring's cells are {' and '.join([*states][-2:])}, not {wrong!r}"
             raise InputError(f"{source.name}, line {row}, column {column}: {cause}")
-    marks.check_prose(sheet, runs, states, min(len(runs[0].cells), _SURELY_A_ROW))
+    marks.check_prose(sheet, runs, looks or states)
     for line in (*sheet.prose, *sheet.comments):
         for number in re.findall(
             r"(?i)\b(?:rule|(?:wolfram|code)(?!\W++\d{4}))\W{0,3}w?(\d+)\b", line.text
         ):
             sheet.set("rule", line.at, number)
     generations = sheet.generations(asked)
-    arrays = (np.frombuffer(marks.encode(run.cells, states), np.uint8) for run in runs)
+    arrays = (np.frombuffer(marks.encode(run, states), np.uint8) for run in runs)
     return rows, [RingInput(cells, generations, sheet.notes.rule) for cells in arrays]
 
 
