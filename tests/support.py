@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -89,3 +90,10 @@ def on_back_end(name, start):
         return lp.Simulation(start, name)
     except lp.LifeError as refusal:
         pytest.skip(f"not for {name}: {refusal}")
+
+
+def identified_on_the_engines(pattern):
+    """`identify` itself would ask the arena."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(import_module("lifeplane.analysis.identify"), "_from_arena", lambda *_: None)
+        return lp.identify(pattern)

@@ -2,19 +2,17 @@
 
 import json
 import re
-import sys
 from collections import Counter
 
 import numpy as np
 import pytest
-from support import python, random_grid
+from support import identified_on_the_engines, python, random_grid
 
 import lifeplane as lp
-from lifeplane.analysis.identify import identify_within
+from lifeplane.analysis.arena import runner, stencil
 from lifeplane.analysis.objects import separate_points
 from lifeplane.jit import target
 from lifeplane.rules import LIFE, parse_rule
-from lifeplane.soup_search.arena import runner, stencil
 from lifeplane.soup_search.soups import make_soups
 
 
@@ -120,20 +118,13 @@ def test_the_longest_lived_soups_leave_what_identify_finds(rule, symmetry):
 def assert_as_identified(soups, rule):
     for soup, (fate, _, objects) in zip(soups, run(soups, rule), strict=True):
         assert fate == runner.SETTLED
-        assert objects == identified_on_the_engines(soup, rule).ash
-
-
-def identified_on_the_engines(soup, rule="B3/S23"):
-    """`identify` itself would ask the arena."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(sys.modules[identify_within.__module__], "_from_arena", lambda *_: None)
-        return lp.identify(lp.Pattern.from_array(soup, rule))
+        assert objects == identified_on_the_engines(lp.Pattern.from_array(soup, rule)).ash
 
 
 RUN_SOUPS = """
 import json, numpy as np
 from lifeplane.rules import LIFE
-from lifeplane.soup_search.arena.runner import SoupArena, picture_of
+from lifeplane.analysis.arena.runner import SoupArena, picture_of
 arena = SoupArena(LIFE.transition.in_turn())
 for soup in np.array({soups}, np.uint8):
     outcomes, shape_counts = arena.run(soup[None], lifespans_over=0)
@@ -150,7 +141,7 @@ def test_soups_as_tall_as_a_section_are_right_in_vectors_of_either_width(cpu):
     assert not done.returncode, done.stderr
     for soup, line in zip(soups, done.stdout.splitlines(), strict=True):
         lifespan, parts = json.loads(line)
-        expected = identified_on_the_engines(soup)
+        expected = identified_on_the_engines(lp.Pattern.from_array(soup))
         assert (lifespan, objects_in(parts, LIFE)) == (expected.lifespan, expected.ash)
 
 

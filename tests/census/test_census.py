@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import bgolly, cell_set, needs_golly, python
+from support import bgolly, cell_set, identified_on_the_engines, needs_golly, python
 
 import lifeplane as lp
 from lifeplane.errors import ResourceError
@@ -28,7 +28,7 @@ BLOCK, BOAT, GLIDER = "xs4_33", "xs5_253", "xq4_153"
 
 
 def ash_by_identify(soups, seed, rule="B3/S23"):
-    return [lp.identify(lp.census_soup(number, seed, rule)).ash for number in soups]
+    return [identified_on_the_engines(lp.census_soup(number, seed, rule)).ash for number in soups]
 
 
 def count_soups(numbers, seed, rule="B3/S23"):

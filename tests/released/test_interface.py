@@ -46,7 +46,7 @@ def test_attributes_and_parameters(objects, label):
         present = interface.member(objects[label], name)
         if released is not None:
             # For these, None now says what leaving `rule` out always did.
-            harmless = ["rule now defaults to None"] * (name in ("frames", "populations"))
+            harmless = ["rule now defaults to None"] * (name in ("frames", "populations", "Ring"))
             assert list(broken_calls(released, present)) == harmless, name
         elif name in interface.OPERATORS:
             assert getattr(type(objects[label]), name) not in (None, getattr(object, name, None))

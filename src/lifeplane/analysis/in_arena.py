@@ -12,18 +12,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lifeplane.analysis.objects import ash_of_points, count_objects
-from lifeplane.core.geometry import TRANSFORMS
-from lifeplane.periodic.cycles import Cycle, Snapshot
-from lifeplane.rules import Circuits, Rule
-from lifeplane.runtime.context import Context
-from lifeplane.soup_search.arena.runner import (
+from lifeplane.analysis.arena.runner import (
     MAX_GENERATIONS,
     MAX_POPULATION,
     MAX_SIDE,
     SoupArena,
     picture_of,
 )
+from lifeplane.analysis.objects import ash_of_points, count_objects
+from lifeplane.core.geometry import TRANSFORMS
+from lifeplane.periodic.cycles import Cycle, Snapshot
+from lifeplane.rules import Circuits, Rule
+from lifeplane.runtime.context import Context
 
 _SHAPES_REMEMBERED = 1 << 15
 

@@ -1,4 +1,4 @@
-"""Boards with 64 cells to a word: the quickest to pack, and the only ones with alpha and noise.
+"""Boards with 64 cells to a word: the quickest to pack, and able to take alpha and noise.
 
 A plane is one long run of `row_code`'s rows, each after a word that holds its left ghost and
 perhaps the right ghost of the row above. So one call proposes the next state of a whole board.

@@ -8,11 +8,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lifeplane.errors import LimitError
 from lifeplane.rules import Rule
 from lifeplane.runtime.memory import MemoryLimit
 from lifeplane.storage import Blocks, Cells
-from lifeplane.storage.limits import MAX_ARRAY_CELLS
 
 if TYPE_CHECKING:
     from lifeplane.backends.schedule import Schedule
@@ -36,8 +34,6 @@ class Boards:
     @staticmethod
     def of(cells: Cells, rule: Rule, generation: int) -> Boards:
         assert rule.topology.box
-        if rule.topology.box.area > MAX_ARRAY_CELLS:
-            raise LimitError(f"an asynchronous board is limited to {MAX_ARRAY_CELLS:,} cells")
         states = cells.to_array(rule.topology.box) ^ np.uint8(rule.background(generation))
         return Boards(states[None], 1)
 

@@ -8,9 +8,10 @@ import numpy as np
 
 from lifeplane.backends.randomness import CERTAIN, Seed, chances_of, draw, key_for
 from lifeplane.core.counts import whole_number
-from lifeplane.errors import InputError
+from lifeplane.errors import InputError, LimitError
 from lifeplane.jit import I64, Span, inlined, signed, wrapping_add
 from lifeplane.rules import Rule
+from lifeplane.storage.limits import MAX_ARRAY_CELLS
 
 UPDATES = ("synchronous", "sweep", "shuffle", "random")
 SYNCHRONOUS, SWEEP, SHUFFLE, RANDOM = range(len(UPDATES))
@@ -101,3 +102,5 @@ def check_schedule(schedule: Schedule, rule: Rule) -> None:
             f"{rule} runs on an infinite one; give the boundary 'dead' or 'torus', or a rule with "
             "a suffix such as ':T256,256'"
         )
+    if rule.topology.box.area > MAX_ARRAY_CELLS:
+        raise LimitError(f"an asynchronous board is limited to {MAX_ARRAY_CELLS:,} cells")

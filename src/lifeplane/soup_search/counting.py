@@ -8,18 +8,18 @@ from __future__ import annotations
 
 import numpy as np
 
-from lifeplane.analysis.identify import identify_within
-from lifeplane.analysis.in_arena import arena_for, part_of
-from lifeplane.analysis.objects import separate_points
-from lifeplane.rules import Rule
-from lifeplane.runtime.context import Context
-from lifeplane.soup_search.arena.runner import (
+from lifeplane.analysis.arena.runner import (
     EXPLODED,
     MAX_GENERATIONS,
     OUTGROWN,
     SETTLED,
     SoupArena,
 )
+from lifeplane.analysis.identify import identify_within
+from lifeplane.analysis.in_arena import arena_for, part_of
+from lifeplane.analysis.objects import separate_points
+from lifeplane.rules import Rule
+from lifeplane.runtime.context import Context
 from lifeplane.soup_search.fallback import identify_if_settled
 from lifeplane.soup_search.results import SoupTally
 from lifeplane.soup_search.soups import Soups, SoupSearch

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from lifeplane.analysis.arena.runner import MAX_GENERATIONS, MAX_POPULATION
 from lifeplane.analysis.identify import identify_within
 from lifeplane.analysis.identity import Identity
 from lifeplane.core.geometry import Box
 from lifeplane.pattern import Pattern, value_of
 from lifeplane.run import Runner
 from lifeplane.runtime.context import Context
-from lifeplane.soup_search.arena.runner import MAX_GENERATIONS, MAX_POPULATION
 
 _AGE_FACTOR = 8  # A soup is run to this many times the age at which it left the arena.
 _FIRST_CHECK = 32

@@ -13,10 +13,7 @@ from collections.abc import Iterator, Sequence
 from functools import reduce
 from typing import NamedTuple
 
-from lifeplane.backends.windows import next_generation
-from lifeplane.jit import Code, Value, routine
-from lifeplane.rules import Circuit
-from lifeplane.soup_search.arena.planes import (
+from lifeplane.analysis.arena.planes import (
     BAND,
     ROW_MASK,
     RUN_WORDS,
@@ -26,6 +23,9 @@ from lifeplane.soup_search.arena.planes import (
     TILE_BANDS,
     Tile,
 )
+from lifeplane.backends.windows import next_generation
+from lifeplane.jit import Code, Value, routine
+from lifeplane.rules import Circuit
 
 # A `change_mask` has four fields in this order, each with a bit for every lane: changed near the
 # left edge, changed anywhere, changed near the right edge, and occupied.

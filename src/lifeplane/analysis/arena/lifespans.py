@@ -8,8 +8,7 @@ always been flying. What remains repeats with the ash's period, from the lifespa
 
 from __future__ import annotations
 
-from lifeplane.jit import I64, Span, compiled, inlined, popcount, wrapping_add, wrapping_multiply
-from lifeplane.soup_search.arena.board import (
+from lifeplane.analysis.arena.board import (
     AFTER_STEP,
     OUTERMOST,
     SoupBoard,
@@ -21,9 +20,10 @@ from lifeplane.soup_search.arena.board import (
     step,
     visit,
 )
-from lifeplane.soup_search.arena.escapees import Escapees, Ship, run_alone
-from lifeplane.soup_search.arena.planes import BAND, STRIDE, TILE, first_band, word_index
-from lifeplane.soup_search.arena.sprites import area_of, copy_sprite, flip
+from lifeplane.analysis.arena.escapees import Escapees, Ship, run_alone
+from lifeplane.analysis.arena.planes import BAND, STRIDE, TILE, first_band, word_index
+from lifeplane.analysis.arena.sprites import area_of, copy_sprite, flip
+from lifeplane.jit import I64, Span, compiled, inlined, popcount, wrapping_add, wrapping_multiply
 
 
 @compiled

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Annotated
 
+from lifeplane.analysis.arena.planes import STRIDE, TILE, Area, flip_row, read_row
 from lifeplane.jit import I64, U32, Record, Span, compiled, inlined
-from lifeplane.soup_search.arena.planes import STRIDE, TILE, Area, flip_row, read_row
 
 SPRITE_SIDE = TILE - 2 * STRIDE  # What fits in this can't leave a tile in one step.
 

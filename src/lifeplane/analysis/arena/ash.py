@@ -10,8 +10,7 @@ from __future__ import annotations
 
 from typing import Annotated
 
-from lifeplane.jit import I64, U32, Record, Span, compiled, inlined, trailing_zeros
-from lifeplane.soup_search.arena.board import (
+from lifeplane.analysis.arena.board import (
     AFTER_STEP,
     DURING_STEP,
     SoupBoard,
@@ -19,8 +18,8 @@ from lifeplane.soup_search.arena.board import (
     list_bands,
     mixed,
 )
-from lifeplane.soup_search.arena.escapees import Escapees, run_alone
-from lifeplane.soup_search.arena.planes import (
+from lifeplane.analysis.arena.escapees import Escapees, run_alone
+from lifeplane.analysis.arena.planes import (
     BAND,
     HEIGHT,
     STRIDE,
@@ -35,7 +34,8 @@ from lifeplane.soup_search.arena.planes import (
     shrunk_to_cells,
     word_index,
 )
-from lifeplane.soup_search.arena.sprites import SPRITE_SIDE, Sprite, same_shape, take
+from lifeplane.analysis.arena.sprites import SPRITE_SIDE, Sprite, same_shape, take
+from lifeplane.jit import I64, U32, Record, Span, compiled, inlined, trailing_zeros
 
 ASH_WORDS = 1 << 16
 

@@ -9,8 +9,7 @@ from __future__ import annotations
 
 from typing import Annotated, NamedTuple
 
-from lifeplane.jit import I64, Record, Span, compiled, inlined, trailing_zeros
-from lifeplane.soup_search.arena.board import (
+from lifeplane.analysis.arena.board import (
     AFTER_STEP,
     DURING_STEP,
     SoupBoard,
@@ -20,7 +19,7 @@ from lifeplane.soup_search.arena.board import (
     note_edit,
     visit,
 )
-from lifeplane.soup_search.arena.planes import (
+from lifeplane.analysis.arena.planes import (
     BAND,
     HEIGHT,
     SECTION_BANDS,
@@ -41,7 +40,7 @@ from lifeplane.soup_search.arena.planes import (
     population_of,
     shrunk_to_cells,
 )
-from lifeplane.soup_search.arena.sprites import (
+from lifeplane.analysis.arena.sprites import (
     SPRITE_SIDE,
     Sprite,
     Trial,
@@ -51,6 +50,7 @@ from lifeplane.soup_search.arena.sprites import (
     same_shape,
     take,
 )
+from lifeplane.jit import I64, Record, Span, compiled, inlined, trailing_zeros
 
 _SPARE_BAND = 2
 _SPARE_X, _SPARE_Y = SPARE_STRIP * TILE + STRIDE, _SPARE_BAND * BAND + STRIDE

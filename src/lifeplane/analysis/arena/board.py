@@ -13,25 +13,7 @@ from __future__ import annotations
 
 from typing import Annotated
 
-from lifeplane.jit import (
-    I64,
-    U32,
-    Record,
-    Span,
-    address_of,
-    call,
-    compiled,
-    inlined,
-    leading_zeros,
-    popcount,
-    shift_right,
-    signed,
-    trailing_zeros,
-    vector_lanes,
-    wrapping_add,
-    wrapping_multiply,
-)
-from lifeplane.soup_search.arena.planes import (
+from lifeplane.analysis.arena.planes import (
     BAND,
     MAX_TILE_BANDS,
     PLANE_WORDS,
@@ -50,8 +32,26 @@ from lifeplane.soup_search.arena.planes import (
     grown,
     population_of,
 )
-from lifeplane.soup_search.arena.sprites import Trial
-from lifeplane.soup_search.arena.stencil import CHANGED, LEFT_CHANGED, OCCUPIED, RIGHT_CHANGED
+from lifeplane.analysis.arena.sprites import Trial
+from lifeplane.analysis.arena.stencil import CHANGED, LEFT_CHANGED, OCCUPIED, RIGHT_CHANGED
+from lifeplane.jit import (
+    I64,
+    U32,
+    Record,
+    Span,
+    address_of,
+    call,
+    compiled,
+    inlined,
+    leading_zeros,
+    popcount,
+    shift_right,
+    signed,
+    trailing_zeros,
+    vector_lanes,
+    wrapping_add,
+    wrapping_multiply,
+)
 
 
 class Bands(Record):

@@ -8,10 +8,8 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lifeplane.jit import I64, U8, U32, Record, Span, compiled, kernel, prepare
-from lifeplane.rules import Circuit
-from lifeplane.soup_search.arena import stencil
-from lifeplane.soup_search.arena.ash import (
+from lifeplane.analysis.arena import stencil
+from lifeplane.analysis.arena.ash import (
     AshParts,
     ShapeTable,
     count_shapes,
@@ -19,7 +17,7 @@ from lifeplane.soup_search.arena.ash import (
     has_room_for_a_soup,
     split_ash,
 )
-from lifeplane.soup_search.arena.board import (
+from lifeplane.analysis.arena.board import (
     OUTERMOST,
     SoupBoard,
     awake_strips,
@@ -30,15 +28,15 @@ from lifeplane.soup_search.arena.board import (
     population_and_hash,
     step,
 )
-from lifeplane.soup_search.arena.escapees import (
+from lifeplane.analysis.arena.escapees import (
     LIFT_STEPS,
     MAX_SHIPS,
     Escapees,
     lift_ships,
     restore_ships,
 )
-from lifeplane.soup_search.arena.lifespans import lifespan_from, record_changes
-from lifeplane.soup_search.arena.planes import (
+from lifeplane.analysis.arena.lifespans import lifespan_from, record_changes
+from lifeplane.analysis.arena.planes import (
     HEIGHT,
     STRIDE,
     TILE,
@@ -47,6 +45,8 @@ from lifeplane.soup_search.arena.planes import (
     flip_row,
     shrunk_to_cells,
 )
+from lifeplane.jit import I64, U8, U32, Record, Span, compiled, kernel, prepare
+from lifeplane.rules import Circuit
 
 # A soup that passes either limit counts as unsettled.
 MAX_GENERATIONS = 200_000
