@@ -39,11 +39,12 @@ def _rate(soups: int, seconds: float) -> str:
 
 
 def census() -> Result:
-    """One core each. The time includes the ten longest lifespans, which the release lacks."""
+    """One core each. The time includes the ten longest lifespans."""
     if not RELEASE:
         seconds, _ = timed(_census_job(workers=1))
         return Result(seconds, note=_rate(SOUPS, seconds))
-    run = f"lp.census({SOUPS}, '{SEED} %d ' % turn, workers=1).counts"
+    search = f"lp.census({SOUPS}, '{SEED} %d ' % turn, workers=1)"
+    run = f"(result := {search}).longest_lived and result.counts"
     lp.census(100, workers=1)
     once = "import lifeplane as lp; lp.census(100, workers=1); turn = -1"
     jobs = [_census_job(workers=1), python_job(RELEASE, once, "turn += 1", run)]

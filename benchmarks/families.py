@@ -14,7 +14,6 @@ from benchmarks.harness import (
     Result,
     beside,
     bgolly_job,
-    check_equal,
     golly_file,
     in_turns,
     race,
@@ -35,21 +34,6 @@ def _race(pattern: lp.Pattern, path: Path, generations: int, algorithm: str, eng
     times = race(pattern, path, generations, engine, peer)
     notes = [f"{generations:,} generations", *beside(times)]
     return Result(times["ours"], algorithm, times[algorithm], thread_count(None), "; ".join(notes))
-
-
-def new_from_file(path: Path, generations: int, algorithm: str) -> Result:
-    """For the rules that the last release can't run, and so is not asked to."""
-    pattern = lp.load(path)
-    (seconds, population), (peer_seconds, expected) = in_turns(
-        [lambda: pattern.advance(generations).population, bgolly_job(path, generations, algorithm)]
-    )
-    check_equal(population, expected)
-    note = f"{generations:,} generations"
-    return Result(seconds, algorithm, peer_seconds, thread_count(None), note)
-
-
-def from_machine(name: str, generations: int) -> Result:
-    return new_from_file(golly_file(name), generations, "JvN")
 
 
 def from_soup(rule: str, side: int, generations: int, algorithm: str) -> Result:
@@ -91,7 +75,7 @@ def intricate_table() -> Result:
     path = saved(lp.Pattern.from_array(cells, rule="/2/64"), "soup.rle")
     path.write_text(path.read_text().replace("/2/64", "Between"))
     path.with_name("Between.rule").write_text("\n".join(lines))
-    return new_from_file(path, 16, "RuleLoader")
+    return _race(lp.load(path), path, 16, "RuleLoader", "auto")
 
 
 def from_file(name: str, generations: int, algorithm: str, engine: str = "auto") -> Result:
@@ -168,11 +152,11 @@ ROWS: dict[str, Callable[[], Result]] = {
     "super-coloured": partial(beside_its_base, "Super", range(1, 26, 2)),
     "investigator": partial(beside_its_base, "Investigator", (*[1] * 999, 3, 4)),
     "isotropic-hexagonal": partial(from_hexagonal_letters, "B2o3m56/S2-p4oH"),
-    "jvn29": partial(from_machine, "small-JvN-self-replicator.rle", 2**15),
-    "jvn29-sphinx": partial(from_machine, "sphinx.mc.gz", 2**18),
-    "jvn29-constructor": partial(from_machine, "partial-constructor.mc.gz", 2**16),
-    "nobili32": partial(from_machine, "NP-replicator.rle.gz", 2**19),
-    "hutton32": partial(from_machine, "Hutton-replicator.rle", 2**15),
+    "jvn29": partial(from_file, "small-JvN-self-replicator.rle", 2**15, "JvN"),
+    "jvn29-sphinx": partial(from_file, "sphinx.mc.gz", 2**18, "JvN"),
+    "jvn29-constructor": partial(from_file, "partial-constructor.mc.gz", 2**16, "JvN"),
+    "nobili32": partial(from_file, "NP-replicator.rle.gz", 2**19, "JvN"),
+    "hutton32": partial(from_file, "Hutton-replicator.rle", 2**15, "JvN"),
     "wireworld": partial(from_all_states, "WireWorld", 4, 512, 64),
     "larger-square": partial(from_soup, "R5,C0,M1,S34..58,B34..45,NM", 1024, 100, LARGER),
     "larger-diamond": partial(from_soup, "R7,C0,M1,S32..56,B32..43,NN", 1024, 50, LARGER),

@@ -31,7 +31,8 @@ REPEATS = int(os.environ.get("BENCHMARK_REPEATS", "3"))
 SEED = int(os.environ.get("BENCHMARK_SEED", "1"))
 RELEASE = os.environ.get("LIFEPLANE_RELEASE")  # A Python that has the last release installed.
 
-_WARM_UP_SECONDS = 0.2  # A Life-like or Generations rule is compiled only after some work.
+# The release compiles a Life-like or Generations rule only after some work.
+_RELEASE_WARM_UP = "end = time.monotonic() + 0.5\nwhile time.monotonic() < end: "
 
 
 class Seconds(float):
@@ -227,13 +228,11 @@ def race(
     The last release runs the same engine beside them, if `LIFEPLANE_RELEASE` names its Python.
     """
     jobs = {"ours": lambda: pattern.advance(generations, engine).population, **others}
-    warm = working_clock() + _WARM_UP_SECONDS
-    while working_clock() < warm:
-        jobs["ours"]()
     if RELEASE:
         os.environ.setdefault("LIFEPLANE_RULES", str(GOLLY / "Rules"))
         run = f"p.advance({generations}, {engine!r}).population"
-        once = f"import lifeplane; p = lifeplane.load({str(path)!r}); {run}"
+        loading = f"import lifeplane; p = lifeplane.load({str(path)!r}); {run}"
+        once = f"{loading}\n{_RELEASE_WARM_UP}{run}"
         jobs["release"] = python_job(RELEASE, once, "", run)
     outcomes = in_turns(list(jobs.values()))
     for _, population in outcomes:
