@@ -236,3 +236,10 @@ def test_a_grid_is_written_as_it_came(format):
 def test_numpy_reads_our_arrays():
     array = np.load(io.BytesIO(written(formats.read(DIGITS), "npy")))
     assert (array.dtype, array.tolist()) == (np.uint8, BOARD.tolist())
+
+
+@pytest.mark.parametrize("keys", [("rule", "cells"), ("cells", "rule")])
+def test_json_without_spaces_may_state_its_rule(keys):
+    values = {"rule": '"B36/S23"', "cells": "[[0,0],[1,5]]"}
+    pattern = lp.parse("{" + ",".join(f'"{key}":{values[key]}' for key in keys) + "}")
+    assert (str(pattern.rule), pattern.cells().tolist()) == ("B36/S23", [[0, 0], [1, 5]])

@@ -105,7 +105,7 @@ def _by_rows(text: str) -> Detected | None:
             found = Detected("life", text, 0)
         elif line[:3] == "#M " and (inline := RLE_HEADER.search(line)):
             return Detected("rle", text, at + inline.start())
-        elif is_comment(line) or (stated_rule(line) and "!" not in line):
+        elif is_comment(line) or (stated_rule(line) and "!" not in line and '{"' not in line):
             continue
         elif re.fullmatch(APGCODE_LINE, line):
             return Detected("apgcode", text, at)
