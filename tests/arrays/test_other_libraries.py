@@ -18,6 +18,7 @@ TAKERS = {
     "measure": lp.measure,
     "is_orphan": lp.search.is_orphan,
     "solve": lp.search.solve,
+    "Ring": lambda a: lp.Ring(a, 30),
 }
 each_taker = pytest.mark.parametrize("take", TAKERS.values(), ids=TAKERS)
 
@@ -25,6 +26,9 @@ each_taker = pytest.mark.parametrize("take", TAKERS.values(), ids=TAKERS)
 class Tensor:
     def __init__(self, error):
         self._error = error
+
+    def __iter__(self):
+        return iter([self])
 
     def __array__(self, *_, **__):
         raise self._error

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lifeplane._pickles import pickled_as
+from lifeplane.core.arrays import to_numpy
 from lifeplane.core.counts import whole_number
 from lifeplane.errors import InputError, LimitError, memory_failures_named
 from lifeplane.formats.ring import check_size, read_ring
@@ -193,10 +194,8 @@ def _rule_number(rule: int | str) -> int:
 def _cell_array(cells: Any) -> NDArray[np.uint8]:
     if not isinstance(cells, Iterable) or isinstance(cells, Set | Mapping):
         raise InputError(f"a ring is text or a sequence of 0 and 1, not {type(cells).__name__}")
-    try:
-        array = np.asarray(cells if hasattr(cells, "__array__") else list(cells))
-    except ValueError:
-        raise InputError("a ring is a flat sequence of 0 and 1") from None
+    listed = cells if hasattr(cells, "__array__") else list(cells)
+    array = to_numpy(listed, "a ring is a flat sequence of 0 and 1")
     if array.ndim != 1:
         raise InputError(f"a ring has one dimension, but these cells have the shape {array.shape}")
     check_size(len(array))
