@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from formats.samples import CLEAN, PICTURE, picture_of, written
 
+import lifeplane as lp
 from lifeplane import formats
 from lifeplane.errors import InputError
 
