@@ -8,6 +8,7 @@ starts `depth` rows above the top and ends as far below the bottom, on saved cop
 
 from __future__ import annotations
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -152,7 +153,7 @@ class LineBuffers(Backend):
         """A generation takes longer than elsewhere, but a large board stays in cache."""
         out, is_brief = job.boards.out, 0 < job.generations <= _FEW_GENERATIONS
         suits = out is not None and can_work_in(out) and job.boards.area >= _LARGE_CELLS
-        return Cost(0.0) if suits and is_brief else UNSUITED
+        return Cost(0.0, spared=math.inf) if suits and is_brief else UNSUITED
 
     def load(self, job: Job) -> None:
         states, array = job.boards.states(), job.boards.out

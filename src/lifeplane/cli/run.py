@@ -5,7 +5,7 @@ from __future__ import annotations
 import shutil
 import sys
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 from itertools import chain
 from operator import itemgetter
 from typing import NamedTuple
@@ -44,6 +44,7 @@ class _Settings(NamedTuple):
     threads: int | None
     memory: MemoryLimit
     schedule: Schedule | None
+    tell_seed: Callable[[], None]  # Called once a run has been accepted.
 
     def generations_for(self, value: PatternValue) -> int:
         asked = value.generations if isinstance(value, Drawing) else None
@@ -52,9 +53,11 @@ class _Settings(NamedTuple):
     def start(self, value: PatternValue) -> Runner:
         context = Context(self.threads)
         context.memory = self.memory
-        return Runner(
+        runner = Runner(
             value.cells, value.rule, value.generation, context, self.engine, self.schedule
         )
+        self.tell_seed()
+        return runner
 
 
 @click.command(epilog=options.ABOUT_SOURCES)
@@ -140,7 +143,7 @@ def command(
     if every == 0:
         raise InputError("--every must be 1 or more")
     settings = _Settings(
-        generations, engine, threads, MemoryLimit(memory), _schedule(update, alpha, seed)
+        generations, engine, threads, MemoryLimit(memory), *_schedule(update, alpha, seed)
     )
     if listing := list_sources(sources, as_many=is_folder(output)):
         if frames or every:
@@ -273,14 +276,21 @@ def _curve_lines(rows: Iterator[tuple[int, int]], style: str) -> Iterator[bytes]
         yield from csv_lines(chain([_CURVE_COLUMNS], rows), "," if style == "csv" else "\t")
 
 
-def _schedule(update: str, alpha: float, seed: str | None) -> Schedule | None:
+def _schedule(
+    update: str, alpha: float, seed: str | None
+) -> tuple[Schedule | None, Callable[[], None]]:
+    """With it, a function that says once which seed was chosen, if that matters."""
     if update == "synchronous" and alpha == 1:
-        return None
+        return None, lambda: None
     chosen = fresh_seed() if seed is None else seed
     schedule = schedule_for(update, alpha, 0, chosen, 0)
-    if seed is None and (update != "sweep" or alpha != 1):
-        note(f"to repeat this run, add --seed {chosen}")
-    return schedule and schedule.spread((1,))
+
+    @cache
+    def tell_seed() -> None:
+        if seed is None and (update != "sweep" or alpha != 1):
+            note(f"to repeat this run, add --seed {chosen}")
+
+    return schedule and schedule.spread((1,)), tell_seed
 
 
 def _curve(

@@ -109,7 +109,7 @@ def _by_rows(text: str) -> Detected | None:
             continue
         elif re.fullmatch(APGCODE_LINE, line):
             return Detected("apgcode", text, at)
-        elif re.fullmatch(_RLE_ROW, line) and _has_runs(text, at):
+        elif re.fullmatch(_RLE_ROW, line) and _has_runs(text[at : at + len(line) + _SAMPLE]):
             return Detected("rle", text, at)
         elif inline := RLE_HEADER.search(line[:1000]) or _runs_in(line):
             return Detected("rle", text, at + inline.start())
@@ -124,9 +124,8 @@ def _runs_in(line: str) -> re.Match[str] | None:
     return re.search(_RLE_IN_LINE, line) if "!" in line else None
 
 
-def _has_runs(text: str, start: int) -> bool:
+def _has_runs(body: str) -> bool:
     """Lines of `b` and `o` alone are a picture, and a `$` may be a mark or show a line's end."""
-    body = text[start : start + _SAMPLE]
     return bool(
         re.match(r"[\dbo$.A-Yp-y\s]*?(?:!|[1-9][bo]|[bo]\$|\$[bo]|[A-NP-W][.\d]*+\$)", body)
     )

@@ -41,13 +41,12 @@ def read_plain_rle(text: str) -> PatternValue | None:
         return None
     room = len(runs) // 8 + 4
     keys, words = np.empty((room + 1, 2), np.int64), np.empty((room + 1, 1, SIDE), np.uint32)
-    count = _decode_plain(runs.encode(), keys, words)  # type: ignore[arg-type]
+    # If the cells are wider than the header says, their first count may be the end of the rule.
+    widest = min(int(width), _MAX_COLUMNS * SIDE) if spelling else _MAX_COLUMNS * SIDE
+    count = _decode_plain(runs.encode(), keys, words, widest)  # type: ignore[arg-type]
     if not 0 < count <= room:
         return None
     cells = Blocks(keys[:count].copy(), words[:count].copy())
-    box = cells.bounding_box if spelling and runs[0].isdigit() else None
-    if box and box.right > int(width):
-        return None  # The first count may be the end of the rule.
     if not comments:
         return PatternValue(cells, rule, format="rle")
     notes = Notes()
@@ -59,7 +58,7 @@ def read_plain_rle(text: str) -> PatternValue | None:
 
 
 @kernel
-def _decode_plain(text: Span[U8], keys: Span[I64], words: Span[U32]) -> int:
+def _decode_plain(text: Span[U8], keys: Span[I64], words: Span[U32], widest: int) -> int:
     """Make the blocks and count them; or return -1 if the pattern is too large or not plain."""
     result, band = BlockList(keys, words, 1), scratch(_MAX_COLUMNS * SIDE)
     x = y = length = columns = count = 0
@@ -80,7 +79,7 @@ def _decode_plain(text: Span[U8], keys: Span[I64], words: Span[U32]) -> int:
         elif letter == _DEAD:
             x += run
         elif letter == _ALIVE:
-            if x + run > _MAX_COLUMNS * SIDE:
+            if x + run > widest:
                 return -1
             while columns * SIDE < x + run:
                 for row in range(SIDE):

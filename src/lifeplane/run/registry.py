@@ -13,6 +13,7 @@ from lifeplane.runtime.slices import as_compiling
 BACKENDS = {
     "lookup": "lookup:LookUp",
     "bit-rows": "bit_rows:BitRows",
+    "line-buffers": "line_buffers:LineBuffers",
     "dense": "dense.engine:DenseEngine",
     "table": "table.engine:TableEngine",
     "ltl": "ltl.engine:LtlEngine",
@@ -21,7 +22,6 @@ BACKENDS = {
     "streamlife": "streamlife.engine:StreamLifeEngine",
     "direct": "direct:Direct",
     "stacks": "stacks.engine:Stacks",
-    "line-buffers": "line_buffers:LineBuffers",
     "sequential": "sequential.engine:Sequential",
     "coins": "coins:Coins",
 }
