@@ -18,6 +18,7 @@ from lifeplane.storage.value import PatternValue
 
 _MAX_CHARACTERS = 2**14
 _MAX_COLUMNS = 32  # Of blocks.
+_MAX_WIDTH = _MAX_COLUMNS * SIDE
 _MAX_RUN = 2**20
 
 _PLAIN = re.compile(
@@ -42,7 +43,7 @@ def read_plain_rle(text: str) -> PatternValue | None:
     room = len(runs) // 8 + 4
     keys, words = np.empty((room + 1, 2), np.int64), np.empty((room + 1, 1, SIDE), np.uint32)
     # If the cells are wider than the header says, their first count may be the end of the rule.
-    widest = min(int(width), _MAX_COLUMNS * SIDE) if spelling else _MAX_COLUMNS * SIDE
+    widest = min(int(width), _MAX_WIDTH) if spelling and runs[:1].isdigit() else _MAX_WIDTH
     count = _decode_plain(runs.encode(), keys, words, widest)  # type: ignore[arg-type]
     if not 0 < count <= room:
         return None
@@ -60,7 +61,7 @@ def read_plain_rle(text: str) -> PatternValue | None:
 @kernel
 def _decode_plain(text: Span[U8], keys: Span[I64], words: Span[U32], widest: int) -> int:
     """Make the blocks and count them; or return -1 if the pattern is too large or not plain."""
-    result, band = BlockList(keys, words, 1), scratch(_MAX_COLUMNS * SIDE)
+    result, band = BlockList(keys, words, 1), scratch(_MAX_WIDTH)
     x = y = length = columns = count = 0
     for index in range(len(text)):
         letter = text[index]

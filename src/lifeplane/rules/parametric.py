@@ -6,7 +6,7 @@ Where each bit of a word is another board, each board can have parameters of its
 A rule's outcomes are a table of bits. For an outer totalistic rule, bit `alive + 2 * neighbours`
 says whether the cell lives next; for any other it is the table that `truth` describes. The
 parameters are that table as a polynomial modulo 2, which takes two gates an entry to evaluate,
-and then the bits of the number of states.
+and then, for Generations, the bits of the number of states.
 """
 
 from __future__ import annotations
@@ -59,10 +59,12 @@ def of_rule(table: int, states: int) -> Program:
 
 def totalistic_outcomes(table: int) -> int | None:
     """None unless only the cell and the number of its eight neighbours matter."""
-    lives = [bit for bit, cases in enumerate(_TOTALISTIC_CASES) if table & cases]
-    if sum(_TOTALISTIC_CASES[bit] for bit in lives) != table:
-        return None
-    return sum(1 << bit for bit in lives)
+    outcomes = covered = 0
+    for bit, cases in enumerate(_TOTALISTIC_CASES):
+        if table & cases:
+            outcomes |= 1 << bit
+            covered |= cases
+    return outcomes if covered == table else None
 
 
 def _cases(is_totalistic: bool) -> int:
@@ -78,8 +80,10 @@ def of_outcomes(
     for variable in range((cases - 1).bit_length()):  # The Möbius transform.
         halves = terms.reshape(-1, 2, len(outcomes) << variable)
         halves[:, 1] ^= halves[:, 0]
-    states_bits = np.array(states) >> np.arange(planes)[:, None] & 1
-    parameters = np.concatenate([terms[:cases], states_bits.astype(np.uint8)])
+    parameters = terms[:cases]
+    if planes > 1:
+        states_bits = np.array(states) >> np.arange(planes)[:, None] & 1
+        parameters = np.concatenate([parameters, states_bits.astype(np.uint8)])
     return Program(_circuit(is_totalistic, planes), parameters)
 
 
@@ -88,7 +92,7 @@ def _circuit(is_totalistic: bool, planes: int) -> Circuit:
     cases = _cases(is_totalistic)
 
     def formula(read: Reader) -> list[Wire]:
-        given = [read(0, 1, planes + number) for number in range(cases + planes)]
+        given = [read(0, 1, planes + number) for number in range(cases + planes * (planes > 1))]
 
         def lives(alive: Reader) -> Wire:
             if is_totalistic:
