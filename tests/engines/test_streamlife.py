@@ -202,6 +202,17 @@ def test_tapes_on_any_axis_take_far_less_work_and_are_chosen(kind, turn):
     assert StreamLifeEngine.speedup(job_for(start, value_of(start).cells, 0, 2**13)) > 1
 
 
+def test_a_tape_that_never_turns_back_soon_gets_one_long_step(monkeypatch):
+    start, steps, begin = (
+        turned(tape(random.Random(5), 0, 1, 1200), TURNS[0]),
+        [],
+        HashLifeEngine._begin,
+    )
+    monkeypatch.setattr(HashLifeEngine, "_begin", lambda self, n: steps.append(n) or begin(self, n))
+    assert start[4 * 10**100] == start.translate(*(10**100 * d for d in KINDS[0][1]))
+    assert 2 < len(steps) < 12
+
+
 def test_auto_picks_it_for_passing_tapes_only():
     simulation = lp.Simulation(passing_tapes())
     simulation.step(2**20)

@@ -31,22 +31,8 @@ _ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")  # The second starts an empty one.
 _PATTERN_EXTENSIONS = {"rle", "mc", "cells", "lif", "life", "mcl", "l", "npy"}
 _DATA_EXTENSIONS = {"txt", "csv", "tsv", "json", "dat", "in", ""}
 _OTHER_EXTENSIONS = {
-    *(
-        "py",
-        "lua",
-        "pl",
-        "sh",
-        "bat",
-        "js",
-        "c",
-        "cpp",
-        "h",
-        "java",
-        "ipynb",
-        "toml",
-        "yml",
-        "yaml",
-    ),
+    *("py", "lua", "pl", "sh", "bat", "js", "c", "cpp", "h", "java", "ipynb"),
+    *("toml", "yml", "yaml"),
     *("png", "gif", "jpg", "jpeg", "bmp", "svg", "pdf", "docx", "xlsx", "tar", "tgz"),
     *("rule", "table", "tree", "colors", "icons"),
 }

@@ -53,16 +53,16 @@ class Keeper:
         self.replace(self.present())
         self._parked = None
 
-    def load(self, kind: type[Backend], job: Job) -> Backend:
+    def load(self, kind: type[Backend], job: Job) -> None:
         """`job` starts from the present."""
         self.replace(self.seen)  # The old back end's memory goes first.
-        parked = self._parked
-        is_small = job.memory.asked is None and self._memoising_seconds < _SHORT_TRIAL_SECONDS
-        if type(parked) is kind or not is_small:
-            self._parked = None  # One that ends up only half loaded must not be kept.
-        if type(parked) is not kind and not is_small:
-            self._memoising_seconds = 0.0
-        backend, parked = parked if type(parked) is kind else None, None
+        backend, self._parked = self._parked, None  # One that ends up half loaded must not be kept.
+        if type(backend) is not kind:
+            if job.memory.asked is None and self._memoising_seconds < _SHORT_TRIAL_SECONDS:
+                self._parked = backend
+            else:
+                self._memoising_seconds = 0.0
+            backend = None
         with as_compiling():
             backend = backend or kind(job.rule, self._context)
         backend.load(job)
@@ -72,7 +72,6 @@ class Keeper:
         self._skipper = _skipper_for(backend, job)
         self._generation = job.generation
         self.loaded = backend
-        return backend
 
     def run(self, stride: int, most: int, counts: Counts | None) -> int:
         """One slice of `stride` generations, or of up to `most` if it can skip cycles."""

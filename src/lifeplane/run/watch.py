@@ -24,8 +24,9 @@ _WORTH_A_LOOK = 8  # The time that must be left, as a multiple of what a switch 
 _TRIAL_INTERVAL = 4  # Stepping before the next trial, as a multiple of the last one's loss.
 _MEASURABLE_SECONDS = 0.0015  # A shorter time is mostly overhead and noise.
 _AMPLE_SECONDS = 2.0  # With such a budget, a trial needs no short first step to earn time.
-_FIRST_STEP_SHARE = 16  # That short step is about one part in this many of the run.
+_FIRST_STEP_SHARE = 16  # A short step is one part in this many of the run, or of a tape.
 _FIRST_STRIDE = 256
+_SHORT_STEPS = 8  # In these, doubling each time, a tape flies its own length several times.
 _PROBE_GENERATIONS = 8  # What is the same after these counts as inactive.
 
 
@@ -58,8 +59,7 @@ class Watch:
         self._stats = RunStats()
         self._age = 0  # Generations stepped, which hints at how many more will be asked for.
         self._stride = 0  # Of a trial's step; 0 for all that is left.
-        # While a rival may overtake, steps start at this length and double, with looks between.
-        self._longest_step = 0
+        self._short_steps: list[int] = []  # To take while a rival may overtake, with looks between.
         self._since_look = self._looked_at_population = 0
         self._lost = 0.0  # By the last trial.
         self._switching_seconds = 0.0
@@ -79,7 +79,7 @@ class Watch:
             self._look(job(horizon))
         elif self._trial:
             under_way = loaded.unfinished * min(self._stride, horizon)
-            is_between_steps = self._longest_step and not self._stride
+            is_between_steps = self._short_steps and not self._stride
             if self._trial.over_budget(horizon, under_way) or (
                 is_between_steps and stats.seconds >= self._next_look
             ):
@@ -96,7 +96,7 @@ class Watch:
 
     def _stride_for(self, generations: int) -> int:
         if self._trial:
-            stride = self._stride or self._longest_step
+            stride = self._stride or next(iter(self._short_steps), 0)
             self._stride = stride if 0 < 2 * stride < generations else generations
             return self._stride
         if self._probe and self._age < self._probe[1]:
@@ -114,7 +114,7 @@ class Watch:
             self._stats.seconds += seconds
             if generations:
                 self._stride = 0
-                self._longest_step *= 2
+                self._short_steps = [step for step in self._short_steps if step > generations]
         elif generations:
             self._age = min(self._age + generations, ENDLESS_COUNT)
             self._stats.record(generations, seconds, self._age, backend.active_blocks)
@@ -165,11 +165,12 @@ class Watch:
             self._stride = 0 if is_ample else short
             if isinstance(job.rule.transition, StateTable) and self._kind is None:
                 interval = 0.0  # A table's trial waits only for stepping to be timed.
-        if not has_rival:
-            self._longest_step = self._longest_step if under_way and trial else 0
-        elif not self._longest_step and (box := job.cells.bounding_box):
-            self._longest_step = 1 << (max(box.width, box.height) // _FIRST_STEP_SHARE).bit_length()
+        if has_rival and not self._short_steps and (box := job.cells.bounding_box):
+            first = 1 << (max(box.width, box.height) // _FIRST_STEP_SHARE).bit_length()
+            self._short_steps = [first << doublings for doublings in range(_SHORT_STEPS)]
             self._stride = 0
+        elif not has_rival and not (trial and under_way):
+            self._short_steps = []
         self._since_look, self._looked_at_population = 0, job.cells.population
         self._switching_seconds = switching_seconds
         self._stats.is_newly_steady = False
