@@ -225,25 +225,26 @@ def race(
 ) -> dict[str, Seconds]:
     """Time an engine ("ours") and other jobs, which must all give the same population.
 
-    The last release runs the same engine beside them, if `LIFEPLANE_RELEASE` names its Python.
+    The last release runs the same engine beside ours, if `LIFEPLANE_RELEASE` names its Python.
     """
     jobs = {"ours": lambda: pattern.advance(generations, engine).population, **others}
+    outcomes = dict(zip(jobs, in_turns(list(jobs.values())), strict=True))
     if RELEASE:
+        # These two take turns of their own, since a job that follows a long wait runs slower.
         os.environ.setdefault("LIFEPLANE_RULES", str(GOLLY / "Rules"))
         run = f"p.advance({generations}, {engine!r}).population"
         loading = f"import lifeplane; p = lifeplane.load({str(path)!r}); {run}"
         once = f"{loading}\n{_RELEASE_WARM_UP}{run}"
-        jobs["release"] = python_job(RELEASE, once, "", run)
-    outcomes = in_turns(list(jobs.values()))
-    for _, population in outcomes:
-        check_equal(outcomes[0][1], population)
-    return {name: seconds for name, (seconds, _) in zip(jobs, outcomes, strict=True)}
+        pair = [python_job(python, once, "", run) for python in (sys.executable, RELEASE)]
+        outcomes["ours apart"], outcomes["release"] = in_turns(pair)
+    for _, population in outcomes.values():
+        check_equal(outcomes["ours"][1], population)
+    return {name: seconds for name, (seconds, _) in outcomes.items()}
 
 
-def beside(times: dict[str, Seconds], *names: str) -> list[str]:
-    """Notes of our speed as a multiple of these other jobs', and of the release's."""
-    compared = [name for name in (*names, "release") if name in times]
-    return [f"{ratio(times[name], times['ours'])} {name}" for name in compared]
+def beside(times: dict[str, Seconds]) -> list[str]:
+    """A note of our speed as a multiple of the release's, if that was run."""
+    return [f"{ratio(times['release'], times['ours apart'])} release"] if RELEASE else []
 
 
 def peak_memory() -> int:
