@@ -31,4 +31,4 @@ class Trial(NamedTuple):
         """
         done_to_left = under_way / max(horizon - under_way, horizon / _MAX_DONE_TO_LEFT)
         stepping = self.seconds_per_generation * horizon
-        return self.loss > max(self.budget(horizon), stepping * done_to_left)
+        return self.loss > self.budget(horizon) + stepping * done_to_left
