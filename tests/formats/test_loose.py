@@ -370,3 +370,19 @@ def test_pairs_keep_their_place():
 def test_what_has_two_readings_or_none_is_refused(text, message):
     with pytest.raises(InputError, match=message):
         read(text)
+
+
+@pytest.mark.parametrize(
+    ("line", "rule"),
+    [
+        ("# boundary: torus", "B3/S23:T4,3"),
+        ("#wrap = True", "B3/S23:T4,3"),
+        ("# Edges: dead", "B3/S23:P4,3"),
+        ("# edges: jagged", "B3/S23"),
+        ("# found: yes", "B3/S23"),
+    ],
+)
+def test_a_boundary_counts_behind_a_hash(line, rule):
+    assert str(lp.parse(f"{line}\n.O..\n..O.\nOOO.").rule) == rule
+    on_board = rule if ":" in rule else "B3/S23:P4,3"  # A grid has dead edges unless it says.
+    assert str(lp.parse(f"{line}\n0,1,0,0\n0,0,1,0\n1,1,1,0").rule) == on_board

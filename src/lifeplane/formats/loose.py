@@ -14,7 +14,15 @@ import numpy as np
 from lifeplane.core.geometry import Box
 from lifeplane.formats import marks
 from lifeplane.formats.keys import sheet_of
-from lifeplane.formats.lines import LONGEST_STATE, RULER, SECOND_GRID, Line, Sheet, size_in
+from lifeplane.formats.lines import (
+    LONGEST_STATE,
+    RULER,
+    SECOND_GRID,
+    Line,
+    Sheet,
+    setting_named,
+    size_in,
+)
 from lifeplane.formats.marks import marks_in, number_in
 from lifeplane.formats.notes import stated_rule
 from lifeplane.formats.pairs import read_pairs
@@ -30,6 +38,8 @@ _ALPHABET = Alphabet({"\0": 0, "\1": 1}, row_end="\n", counted=False)
 _GRID_FORMATS = {"": "grid", " ": "spaced", "\t": "tsv"}
 _BOUNDARIES = dict.fromkeys(("true", "yes", "1", "wrap", "toroidal", "periodic"), "torus")
 _BOUNDARIES |= dict.fromkeys(("false", "no", "0", "fixed", "bounded"), "dead")
+# Not behind `!`, which is how we write a pattern's own comments.
+_HASH_BOUNDARY = rf"(?i)#\s*+(\w++)\s*+[=:]\s*+(torus|dead|{'|'.join(_BOUNDARIES)})"
 _NESTED = r"\[\s*+\[|\{\s*+\{"
 _EMPTY_CELL = "this row has an empty cell; write 0 for a dead one"
 
@@ -106,6 +116,10 @@ def _with_notes(sheet: Sheet) -> Sheet:
     for line in takewhile(lambda line: line.text != "!", comments):  # That ends the labels.
         if rule := stated_rule(line.text):
             sheet.set("rule", line.at, rule)
+        elif (found := re.fullmatch(_HASH_BOUNDARY, line.text)) and (
+            setting_named(found[1]) == "boundary"
+        ):
+            sheet.set("boundary", line.at, found[2])
     if lists := [given[name] for name in ("birth", "survival") if name in given]:
         born, *kept = (re.sub(r"\W", "", line.text) for line in lists)
         sheet.set("rule", lists[0].at, f"B{born}/S{kept[0] if kept else '?'}")
