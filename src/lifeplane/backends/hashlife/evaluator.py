@@ -138,7 +138,7 @@ def queue_waiting(store: Store, worker: Worker, chunk: Chunk, waiting: int) -> N
 @inlined
 def recall_or_queue(store: Store, worker: Worker, chunk: Chunk, key: Key) -> None:
     """Replace parts by what the memo has for them, and queue the others."""
-    waiting = 0
+    waiting, is_sharing = 0, worker.state[0].is_sharing
     for place in range(chunk.part_count):
         number = chunk.parts[place]
         value = recall(store, number, key)
@@ -146,7 +146,7 @@ def recall_or_queue(store: Store, worker: Worker, chunk: Chunk, key: Key) -> Non
         # Without branches, since they can't be predicted.
         chunk.parts[place], chunk.waiting[waiting] = value if is_known else number, place
         waiting += not is_known
-        note_reuse(store.nodes[number], is_known)
+        note_reuse(store.nodes[number], is_known, is_sharing)
     queue_waiting(store, worker, chunk, waiting)
 
 

@@ -46,7 +46,7 @@ MAX_LOOKUPS = 576  # In the queue.
 
 _MIX_A, _MIX_B = signed(0x9E3779B97F4A7C15), signed(0xD6E8FEB86659FD93)
 _LOW_HALF = 0xFFFFFFFF
-_AHEAD = 24  # Lookups between fetching a node and reading it.
+_FEW = 10  # The processor itself looks far enough ahead to fetch the nodes of this many lookups.
 
 
 class Lookup(Record):
@@ -152,14 +152,13 @@ def _block_hash(block: Span[int], phase: int) -> tuple[int, int]:
 def _resolve(store: Store, worker: Worker, kind: int, length: int, numbers: Span[int]) -> None:
     lookups = worker.lookups[: worker.state[0].lookups]
     worker.state[0].lookups = 0
-    ahead = min(_AHEAD, len(lookups))
-    for index in range(len(lookups) + ahead):
-        if index < len(lookups):
+    if len(lookups) > _FEW:
+        for index in range(len(lookups)):
             fetch(store, _candidate(store, lookups[index]), length)
-        if index >= ahead:
-            lookup = lookups[index - ahead]
-            block = worker.contents[lookup.place * length :][:length]
-            numbers[lookup.place] = _find_or_add(store, worker.state[0], kind, lookup, block)
+    for index in range(len(lookups)):
+        lookup = lookups[index]
+        block = worker.contents[lookup.place * length :][:length]
+        numbers[lookup.place] = _find_or_add(store, worker.state[0], kind, lookup, block)
 
 
 @inlined

@@ -44,9 +44,11 @@ def remember(node: Node, key: Key, value: int) -> None:
 
 
 @inlined
-def note_reuse(node: Node, is_reused: bool) -> None:
-    # Writing every time would take the cache line away from the other cores.
-    if is_reused > atomic_load(node.flags, REUSED):
+def note_reuse(node: Node, is_reused: bool, is_sharing: int) -> None:
+    if not is_sharing:
+        node.flags[REUSED] |= is_reused  # A test would cost more, since it can't be predicted.
+    elif is_reused > atomic_load(node.flags, REUSED):
+        # Writing every time would take the cache line away from the other cores.
         atomic_store(node.flags, REUSED, True)
 
 

@@ -70,7 +70,7 @@ def _enlarged(memory: Any, size: int) -> Any:
 def _empty_table(capacity: int) -> Numbers:
     """NumPy's allocator is quicker, but may keep the memory of a large table that is outgrown."""
     slots = capacity * SLOTS_PER_NODE
-    if 4 * slots <= _HUGE_PAGE:
+    if 4 * slots < _HUGE_PAGE:
         return np.zeros(slots, np.uint32)
     return np.frombuffer(_enlarged(b"", 4 * slots), np.uint32, slots)
 

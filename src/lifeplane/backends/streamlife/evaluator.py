@@ -5,15 +5,16 @@ A batch holds one of three things:
 - **Pairs** of nodes, one from each layer, to be advanced together. A pair is a node of the store,
   with its tag for a third child, and its memo has the result's two layers. Its parts are those of
   all the first layers, and then those of all the second. They go through HashLife's stages.
+  Most pairs have one layer empty and no tag, and then the other node stands for the pair itself.
 - Nodes whose **lanes** are wanted.
-- **Streams**, whose results are simply their centres, moved.
+- **Streams**, whose results are simply their centres, moved. Their memo has that as one layer.
 """
 
 from lifeplane.backends.hashlife import evaluator as hashlife
 from lifeplane.backends.hashlife.evaluator import Step
 from lifeplane.backends.hashlife.lookup import Worker, look_up_leaves, queue_lookup, resolve_lookups
-from lifeplane.backends.hashlife.memo import LANES, QUEUED, RESULT, Key, note_reuse
-from lifeplane.backends.hashlife.nodes import BRANCH, EMPTY, PAIR, UNKNOWN, Store
+from lifeplane.backends.hashlife.memo import LANES, QUEUED, Key, note_reuse, remember
+from lifeplane.backends.hashlife.nodes import BRANCH, EMPTY, PAIR, UNKNOWN, Node, Store
 from lifeplane.backends.hashlife.scheduler import DONE, MAX_CHUNK_NODES, Chunk
 from lifeplane.backends.streamlife import lanes, windows
 from lifeplane.backends.streamlife.lanes import ALL_DIRECTIONS, NO_STREAM, SUMMARY_WORDS
@@ -66,19 +67,20 @@ def _ask_children(store: Store, worker: Worker, chunk: Chunk) -> None:
 
 @inlined
 def _ask_parts(store: Store, worker: Worker, chunk: Chunk) -> None:
-    count = chunk.node_count
-    hopeful = span_at(address_of(scratch(MAX_CHUNK_NODES), 0), count, chunk.nodes)
-    for index in range(count):
-        closed = 0
+    """Nodes whose children leave no direction open are done with, and leave the chunk."""
+    hopeful = 0
+    for index in range(chunk.node_count):
+        number, closed = chunk.nodes[index], 0
         for child in range(4):
             closed |= lanes.ruled_out(store, chunk.parts[4 * index + child])
-        hopeful[index] = chunk.nodes[index] if closed != ALL_DIRECTIONS else EMPTY
-    hashlife.split_into_nine(store, worker, hopeful, chunk.parts)
-    chunk.part_count = 9 * count
+        if closed == ALL_DIRECTIONS:
+            remember(store.nodes[number], Key(LANES, 0), NO_STREAM)
+        else:
+            chunk.nodes[hopeful] = number
+            hopeful += 1
+    chunk.node_count, chunk.part_count = hopeful, 9 * hopeful
+    hashlife.split_into_nine(store, worker, chunk.nodes[:hopeful], chunk.parts)
     _recall_or_queue_lanes(store, worker, chunk, JOIN_LANES)
-    for index in range(count):
-        if hopeful[index] == EMPTY:
-            chunk.parts[9 * index] = NO_STREAM
 
 
 @inlined
@@ -107,12 +109,17 @@ def _sixteenth(store: Store, number: int, x: int, y: int) -> int:
     return number
 
 
+@inlined
+def _direction(store: Store, stream: int) -> int:
+    return trailing_zeros(~lanes.ruled_out(store, store.nodes[stream].memo[LANES]))
+
+
 @compiled
 def _move(store: Store, worker: Worker, chunk: Chunk) -> None:
     count = chunk.node_count
     for index in range(count):
         number = chunk.nodes[index]
-        direction = trailing_zeros(~lanes.ruled_out(store, store.nodes[number].memo[LANES]))
+        direction = _direction(store, number)
         for place in range(16):  # The result's grandchildren, a child at a time.
             x = 4 - windows.DX[direction] + (place & 4) + 2 * (place & 1)
             y = 4 - windows.DY[direction] + ((place >> 1) & 4) + (place & 2)
@@ -122,7 +129,12 @@ def _move(store: Store, worker: Worker, chunk: Chunk) -> None:
     resolve_lookups(store, worker, BRANCH, chunk.parts)
     hashlife.join_into_one(store, worker, 4 * count, chunk.parts)
     hashlife.join_into_one(store, worker, count, chunk.parts)
-    hashlife.remember_parts(store, chunk, Key(RESULT, 0))
+    for index in range(count):
+        layer = _direction(store, chunk.nodes[index]) >= windows.AXES
+        moved, chunk.parts[index] = chunk.parts[index], EMPTY
+        chunk.parts[count + index] = EMPTY
+        chunk.parts[layer * count + index] = moved
+    _remember_pairs(store, chunk)
 
 
 @inlined
@@ -148,25 +160,41 @@ def _move_streams(store: Store, worker: Worker, chunk: Chunk) -> None:
             continue
         for place in (first, half + first):
             node = store.nodes[parts[place]]
-            if node.memo[RESULT] == UNKNOWN:
+            if _is_unknown(node) or min(node.memo[0], node.memo[1]) != EMPTY:
                 chunk.waiting[waiting] = place
                 waiting += 1
             else:
-                parts[place] = node.memo[RESULT]
-                note_reuse(node, True)
+                parts[place] = node.memo[0] | node.memo[1]
+                note_reuse(node, True, worker.state[0].is_sharing)
     resolve_lookups(store, worker, PAIR, parts)
     hashlife.queue_waiting(store, worker, chunk, waiting)
     chunk.queued_stage = MOVE
+
+
+@inlined
+def _fill_waiting_streams(store: Store, chunk: Chunk) -> None:
+    for index in range(chunk.waiting_count):
+        memo = store.nodes[chunk.parts[chunk.waiting[index]]].memo
+        chunk.parts[chunk.waiting[index]] = memo[0] | memo[1]
 
 
 # Pairs
 
 
 @inlined
+def _is_unknown(pair: Node) -> bool:
+    """A collection may have kept only one layer of the result."""
+    return (pair.memo[0] == UNKNOWN) | (pair.memo[1] == UNKNOWN)
+
+
+@inlined
 def _queue_pair_lookup(store: Store, worker: Worker, chunk: Chunk, place: int, tag: int) -> None:
     """The pair takes the first layer's place, and UNKNOWN the second's."""
     parts, second = chunk.parts, chunk.part_count // 2 + place
-    queue_lookup(store, worker, parts, place, (parts[place], parts[second], tag, 0))
+    if min(parts[place], parts[second]) | tag:
+        queue_lookup(store, worker, parts, place, (parts[place], parts[second], tag, 0))
+    else:
+        parts[place] |= parts[second]
     parts[second] = UNKNOWN
 
 
@@ -176,12 +204,12 @@ def _recall_or_queue_pairs(store: Store, worker: Worker, chunk: Chunk, full: int
     for place in range(half):
         if parts[half + place] == UNKNOWN:
             pair = store.nodes[parts[place]]
-            if UNKNOWN in (pair.memo[0], pair.memo[1]):
+            if _is_unknown(pair):
                 chunk.waiting[waiting] = place
                 waiting += 1
             else:
                 parts[place], parts[half + place] = pair.memo[0], pair.memo[1]
-                note_reuse(pair, True)
+                note_reuse(pair, True, worker.state[0].is_sharing)
     hashlife.queue_waiting(store, worker, chunk, waiting)
     chunk.queued_stage, chunk.queued_full = SPLIT, full
 
@@ -208,8 +236,10 @@ def _remember_pairs(store: Store, chunk: Chunk) -> None:
 def _layers_of(store: Store, chunk: Chunk, room: Span[int]) -> Span[int]:
     layers = span_at(address_of(room, 0), 2 * chunk.node_count, chunk.nodes)
     for index in range(chunk.node_count):
-        children = store.nodes[chunk.nodes[index]].children
-        layers[index], layers[chunk.node_count + index] = children[0], children[1]
+        pair = store.nodes[chunk.nodes[index]]
+        first, second, is_lone = pair.children[0], pair.children[1], pair.kind != PAIR
+        layers[index] = chunk.nodes[index] if is_lone else first
+        layers[chunk.node_count + index] = EMPTY if is_lone else second
     return layers
 
 
@@ -272,7 +302,7 @@ def run_stage(store: Store, worker: Worker, step: Step, stepper: int) -> None:
         _move_streams(store, worker, chunk)
         chunk.stage += 1
     elif stage in (FIRST_PAIRS, SECOND_PAIRS):
-        hashlife.fill_waiting(store, chunk, RESULT)
+        _fill_waiting_streams(store, chunk)
         _recall_or_queue_pairs(store, worker, chunk, True)
         chunk.stage += 1
     else:
