@@ -266,7 +266,10 @@ class Code:
 
     def finish(self) -> str:
         self.builder.leave("ret i64 0")
-        self.builder.finish(f"i64 @{ENTRY}({', '.join(map(str, self._arguments))}) nounwind")
+        # Only with a frame pointer does LLVM align the vectors that it spills. Left across cache
+        # lines, they cost a large circuit a fifth of its time.
+        arguments = ", ".join(map(str, self._arguments))
+        self.builder.finish(f'i64 @{ENTRY}({arguments}) nounwind "frame-pointer"="all"')
         return "\n".join(self.builder.definitions)
 
 
