@@ -53,6 +53,30 @@ def test_circuits_follow_the_definition_whatever_the_highest_state(family, shape
         assert expected.max() < narrowed.states
 
 
+@pytest.mark.parametrize("shape", ["", "H", "V"])
+@pytest.mark.parametrize("highest", [15, 25])
+def test_the_shortcut_is_right_wherever_it_has_no_doubt(shape, highest):
+    rng = np.random.default_rng(highest)
+    base = definitions.random_map(rng, shape, in_a_family=True) if shape else LIFE
+    definition = with_family(base, "Super", shape)
+    narrowed = parse_rule(definition.text).narrowed(SimpleNamespace(highest_state=highest))
+    (circuit,), padded = narrowed.transition.in_turn(), mostly_empty(rng, highest + 1, (9000, 3, 3))
+    doubts, states = np.divmod(run_circuit(circuit.shortcut, padded), 2**circuit.planes)
+    assert np.array_equal(states[doubts == 0], definition.step(padded)[doubts == 0])
+    assert doubts.mean() < 0.5
+
+
+def test_a_soup_with_a_few_cells_of_each_state():
+    """So the dense engine takes the shortcut in some strips, and not in others."""
+    rng, definition = np.random.default_rng(5), with_family(LIFE, "Super")
+    cells = rng.integers(0, 2, (500, 8), np.uint8)
+    cells[10::20, 4] = range(1, 26)
+    pattern = lp.Pattern.from_array(cells, "LifeSuper", "dead")
+    for generations in range(1, 7):
+        cells = definition.step(np.pad(cells, 1))
+        assert np.array_equal(pattern.advance(generations, "dense").to_array(), cells)
+
+
 @pytest.mark.parametrize(("family", "suffix"), [("Super", ""), ("Investigator", ":K30*,21")])
 def test_on_every_engine(family, suffix, tmp_path):
     check(with_family(LIFE, family), suffix, np.random.default_rng(1), tmp_path)

@@ -59,6 +59,8 @@ class Circuit:
     outputs: tuple[int, ...]
     ternary_twin: Circuit | None = None  # The same function in fewer gates, of three inputs.
     two_rows: Circuit | None = None  # Fewer still: its outputs are a cell and the one below it.
+    # Far fewer gates, and right for most cells. One more output marks those where it may be wrong.
+    shortcut: Circuit | None = None
 
     def fitted(self, has_ternary: bool) -> Circuit:
         """The form that suits a processor with, or without, three-input gates."""

@@ -35,30 +35,43 @@ def padding_between(size: int, stride: int, strides_in_a_strip: int) -> int:
 
 @routine
 def sweep(code: Code, circuit: Circuit, rows: int, prefetching: bool) -> None:
-    """Go along the strip a vector at a time, doing all its rows so that they share their sums."""
+    """Go along the strip a vector at a time, doing all its rows so that they share their sums.
+
+    Where a circuit's shortcut leaves any cell in doubt, that vector of every row is done again.
+    """
     source, target, plane_bytes, used_bytes = code.arguments(4)
     circuit = circuit.fitted(code.target.has_cheap_ternary)
+    planes = circuit.planes
 
-    def column(source: Value, target: Value) -> None:
-        @cache
-        def offset(row: int, plane: int) -> Value:
-            return plane_bytes * (row * circuit.planes + plane)
+    def at(buffer: Value, row: int, plane: int) -> Value:
+        # In two terms, since an offset for each plane of each row would overflow the registers.
+        return buffer + plane_bytes * (row * planes) + plane_bytes * plane
+
+    def column(circuit: Circuit, source: Value, target: Value) -> Value:
+        """Write the planes, and return the cells of any row that a shortcut leaves in doubt."""
 
         @cache
         def read(dx: int, row: int, plane: int) -> Value:
-            return code.load(source + offset(row, plane) + 8 * dx, 64, code.lanes)
+            return code.load(at(source, row, plane) + 8 * dx, 64, code.lanes)
 
         def next_row(row: int) -> list[Value]:
             return circuit.evaluate(lambda dx, dy, plane: read(dx, row + dy, plane))
 
+        in_doubt = code.constant(0, 64, code.lanes)
         for row in range(rows):
-            for plane, vector in enumerate(next_row(row)):
+            outputs = next_row(row)
+            for plane in range(planes):
                 for buffer in (source, target) if prefetching else ():
-                    code.prefetch(buffer + offset(row, plane) + _PREFETCH_BYTES)
-                code.store(target + offset(row, plane), vector)
+                    code.prefetch(at(buffer, row, plane) + _PREFETCH_BYTES)
+                code.store(at(target, row, plane), outputs[plane])
+            in_doubt = reduce(or_, outputs[planes:], in_doubt)
+        return in_doubt
 
     for start in code.range(0, used_bytes, 8 * code.lanes):
-        column(source + start, target + start)
+        in_doubt = column(circuit.shortcut or circuit, source + start, target + start)
+        if circuit.shortcut:
+            with code.when(in_doubt.compare("!=", 0).joined().compare("!=", 0)):
+                column(circuit, source + start, target + start)
 
 
 @routine

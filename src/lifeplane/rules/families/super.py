@@ -8,7 +8,8 @@ neighbours.
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial, reduce
 
@@ -22,18 +23,24 @@ from lifeplane.rules.transition import Circuits
 
 
 class _Cells:
-    """Questions about a neighbourhood in which no state is as high as `states`."""
+    """Questions about a neighbourhood in which only `states` occur."""
 
-    def __init__(self, read: Reader, states: int, base: Circuit, shape: str) -> None:
+    def __init__(self, read: Reader, states: Sequence[int], base: Circuit, shape: str) -> None:
         self._read, self.states, self._base = read, states, base
         self._offsets = truth.NEIGHBOURHOODS[shape]
-        self.planes = range((states - 1).bit_length())
+        self.planes = range(max(states).bit_length())
 
     def bits(self, dx: int, dy: int) -> list[Wire]:
         return [self._read(dx, dy, plane) for plane in self.planes]
 
     def among(self, states: Iterable[int], dx: int = 0, dy: int = 0) -> Wire:
-        return one_of(self.bits(dx, dy), states, range(self.states))
+        return one_of(self.bits(dx, dy), states, self.states)
+
+    def given(self, states: Container[int]) -> _Cells:
+        """For answers that will be used only where the cells asked about are in these states."""
+        fewer = copy(self)
+        fewer.states = [state for state in self.states if state in states]
+        return fewer
 
     def near(self, states: Iterable[int]) -> Wire:
         return self.anywhere(lambda dx, dy: [self.among(states, dx, dy)])[0]
@@ -53,9 +60,8 @@ class _Cells:
 
     def changed(self, changes: Mapping[int, int]) -> list[Wire]:
         """The planes of the centre's state, with these replaced."""
-        after = [changes.get(state, state) for state in range(self.states)]
         return [
-            self.among([state for state, new in enumerate(after) if new >> plane & 1])
+            self.among([state for state in self.states if changes.get(state, state) >> plane & 1])
             for plane in self.planes
         ]
 
@@ -66,51 +72,89 @@ def _any(wires: Iterable[Wire]) -> Wire:
 
 # History and Super
 
-_ODD = range(1, 26, 2)
+_ODD, _EVEN = range(1, 26, 2), range(0, 26, 2)
 _WALL = 6
+_LABELS = range(14, 26, 2)
 _TRAILLESS = range(13, 26, 2)
-_ON_DEATH = {1: 2, 3: 4, 5: 4, 7: 8, 9: 10, 11: 12, 14: 0} | dict.fromkeys(_TRAILLESS, 0)
+_ON_DEATH = {1: 2, 3: 4, 5: 4, 7: 8, 9: 10, 11: 12} | dict.fromkeys(_TRAILLESS, 0)
 _MARKS = {4: 3, 8: 7}  # These dead states are born as their own live ones.
-_UNMARKED = (0, 2, *range(10, 26, 2))
 _ERASED_BY_WALLS = (7, 8, *range(13, 26))
 
 
 def _super(cells: _Cells) -> list[Wire]:
+    return _next_planes(cells, *_inherited(cells))
+
+
+def _super_shortcut(cells: _Cells) -> list[Wire]:
+    """Most of the gates are for walls, labels and inheritance, which seldom play any part.
+
+    This leaves them out: a newborn is in state 1 if it has both kinds of `_plain_parents`.
+    """
+
+    def kinds(dx: int, dy: int) -> list[Wire]:
+        odd, two, four, _, _ = bits = _five(cells.bits(dx, dy))
+        return [two & four & ~odd, *_plain_parents(bits)]
+
+    by_6_14_or_22, is_1_3_or_5, is_1_5_or_7 = cells.anywhere(kinds)
+    usual = cells.given(set(cells.states) - {_WALL, *_LABELS})
+    lives, *upper_planes = _next_planes(usual, [FALSE for _ in cells.planes[1:]], FALSE)
+    odd, *_, sixteen = _five(cells.bits(0, 0))
+    may_inherit = ~odd & lives & ~(is_1_3_or_5 & is_1_5_or_7)
+    is_a_label_from_16 = ~odd & sixteen
+    return [lives, *upper_planes, may_inherit | by_6_14_or_22 | is_a_label_from_16]
+
+
+def _next_planes(cells: _Cells, newborn: list[Wire], by_a_live_cell: Wire) -> list[Wire]:
     by_a_wall = cells.near([_WALL])
     erased = by_a_wall & cells.among(_ERASED_BY_WALLS)
     lives = cells.lives(_ODD) & ~(by_a_wall & cells.among([*_ODD, _WALL, *_ERASED_BY_WALLS]))
+    odd, *upper_planes = cells.bits(0, 0)
+    is_born, dies, stays = lives & ~odd, odd & ~(lives | erased), ~((lives ^ odd) | erased)
 
-    if_dead = cells.changed(_ON_DEATH)
-    if_alive = cells.changed(dict.fromkeys(_UNMARKED, 1) | _MARKS)
-    if cells.states > len(_HISTORY_STATES):
-        is_unmarked = cells.among(_UNMARKED)
-        newborn, by_a_live_cell = _inherited(cells)
-        for plane, bit in enumerate(newborn, 1):
-            if_alive[plane] |= is_unmarked & bit
-        for label, is_touched, becomes in _label_changes(cells, by_a_live_cell):
-            for plane in cells.planes:
-                if (label ^ becomes) >> plane & 1:
-                    if_dead[plane] ^= cells.among([label]) & is_touched
-    upper_planes = [
-        (lives & alive) | (dead & ~(lives | erased))
-        for alive, dead in zip(if_alive[1:], if_dead[1:], strict=True)
+    is_marked = cells.given(set(_EVEN) - {_WALL}).among(_MARKS)
+    after = [
+        (stays & bit) | (dies & dead) | (is_born & is_marked & mark) | (is_born & ~is_marked & new)
+        for bit, dead, mark, new in zip(
+            upper_planes,
+            cells.given(_ODD).changed(_ON_DEATH)[1:],
+            cells.given(_MARKS).changed(_MARKS)[1:],
+            newborn,
+            strict=True,
+        )
     ]
-    return [lives, *upper_planes]
+    for label, is_touched, becomes in _label_changes(cells, by_a_live_cell):
+        changes = cells.among([label]) & is_touched & stays
+        for plane in cells.planes[1:]:
+            if (label ^ becomes) >> plane & 1:
+                after[plane - 1] ^= changes
+    return [lives, *after]
 
 
 # What each of nine neighbours is asked is written out in its bits, so that the gates are shared.
+
+
+def _five(bits: list[Wire]) -> list[Wire]:
+    return bits + [FALSE] * (5 - len(bits))
+
+
+def _plain_parents(bits: list[Wire]) -> list[Wire]:
+    """Whether a state is 1, 3 or 5, and whether it is 1, 5 or 7."""
+    odd, two, four, eight, sixteen = bits
+    below_9 = odd & ~(eight | sixteen)
+    return [below_9 & ~(two & four), below_9 & (four | ~two)]
 
 
 def _label_changes(cells: _Cells, by_a_live_cell: Wire) -> list[tuple[int, Wire, int]]:
     """A label, whether a neighbour changes it, and what it becomes."""
 
     def labels(dx: int, dy: int) -> list[Wire]:
-        odd, two, four, eight, sixteen = [*cells.bits(dx, dy), FALSE][:5]
+        odd, two, four, eight, sixteen = _five(cells.bits(dx, dy))
         six, from_16 = two & four, sixteen & ~odd
         return [six & eight & ~odd, from_16 & (two ^ six), from_16 & (four ^ six), from_16 & six]
 
     by_14, by_18, by_20, by_22 = cells.anywhere(labels)
     return [
+        (14, ~FALSE, 0),
         (16, by_a_live_cell | by_14, 14),
         (18, by_22, 22),
         (20, by_18, 18),
@@ -126,17 +170,20 @@ def _inherited(cells: _Cells) -> tuple[list[Wire], Wire]:
     3 is ignored beside the states without a trail, and one in state 7 beside those with a trail.
     Failing that, it is 13 if no neighbour leaves a trail, and otherwise 1.
     """
+    if max(cells.states) < len(_HISTORY_STATES):
+        return [FALSE for _ in cells.planes[1:]], FALSE
 
     def colours(dx: int, dy: int) -> list[Wire]:
-        odd, two, four, eight, sixteen = [*cells.bits(dx, dy), FALSE][:5]
+        odd, two, four, eight, sixteen = bits = _five(cells.bits(dx, dy))
         from_9 = odd & (eight | sixteen)
-        below_9, six = odd ^ from_9, two & four
-        ones = [from_9 & bit for bit in (two, four, eight, sixteen)]
-        zeros = [from_9 ^ one for one in ones]
-        return [zeros[1] & ~sixteen, below_9 & ~six, below_9 & ~(two ^ six), *ones, *zeros]
+        from_17 = cells.among(range(17, 26, 2), dx, dy)
+        kinds = [odd & eight & ~(four | sixteen), *_plain_parents(bits)]
+        ones = [from_9 & two, from_9 & four, odd & eight, from_17]
+        return [*kinds, *ones, from_9 & ~two, from_9 & ~four, from_17 & ~eight]
 
     is_9_or_11, is_1_3_or_5, is_1_5_or_7, *bits = cells.anywhere(colours)
-    ones, zeros = bits[:4], bits[4:]
+    # The lower planes tell 13 and 15 from every state past 16, so only 9 and 11 need the top one.
+    ones, zeros = bits[:4], [*bits[4:], is_9_or_11]
     disagree = _any(one & zero for one, zero in zip(ones, zeros, strict=True))
     inherits = ~(disagree | (is_9_or_11 & is_1_3_or_5) | (~is_9_or_11 & is_1_5_or_7))
     is_13 = ~(inherits | is_9_or_11 | is_1_3_or_5)
@@ -248,8 +295,7 @@ class SuperRule(Rule):
 
     @property
     def transition(self) -> Circuits:
-        formula = _FAMILIES[self.family].formula
-        return Circuits.always(partial(_circuit, formula, self.states, self.lifelike))
+        return Circuits.always(partial(_circuit, self.family, self.states, self.lifelike))
 
     def narrowed(self, cells: HasStates) -> Rule:
         highest_state = cells.highest_state
@@ -290,11 +336,14 @@ class SuperRule(Rule):
 
 
 @lru_cache(maxsize=64)
-def _circuit(
-    formula: Callable[[_Cells], list[Wire]], states: int, lifelike: LifelikeRule
-) -> Circuit:
+def _circuit(family: str, states: int, lifelike: LifelikeRule) -> Circuit:
+    def traced(formula: Callable[[_Cells], list[Wire]], base: Circuit) -> Circuit:
+        return trace(lambda read: formula(_Cells(read, range(states), base, lifelike.shape)))
+
     def around(base: Circuit) -> Circuit:
-        return trace(lambda read: formula(_Cells(read, states, base, lifelike.shape)))
+        has_colours = family == "Super" and states > len(_HISTORY_STATES)
+        shortcut = traced(_super_shortcut, base) if has_colours else None
+        return replace(traced(_FAMILIES[family].formula, base), shortcut=shortcut)
 
     (base,) = lifelike.transition.in_turn()
     twin = base.ternary_twin
