@@ -1,5 +1,6 @@
 """Which engine `auto` picks. Its clock is a model, so that nothing here is timed."""
 
+import bisect
 import itertools
 import logging
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ import lifeplane as lp
 from lifeplane.backends import direct
 from lifeplane.backends.dense.engine import DenseEngine
 from lifeplane.backends.hashlife.engine import HashLifeEngine
-from lifeplane.backends.job import Job
+from lifeplane.backends.job import ENDLESS_COUNT, Job
 from lifeplane.backends.protocol import Cost
 from lifeplane.backends.table.engine import TableEngine
 from lifeplane.backends.tiles.engine import TileEngine
@@ -24,7 +25,7 @@ from lifeplane.run.planner import Experience, Measurement, plan
 from lifeplane.run.trial import Trial
 from lifeplane.runtime.context import Context
 from lifeplane.runtime.memory import NoLimit
-from lifeplane.runtime.slices import SliceSizer
+from lifeplane.runtime.slices import SLICE_SECONDS, SliceSizer
 from lifeplane.storage import same_cells
 
 # The planner
@@ -82,16 +83,26 @@ def test_a_small_job_gets_a_trial_only_if_that_compiles_nothing():
     assert planned((A, MEMOISER), 50, frozenset("m"), measured=STEADY).backend is MEMOISER
 
 
-def test_a_trial_ends_when_it_falls_behind_unless_stepping_has_become_dearer():
-    losing = {"running": MEMOISER, "trial": Trial(0.4, 1e-4, 1e-3).after(0, 0.5)}
-    assert planned((A, MEMOISER), **losing).backend is A
-    assert planned((A, MEMOISER), **losing, under_way=5000).backend is MEMOISER
-    assert planned((made_up("a", 1e-3), MEMOISER), **losing).backend is MEMOISER
+LOSING = {"running": MEMOISER, "trial": Trial(0.25, 1e-4, 1e-3).finished(0.5, 1000, 10_000)}
 
 
-def test_a_trial_goes_on_if_the_pattern_has_been_swelling():
-    losing = Experience(MEMOISER, 1000, 3.0, trial=Trial(0.4, 1e-4, 1e-3).after(0, 0.5))
-    assert plan(job_of(10_000), (A, MEMOISER), losing).backend is MEMOISER
+def test_a_trial_ends_when_it_falls_behind():
+    assert planned((A, MEMOISER), **LOSING).backend is A
+    assert planned((A, MEMOISER), 20_000, **LOSING).backend is MEMOISER
+
+
+def test_stepping_is_dearer_as_the_pattern_swells_but_only_until_all_of_it_is_active():
+    dear = made_up("a", 1e-3)
+    swollen = Experience(generations=10**6, swelling=3.0, **LOSING)
+    assert planned((dear, MEMOISER), **LOSING).backend is dear
+    assert plan(job_of(10_000), (dear, MEMOISER), swollen).backend is MEMOISER
+    assert plan(job_of(10_000), (A, MEMOISER), swollen).backend is A
+
+
+def test_a_swelling_is_credited_to_the_steps_that_it_took_place_in():
+    trial = LOSING["trial"]
+    assert trial.repriced(3e-4, 1000).loss == pytest.approx(0.5 - 1000 * 2e-4)
+    assert trial.repriced(1e-5, 10**9).loss == trial.loss
 
 
 def test_a_lost_trial_is_repeated_at_once_only_with_a_far_larger_budget():
@@ -105,14 +116,67 @@ def test_a_memoiser_gives_way_to_a_better_one_between_steps():
     )
     winning = {"running": MEMOISER, "trial": Trial(0.4, 1e-4, 1e-3)}
     contested = planned((A, level, MEMOISER), **winning)
-    assert (contested.backend, contested.has_rival) == (MEMOISER, True)
-    assert planned((A, MEMOISER, better), **winning).backend is better
-    assert planned((A, MEMOISER, better), **winning, under_way=10).backend is MEMOISER
+    assert contested.backend is MEMOISER
+    assert contested.trial.stride(10_000) < 1000
+    overtaken = planned((A, MEMOISER, better), running=MEMOISER, trial=contested.trial)
+    assert (overtaken.backend, overtaken.trial.stride(10_000)) == (better, 10_000)
+
+
+@pytest.mark.parametrize("steppers", [(A,), ()])
+def test_short_steps_beside_a_rival_come_to_an_end(steppers):
+    kinds, seen, left = (*steppers, MEMOISER, made_up("r", memoises=True)), {}, 10**100
+    for _ in range(20):
+        trial = planned(kinds, left, **seen).trial
+        trial = trial.finished(1e-3, trial.stride(left), ENDLESS_COUNT)
+        if trial.stride(left) == left:
+            return
+        seen = {"running": MEMOISER, "trial": trial}
+    pytest.fail("the steps stay short")
+
+
+def test_a_small_swelling_is_not_taken_for_growth():
+    def budget(swelling):
+        seen = Experience(A, 100, swelling, STEADY)
+        return plan(job_of(10**6), (A, MEMOISER), seen).trial.budget(10**6)
+
+    assert budget(1.02) == budget(1.0) < budget(2.0) / 100
 
 
 def test_a_trial_keeps_no_savings():
-    trial = Trial(0.4, 1e-4, 1e-3).after(10**12, 0.1).after(0, 0.5)
-    assert trial.over_budget(10_000, 0)
+    trial = Trial(0.25, 1e-4, 1e-3).finished(0.1, 10**12, 10_000)
+    assert trial.finished(0.5, 1000, 10_000).is_lost(10_000)
+
+
+def seconds_with_a_trial(total, each, memoising_seconds, knows_its_progress):
+    """A memoiser takes `memoising_seconds(n)` to reach generation n, and forgets nothing."""
+    trial, done, now = planned((A, MEMOISER), measured=STEADY).trial, 0, 0.0
+    trial = trial._replace(seconds_per_generation=each)
+    while (left := total - done) and not trial.is_lost(left):
+        stride = trial.stride(left)
+        needed = max(memoising_seconds(done + stride) - now, 0.0)
+        if needed <= SLICE_SECONDS:
+            trial, done = trial.finished(needed, stride, left), done + stride
+        else:
+            reached = bisect.bisect(range(total), now + SLICE_SECONDS, key=memoising_seconds)
+            share_done = knows_its_progress * (reached - done) / stride
+            trial = trial.part_way(SLICE_SECONDS, stride, share_done, left)
+        now += min(needed, SLICE_SECONDS)
+    return now + each * left
+
+
+@pytest.mark.parametrize("power", [0.7, 1, 2])
+@pytest.mark.parametrize("ratio", [0.01, 0.2, 0.5, 0.8, 1, 1.3, 2, 5, 1000])
+def test_a_run_with_a_trial_is_never_much_slower_than_the_better_way(power, ratio):
+    total = 10**6
+    for stepping, knows_its_progress in itertools.product([0.5, 5, 50], [False, True]):
+
+        def memoising_seconds(generation, whole=ratio * stepping):
+            return whole * (generation / total) ** power
+
+        seconds = seconds_with_a_trial(
+            total, stepping / total, memoising_seconds, knows_its_progress
+        )
+        assert seconds < 1.5 * min(ratio, 1) * stepping
 
 
 def test_with_no_memory_left_a_hopeless_run_is_not_begun():
@@ -213,7 +277,7 @@ def test_a_gun_leaps_and_then_steps_again(model):
     assert runner.engine_name == "tiles"
 
 
-@pytest.mark.parametrize(("generations", "engine"), [(100, TileEngine), (900, HashLifeEngine)])
+@pytest.mark.parametrize(("generations", "engine"), [(100, TileEngine), (3000, HashLifeEngine)])
 def test_where_nothing_dies_a_crowd_is_not_for_dense(model, generations, engine):
     start = lp.Pattern.from_array(random_grid(1, 600, 600), "W30")
     assert model.check(start, generations, lambda: start.advance(generations, "dense")) == [engine]
@@ -239,6 +303,19 @@ def test_chaos_ends_the_trial(model):
     with pytest.raises(StopIteration):
         runner.advance(100_000, until_it_returns)
     assert same_cells(runner.cells(), value_of(start.advance(runner.generation, "dense")).cells)
+
+
+@needs_golly
+def test_a_lost_trial_keeps_the_generations_that_it_has_found(model):
+    """HashLife gains nothing on this pattern's tape."""
+    model.hashlife_slice_seconds = 0.01
+    start = lp.load(golly_file("single-channel-spiral-growth.rle.gz"))
+    runner, reached = model.runner(start), {}
+    runner._context.poll = lambda: reached.update({len(model.used): runner.generation})
+    runner.advance(20_000)
+    assert model.used[:3] == [TileEngine, HashLifeEngine, TileEngine]
+    assert reached[2] > reached[1] + 1000
+    assert same_cells(runner.cells(), value_of(start.advance(20_000, "tiles")).cells)
 
 
 def test_running_out_of_memory_tries_another_engine(model):

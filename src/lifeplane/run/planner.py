@@ -18,7 +18,7 @@ _ONE_CALL_SECONDS = 1e-3  # A longer job is worth a runner, which can be watched
 _MARGIN = 1.25  # How much faster another back end must promise to be.
 _HOPELESS_SECONDS = 1e5  # Rather than step for longer than this, say that memory ran out.
 
-_REGULAR_SHARE, _CHAOTIC_SHARE = 0.4, 0.02  # Of the time for stepping, which a trial may lose.
+_REGULAR_SHARE, _CHAOTIC_SHARE = 0.3, 0.02  # Of the time for stepping, which a trial may lose.
 # A trial needs this many times the cost of switching, or it could hardly get started.
 _REGULAR_START, _CHAOTIC_START = 2, 50
 _RETRIAL = 4  # Soon after a trial is lost, another needs this many times its budget.
@@ -46,9 +46,14 @@ class Experience(NamedTuple):
     swelling: float = 1.0  # The population, as a multiple of what it was then.
     measured: Measurement | None = None
     trial: Trial | None = None  # That of the one which is running.
-    under_way: float = 0.0  # The generations' worth of its step that is done.
     lost: float = 0.0  # By the last trial, if too little has been stepped since to forget that.
     out_of_memory: frozenset[str] = frozenset()  # Those that have run out.
+
+    @property
+    def growth(self) -> float:
+        """For each generation. Over a moment of stepping, a small swelling may be only noise."""
+        rise = (1.0 if self.trial else STEADY) - 1 / max(self.swelling, 1)
+        return max(rise, 0.0) / max(self.generations, 1)
 
 
 _NOTHING_SEEN = Experience()
@@ -60,7 +65,6 @@ class Plan(NamedTuple):
     trial: Trial | None = None
     cost: Cost = UNSUITED  # Of stepping.
     switching_seconds: float = 0.0
-    has_rival: bool = False  # Whether another memoising back end promises as much.
 
 
 class _Character(NamedTuple):
@@ -97,17 +101,17 @@ def plan(job: Job, kinds: Iterable[type[Backend]], seen: Experience = _NOTHING_S
 
     stepper = min(costs, key=total_seconds, default=None)
     if stepper is None or (seen.out_of_memory and total_seconds(stepper) > _HOPELESS_SECONDS):
-        endless = Plan(None, "nothing can step this", Trial(0, 0, math.inf), UNSUITED, switching)
+        trial = (seen.trial or Trial(0, 0, 0))._replace(switching_seconds=math.inf)
+        endless = Plan(None, "nothing can step this", trial, UNSUITED, switching)
         return _with_memoiser(endless, job, memoisers, seen.running)
     stepping = Plan(stepper, "it is the cheapest to step", None, costs[stepper], switching)
-    each = scale * costs[stepper].per_generation * (1 + character.growth * horizon / 2)
-    trying = _review(stepping, seen, each, horizon) if seen.trial else None
+    # The first slices are the slowest, so a measured cost is too high by about the margin.
+    each = scale * costs[stepper].per_generation / (_MARGIN if seen.measured else 1)
+    trying = _review(stepping, seen, job) if seen.trial else None
     if not seen.trial and memoisers:
         is_compiled = any(kind.name in job.compiled for kind in memoisers)
         is_felt = is_compiled or bool(seen.out_of_memory) or each * horizon > _UNFELT_SECONDS
         trying = _propose(stepping, seen, character, each, horizon) if is_felt else None
-    if trying and seen.under_way:  # Changing to another would lose that work.
-        return trying._replace(backend=seen.running)
     if trying and (chosen := _with_memoiser(trying, job, memoisers, seen.running)).backend:
         return chosen
     if seen.trial:
@@ -122,20 +126,23 @@ def _propose(
     is_regular = character.looks_regular
     share = _REGULAR_SHARE if is_regular else _CHAOTIC_SHARE
     start = _REGULAR_START if is_regular else _CHAOTIC_START
-    if share * each * horizon <= max(start * stepping.switching_seconds, _RETRIAL * seen.lost):
+    switching = stepping.switching_seconds
+    trial = Trial(share, each, switching, character.growth, loss=switching)
+    if trial.budget(horizon) <= max(start * switching, _RETRIAL * seen.lost):
         return None
     reason = "it looks regular" if is_regular else "the run is long"
-    return stepping._replace(reason=reason, trial=Trial(share, each, stepping.switching_seconds))
+    return stepping._replace(reason=reason, trial=trial)
 
 
-def _review(stepping: Plan, seen: Experience, each: float, horizon: int) -> Plan | None:
-    """The pattern may have grown since a trial began, and so be dearer to step."""
+def _review(stepping: Plan, seen: Experience, job: Job) -> Plan | None:
+    """The cost of stepping follows the population, up to what it is with every block active."""
     assert seen.trial
-    trial = seen.trial._replace(
-        seconds_per_generation=max(each, seen.trial.seconds_per_generation),
-        switching_seconds=2 * stepping.switching_seconds,
-    )
-    if trial.over_budget(horizon, seen.under_way):
+    assert stepping.backend
+    before = seen.trial.seconds_per_generation
+    busiest = stepping.backend.cost(job, job.cells.block_count).per_generation
+    trial = seen.trial.repriced(min(before * seen.swelling, max(before, busiest)), seen.generations)
+    trial = trial._replace(switching_seconds=2 * stepping.switching_seconds, growth=seen.growth)
+    if trial.is_lost(job.horizon):
         return None
     return stepping._replace(reason="the trial is within its budget", trial=trial)
 
@@ -148,8 +155,15 @@ def _with_memoiser(
     best = max(speedups, key=lambda kind: (speedups[kind], kind is running), default=None)
     if best is None or speedups[best] < 1:
         return trying._replace(backend=None)
+    trial = trying.trial
+    assert trial
+    if best is not running:
+        trial = trial._replace(short_steps=(), step_seconds=0.0)
+    # One that promises as much may overtake it, when a tape has flown a part of its length.
     has_rival = list(speedups.values()).count(speedups[best]) > 1
-    return trying._replace(backend=best, has_rival=has_rival)
+    if has_rival and not trial.short_steps and (box := job.cells.bounding_box):
+        trial = trial.shortened(max(box.width, box.height))
+    return trying._replace(backend=best, trial=trial)
 
 
 def _switching_seconds(job: Job, seen: Experience) -> float:
@@ -166,12 +180,11 @@ def _character(job: Job, seen: Experience) -> _Character:
     is_crowded = cells.population > _SOUP_POPULATION * cells.block_count
     is_table = isinstance(rule.transition, StateTable)
     swelling = seen.swelling
-    growth = (1 - 1 / max(swelling, 1)) / max(seen.generations, 1)
     if measured := seen.measured:
         is_chaotic = swelling * STEADY > 1 and is_crowded and 2 * measured.active_blocks > blocks
         is_machine = measured.is_newly_steady and swelling >= STEADY and not is_chaotic
         # Golly runs every table on HashLife, so their patterns are made for it.
-        return _Character(measured.active_blocks, is_machine or is_table, growth)
+        return _Character(measured.active_blocks, is_machine or is_table, seen.growth)
 
     is_repetitive = isinstance(cells, Quadtree) and blocks > 2 * len(cells.leaves)
     is_busy = (is_crowded or is_repetitive) and not rule.only_grows
@@ -183,9 +196,8 @@ def _character(job: Job, seen: Experience) -> _Character:
     side = min(box.width, box.height, ENDLESS_COUNT) if box and rule.only_grows else 0
     is_spreading = 0 < side < 2 * job.generations
     is_vast = is_table and box is not None and box.area > _VAST_AREA
-    return _Character(
-        active, is_repetitive or is_spreading or is_vast, 2 / side if is_spreading else growth
-    )
+    growth = 2 / side if is_spreading else seen.growth
+    return _Character(active, is_repetitive or is_spreading or is_vast, growth)
 
 
 def choose(job: Job, engine: str = "auto") -> type[Backend]:
@@ -204,7 +216,7 @@ def can_run(engine: str, cells: Cells, rule: Rule) -> bool:
 
 def first_answer(job: Job, shape: tuple[int, ...]) -> tuple[Shortcut, int] | None:
     """For a batch: any way to step it in one call, and the most generations that this is for."""
-    kind, _, _, cost, *_ = plan(job, candidates(job))
+    kind, _, _, cost, _ = plan(job, candidates(job))
     if (
         kind is None
         or cost.set_up > _ONE_CALL_SECONDS

@@ -23,10 +23,7 @@ _LOOK_INTERVAL = 16  # As a multiple of what a look at the cells costs.
 _WORTH_A_LOOK = 8  # The time that must be left, as a multiple of what a switch costs.
 _TRIAL_INTERVAL = 4  # Stepping before the next trial, as a multiple of the last one's loss.
 _MEASURABLE_SECONDS = 0.0015  # A shorter time is mostly overhead and noise.
-_AMPLE_SECONDS = 2.0  # With such a budget, a trial needs no short first step to earn time.
-_FIRST_STEP_SHARE = 16  # A short step is one part in this many of the run, or of a tape.
 _FIRST_STRIDE = 256
-_SHORT_STEPS = 8  # In these, doubling each time, a tape flies its own length several times.
 _PROBE_GENERATIONS = 8  # What is the same after these counts as inactive.
 
 
@@ -58,8 +55,7 @@ class Watch:
         self._trial: Trial | None = None
         self._stats = RunStats()
         self._age = 0  # Generations stepped, which hints at how many more will be asked for.
-        self._stride = 0  # Of a trial's step; 0 for all that is left.
-        self._short_steps: list[int] = []  # To take while a rival may overtake, with looks between.
+        self._stride = self._horizon = 0  # Of the latest slice.
         self._since_look = self._looked_at_population = 0
         self._lost = 0.0  # By the last trial.
         self._switching_seconds = 0.0
@@ -74,31 +70,29 @@ class Watch:
 
         `job(n)` is for n generations from the present cells, which take time to read.
         """
-        horizon, stats = min(max(generations, self._age), ENDLESS_COUNT), self._stats
+        horizon = self._horizon = min(max(generations, self._age), ENDLESS_COUNT)
+        stats, trial = self._stats, self._trial
         if loaded is None:
-            self._look(job(horizon))
-        elif self._trial:
-            under_way = loaded.unfinished * min(self._stride, horizon)
-            is_between_steps = self._short_steps and not self._stride
-            if self._trial.over_budget(horizon, under_way) or (
-                is_between_steps and stats.seconds >= self._next_look
-            ):
-                self._look(job(horizon), under_way=under_way)
+            self._look(job)
+        elif trial:
+            is_between_steps = trial.short_steps and not trial.step_seconds
+            is_due = is_between_steps and self._since_look and stats.seconds >= self._next_look
+            if is_due or trial.is_lost(horizon):
+                self._look(job)
         elif (
             stats.seconds > _MEASURABLE_SECONDS
             and stats.seconds_per_generation * horizon > _WORTH_A_LOOK * self._switching_seconds
             and (stats.seconds >= self._next_look or stats.is_newly_steady)
             and (active := self._active_blocks(loaded, lambda: job(horizon).cells)) is not None
         ):
-            self._look(job(horizon), active)
+            self._look(job, active)
         assert self._kind
-        return self._kind, self._stride_for(generations)
+        self._stride = self._stride_for(generations)
+        return self._kind, self._stride
 
     def _stride_for(self, generations: int) -> int:
         if self._trial:
-            stride = self._stride or next(iter(self._short_steps), 0)
-            self._stride = stride if 0 < 2 * stride < generations else generations
-            return self._stride
+            return self._trial.stride(generations)
         if self._probe and self._age < self._probe[1]:
             return min(generations, self._probe[1] - self._age)
         self._probe = None  # One that is overdue would compare cells too far apart in time.
@@ -109,12 +103,13 @@ class Watch:
 
     def record(self, backend: Backend, generations: int, seconds: float) -> None:
         self._since_look = min(self._since_look + generations, ENDLESS_COUNT)
-        if self._trial:
-            self._trial = self._trial.after(min(generations, ENDLESS_COUNT), seconds)
+        if trial := self._trial:
             self._stats.seconds += seconds
-            if generations:
-                self._stride = 0
-                self._short_steps = [step for step in self._short_steps if step > generations]
+            self._trial = (
+                trial.finished(seconds, generations, self._horizon)
+                if generations
+                else trial.part_way(seconds, self._stride, backend.unfinished, self._horizon)
+            )
         elif generations:
             self._age = min(self._age + generations, ENDLESS_COUNT)
             self._stats.record(generations, seconds, self._age, backend.active_blocks)
@@ -132,7 +127,7 @@ class Watch:
         before, due = self._probe = self._probe or (cells(), self._age + _PROBE_GENERATIONS)
         return combine(before, cells(), "!=").block_count if self._age >= due else None
 
-    def _experience(self, job: Job, active: float | None, under_way: float) -> Experience:
+    def _experience(self, job: Job, active: float | None) -> Experience:
         stats, population = self._stats, job.cells.population
         measured = None
         if active is not None:
@@ -141,39 +136,28 @@ class Watch:
         swelling = min(population, before * ENDLESS_COUNT) / before
         lost = self._lost if stats.seconds < _TRIAL_INTERVAL * self._lost else 0.0
         trial, failed = self._trial, frozenset(self._failures)
-        return Experience(
-            self._kind, self._since_look, swelling, measured, trial, under_way, lost, failed
-        )
+        return Experience(self._kind, self._since_look, swelling, measured, trial, lost, failed)
 
-    def _look(self, job: Job, active: float | None = None, under_way: float = 0.0) -> None:
+    def _look(self, job_for: Callable[[int], Job], active: float | None = None) -> None:
         """`active` is the number of active blocks, if a stepping back end has been measured."""
-        started, kinds = self._clock(), list(candidates(job))
-        seen = self._experience(job, active, under_way)
-        kind, reason, trial, _, switching_seconds, has_rival = plan(job, kinds, seen)
+        started, job = self._clock(), job_for(self._horizon)
+        kinds, seen = list(candidates(job)), self._experience(job, active)
+        kind, reason, trial, _, switching_seconds = plan(job, kinds, seen)
         _log.debug("%s, because %s; seen: %s", kind and kind.name, reason, seen)
         if kind is None:
             failures, self._failures = self._failures, {}
             raise next(iter(failures.values()), None) or refusal(job, "auto")
+        seconds = self._clock() - started
         # A look at a memoising back end's cells needn't unfold them.
-        interval = _LOOK_INTERVAL * max(0 if trial else switching_seconds, self._clock() - started)
+        interval = _LOOK_INTERVAL * max(0 if trial else switching_seconds, seconds)
         if kind is not self._kind:
             self._lost = self._trial.loss if self._trial else 0.0
             self._stats = RunStats()
-            # Each step repeats the work on the largest nodes, so there is only one short one.
-            short = max(1 << (job.horizon // _FIRST_STEP_SHARE).bit_length(), _FIRST_STRIDE)
-            is_ample = not trial or trial.budget(job.horizon) > _AMPLE_SECONDS
-            self._stride = 0 if is_ample else short
             if isinstance(job.rule.transition, StateTable) and self._kind is None:
                 interval = 0.0  # A table's trial waits only for stepping to be timed.
-        if has_rival and not self._short_steps and (box := job.cells.bounding_box):
-            first = 1 << (max(box.width, box.height) // _FIRST_STEP_SHARE).bit_length()
-            self._short_steps = [first << doublings for doublings in range(_SHORT_STEPS)]
-            self._stride = 0
-        elif not has_rival and not (trial and under_way):
-            self._short_steps = []
         self._since_look, self._looked_at_population = 0, job.cells.population
         self._switching_seconds = switching_seconds
         self._stats.is_newly_steady = False
         self._next_look = self._stats.seconds + interval if len(kinds) > 1 else math.inf
         self._probe = None
-        self._kind, self._trial = kind, trial
+        self._kind, self._trial = kind, trial and trial.charged(seconds)
