@@ -22,7 +22,7 @@ from lifeplane.core.files import as_path
 from lifeplane.core.geometry import Box
 from lifeplane.errors import InputError
 from lifeplane.formats.listing import Entry, Listing
-from lifeplane.formats.rectangles import Drawing, csv_lines
+from lifeplane.formats.rectangles import Drawing
 from lifeplane.formats.writing import extension_of
 from lifeplane.pattern import Pattern, from_value, value_of
 from lifeplane.run import Runner
@@ -273,7 +273,9 @@ def _curve_lines(rows: Iterator[tuple[int, int]], style: str) -> Iterator[bytes]
         for row in rows:
             yield f"{json.dumps(dict(zip(_CURVE_COLUMNS, row, strict=True)))}\n".encode()
     else:
-        yield from csv_lines(chain([_CURVE_COLUMNS], rows), "," if style == "csv" else "\t")
+        separator = "," if style == "csv" else "\t"
+        for first, second in chain([_CURVE_COLUMNS], rows):
+            yield f"{first}{separator}{second}\n".encode()
 
 
 def _schedule(
