@@ -32,6 +32,8 @@ _CACHE_BYTES = 2**18  # What a pass may keep in use: half of a modest second-lev
 _MIN_DEPTH, _MAX_DEPTH = 16, 64
 _FIRST_SLICE_GATES = 2**31  # Each on a word: about ten milliseconds.
 _OVERRUN = 4
+# On a metered clock, loading blocks and reading them back take as long as so many generations.
+_LOADING_GENERATIONS, _READING_GENERATIONS = 40, 16
 _BANDS_A_THREAD = 16  # So that a slower core can take fewer.
 # A thread is worth using only for this much work in all, and this much in each pass.
 _WORDS_TO_WAKE_A_THREAD, _WORDS_BETWEEN_MEETINGS = 2**18, 2**14
@@ -136,6 +138,16 @@ class DenseEngine(FramedEngine):
         self._sizer.finish(generations)
         return generations
 
+    def _spend(self, generations: int) -> None:
+        area = self._layout.width * self._layout.height
+        self.context.spend(generations * area, generations * self._generation_seconds)
+
+    @property
+    def _generation_seconds(self) -> float:
+        """On a metered clock."""
+        width, height, planes, *_ = self._layout
+        return planes * height * (width + self.row_cells) * self.cell_seconds
+
     def _threads_for(self, generations: int) -> int:
         size = self._layout.buffer_stride
         woken = size * generations // _WORDS_TO_WAKE_A_THREAD
@@ -176,6 +188,7 @@ class DenseEngine(FramedEngine):
         self._allocate(topology, circuits, generation)
         self._rows.load_blocks(blocks)
         self._fill_ghosts()
+        self.context.spend(0, _LOADING_GENERATIONS * self._generation_seconds)
 
     def _fill_ghosts(self) -> None:
         self._advance(self._parity, 0, 0, 0)
@@ -184,6 +197,7 @@ class DenseEngine(FramedEngine):
         self._rows.copy_to(out[0])
 
     def _blocks(self) -> Blocks:
+        self.context.spend(0, _READING_GENERATIONS * self._generation_seconds)
         return self._rows.to_blocks()
 
     # Measurements
