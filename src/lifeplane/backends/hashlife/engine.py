@@ -20,7 +20,9 @@ from lifeplane.runtime.interrupts import uninterrupted
 from lifeplane.runtime.slices import SliceSizer
 from lifeplane.storage import SIDE, Quadtree, bits
 
-_EFFORT_SECONDS = 1e-7
+# On a metered clock: to take a node through a stage, and to fill and later free a node's room.
+# Chaos makes ten times as many new nodes for its effort as a machine does.
+_EFFORT_SECONDS, _NEW_NODE_SECONDS = 8e-8, 4.5e-8
 # A step is thrashing once this many collections have brought it less than this share further.
 _COLLECTIONS_A_CHECK, _MIN_GAIN = 400, 1e-4
 
@@ -115,8 +117,11 @@ class HashLifeEngine(Backend):
             return generations
         if self._stack.generations != generations:
             self._begin(generations)
+        old_nodes = int(self._store.arrays.top[0])
         status, effort = self._stack.run(self._sizer.start())
-        self.context.spend(effort * SIDE**2, effort * _EFFORT_SECONDS)
+        new_nodes = int(self._store.arrays.top[0]) - old_nodes
+        seconds = effort * _EFFORT_SECONDS + new_nodes * _NEW_NODE_SECONDS
+        self.context.spend(effort * SIDE**2, seconds)
         self._sizer.finish(effort)
         if status == NEEDS_ROOM:
             self._pending_gc = self._store.grow() if self._store.can_grow else self._collect()

@@ -15,6 +15,8 @@ from lifeplane.backends.tiles.layout import (
 )
 from lifeplane.jit import I64, Span, compiled, inlined, kernel, popcount
 
+_VISITS_AN_EDGE_TILE = 4  # Clearing one and copying its seams take about as long as so many.
+
 
 @inlined
 def _clamp(offset: int) -> int:
@@ -90,6 +92,7 @@ def join_edges(field: Field, edges: Edges, counts: Span[I64]) -> int:
     while number:
         if _is_near_edge(field, edges, number):
             _clear_outside(field, edges, number)
+            field.control[0].visits_done += _VISITS_AN_EDGE_TILE
         number = next_used(field, number)
     if len(counts) and field.control[0].rounds_done:
         counts[field.control[0].rounds_done - 1] = _population(field)
