@@ -72,7 +72,8 @@ def with_index(text, first=0):
         repr(BOARD),
         f"board = {BOARD.tolist()}",
         f"Input: board = {BOARD.tolist()}",
-        f"m = 4, n = 6, board = {BOARD.tolist()}\nsize = [4, 6]",
+        f"m = 4, n = 6, board = {BOARD.tolist()}",
+        f"board = {BOARD.tolist()}\nsize = [4, 6]",
         json.dumps(BOARD.astype(bool).tolist(), indent=2),
         json.dumps({"board": BOARD.tolist()}),
         json.dumps(DIGITS.split()),
@@ -123,7 +124,7 @@ def test_tiny_grids_are_told_from_their_size_lines(text, rows):
         ("0 1 1\n0 2 0", "line 2: .* no state 2"),
         ("0 1 2 0\n0 1 0 0", "line 1: .* no state 2"),
         ("0 1 2\n0 1 0\n1 1 0", "line 1: .* no state 2"),
-        ("011\n[[0, 1, 1]]", "line 1: .*size"),
+        ("011\n[[0, 1, 1]]", "line 2: this row starts unlike"),
         ("0 1 1\n0 -1 0", "line 2: a cell is 0 or 1, not '-1'"),
         ("0 1 1\n0 0.5 0", "line 2: a cell is 0 or 1, not '0.5'"),
         ("O110\n0110\n0110", "line 1: a cell is 0 or 1"),
@@ -136,7 +137,8 @@ def test_tiny_grids_are_told_from_their_size_lines(text, rows):
         ("0,1,1,checked\n0,1,0,checked", "line 1: a cell is 0 or 1, not 'checked'"),
         ("[[null, 1], [0, 1]]", "line 1: a cell is 0 or 1, not 'null'"),
         ("0,1,1\n0,,1", "line 2: this row has an empty cell"),
-        (",1,0\n1,0,", "line 1: this row has an empty cell"),
+        (",1,0\n1,0,", "line 2: .* is a cell empty"),
+        ("\t1\t0\n1\t0\t", "line 2: .* is a cell empty"),
         ("1\t\t1\n1\t1\t", "line .: this row has an empty cell"),
         ("5 4\n0110\n0110", "line 1: this line promises 5 rows of 4 cells, but 2 rows of 4"),
         ("5 4 10\n0110\n0110", "line 1: this line promises 5 rows of 4"),
@@ -144,6 +146,7 @@ def test_tiny_grids_are_told_from_their_size_lines(text, rows):
         ("N = 3, M = 4\n0110\n0110", "line 1: this line promises 3 rows"),
         ("Before\n0110\n0110\nAfter\n0110\n0110", "line 4: 'After' stands between two grids"),
         ("0110\n0110\n\n0110\n0110", "line 4: a second grid"),
+        ("# gen 0\n010\n010\n# gen 1\n000\n111", "line 5: a second grid"),
         ("[[0,1],[1,0]]\n[[0,1],[1,0]]", "a second grid"),
         ("Input: board = [[1,1],[1,0]]\nOutput: [[1,1],[1,1]]", "line 2: a second grid"),
         ("Input: board = [[1,1],[1,0]] Output: [[1,1],[1,1]]", "line 1: a second grid"),
@@ -151,7 +154,7 @@ def test_tiny_grids_are_told_from_their_size_lines(text, rows):
         ("3 4\n.**.\n.**.", "line 1: this line promises 3 rows of 4 cells, but 2 rows of 4"),
         ("N = 2, M = 5\n.**.\n.**.", "line 1: this line promises 2 rows of 5"),
         ("3 3\n_#_\n#__", "line 1: this line promises 3 rows"),
-        ("2 3 10\n", "line 1: this line gives a size, but no rows"),
+        ("2 3 10\n", "there is no pattern here"),
         ("2 3 -5\n010\n011", "line 1: '-5' is not a count"),
         ("N = 2, M = 3, T = 1.000\n.#.\n.##", "line 1: '1.000' is not a count"),
         pytest.param(f"2 3 {10**2000}\n010\n011", "line 1: .* 2,000 digits", id="long count"),
@@ -159,11 +162,11 @@ def test_tiny_grids_are_told_from_their_size_lines(text, rows):
         (".#.\n..#\n##x", "line 3: a row is made of"),
         ("#,#\n..#\n.#.", "line 2: this row has 3 cells"),
         (". # .\n# . x\n. # .", "line 2: a row is made of"),
-        ("[[0,1],\n[1,0],", "line 2: the list is never closed"),
+        ("[[0,1],\n[1,0],", "line 2: .* is the file cut off"),
         ("[[0,1],\n[1]]", "line 2: this row has 1 cells"),
-        ("[[0,1],[]]", "this row has no cells"),
-        ("[[[0,1]]]", "these lists go deeper"),
-        (str(np.zeros((99, 99), int)), "'...'"),
+        ("[[0,1],[]]", "line 1: a row of cells, or the end of the list"),
+        ("[[[0,1]]]", "line 1: a row of cells, or the end of the list"),
+        (str(np.zeros((99, 99), int)), "line 4: a row of cells, or the end of the list"),
         (saved(np.save, np.zeros((2, 2, 2))), r"shape is \(2, 2, 2\)"),
         (saved(np.save, np.zeros((0, 2))), r"shape is \(0, 2\)"),
         (saved(np.save, np.array([[0, 256]])), "row 0, column 1 holds 256"),
@@ -177,6 +180,49 @@ def test_tiny_grids_are_told_from_their_size_lines(text, rows):
 def test_a_doubtful_grid_is_refused(data, message):
     with pytest.raises(InputError, match=message):
         formats.read(data)
+
+
+@pytest.mark.parametrize("rows", [[[0, 1, 1]], [[0, 1, 0], [1, 0, 1]], [[1, 1, 0], [1, 0, 0]]])
+@pytest.mark.parametrize("names", ["012", "abc"])
+@pytest.mark.parametrize(("corner", "separator"), [(" ", "  "), ("", ","), ("", "\t"), ("", ";")])
+def test_a_short_frame_from_pandas_loses_its_index(corner, separator, names, rows):
+    """The first layout is that of `print`, and the others those of `to_csv`."""
+    table = [[corner, *names], *([index, *row] for index, row in enumerate(rows))]
+    value = formats.read("\n".join(separator.join(map(str, line)) for line in table))
+    assert value.cells.to_array(value.rule.topology.box).tolist() == rows
+
+
+@pytest.mark.parametrize("header", ["Unnamed: 0,a,b,c", ",a,b,c,unused"])
+def test_an_index_is_known_by_its_name_or_its_corner(header):
+    assert picture_of(formats.read(f"{header}\n0,0,1,0\n1,1,1,1")) == [".O.", "OOO"]
+
+
+@pytest.mark.parametrize(
+    "title", ["My board", "\tMy board", '"My board"', "My  board", "; my board", "| a | b | c |"]
+)
+def test_a_title_does_not_make_the_first_column_an_index(title):
+    assert picture_of(formats.read(f"{title}\n0 1 0\n1 1 1")) == [".O.", "OOO"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("Before  After\n0 1 0   0 0 0\n0 1 0   1 1 1", "side by side"),
+        ("0,1,0,  0,0,0\n0,1,0,  1,1,1", "side by side"),
+        (". O .  . . .\n. O .  O O O", "side by side"),
+        ("-1  1    1 -1\n 1 -1   -1  1", "side by side"),
+        ("[0, 1, 0]  [0, 0, 0]\n[0, 1, 0]  [1, 1, 1]", "a second grid"),
+        ("(0, 1, 0) -> (0, 0, 0)\n(0, 1, 0) -> (1, 1, 1)", "a second grid"),
+    ],
+)
+def test_grids_side_by_side_are_refused(text, cause):
+    with pytest.raises(InputError, match=cause):
+        formats.read(text)
+
+
+@pytest.mark.parametrize("text", ["0 1  0\n1 0 1", "-1  1 -1\n 1 -1  1", "0  1  0\n1  0  1"])
+def test_spaces_that_align_cells_or_stray_do_not_divide_a_grid(text):
+    assert picture_of(formats.read(text)) == [".O.", "O.O"]
 
 
 @pytest.mark.parametrize("size", ["3 4", "Generation 1:\n3 4", "N = 3, M = 4"])
@@ -202,6 +248,11 @@ def test_a_picture_may_have_a_size_line(size, live):
 def test_the_generations_of_a_size_line_are_a_count(size, rows):
     value = formats.read(f"{size}\n{rows}")
     assert (picture_of(value), value.generations) == ([".O.", "..O", "OOO"], 10**6)
+
+
+def test_generations_called_t_count_only_beside_a_size():
+    assert formats.read("N = 2\nT = 0\n01\n10").generations == 0
+    assert formats.read("t = 5\n01\n10").generations is None
 
 
 @pytest.mark.parametrize(

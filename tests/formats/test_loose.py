@@ -12,6 +12,7 @@ import lifeplane as lp
 from lifeplane import formats
 from lifeplane.cli.main import main
 from lifeplane.errors import InputError
+from lifeplane.formats.lines import Sheet
 
 GLIDER = {(1, 0), (2, 1), (0, 2), (1, 2), (2, 2)}
 MARKS = [".O", ".*", ".#", ".X", ".o", "-*", "-X", "-#", "-O", "_*", "_#", "_X", ".0", ".+", ".1"]
@@ -224,6 +225,9 @@ ROWS = "[[0, 1, 0], [0, 0, 1], [1, 1, 1]]"
         "| a | b | c |\n|---|---|---|\n| 0 | 1 | 0 |\n| 0 | 0 | 1 |\n| 1 | 1 | 1 |",
         ",X,\n,,X\nX,X,X",
         "0 1 0  # the top row\n0 0 1\n1 1 1  // the last",
+        "Glider\n------\n █\n  █\n███",
+        "Found by J. O. Smith\n.O.\n..O\nOOO",
+        "! Born: 2001\n.O.\n..O\nOOO",
         "Glider\n------\n.O.\n..O\nOOO\n------",
         "O = alive\n. = dead\n.O.\n..O\nOOO",
         "Legend: dead: '-', alive: '*'\n-*-\n--*\n***",
@@ -311,7 +315,7 @@ def test_an_index_of_two_rows_is_known_by_its_name():
 
 
 def test_a_ring_loses_neither_blank_cells_nor_its_rule():
-    with pytest.raises(InputError, match="spaces may be dead cells"):
+    with pytest.raises(InputError, match="has an empty cell"):
         lp.Ring("  * *  ")
     assert [lp.Ring(f"Wolfram {n}\n010").rule for n in (30, 1983)] == [30, 90]
 
@@ -330,7 +334,7 @@ def test_pairs_keep_their_place():
         (f'{{"rows": 4, "grid": {ROWS}}}', "promises 4 rows"),
         ("Rule: B36/S23\nRule: B3/S23\n010", "line 2: the rule is given as 'B36/S23' and"),
         ("-O-\n--O\n***", "line 3: a row is made of"),
-        ("O*O\nOO*", "either 'O' or '\\*' could be"),
+        ("O*O\nOO*", "either '\\*' or 'O' could be"),
         ("-.-\n..-", "either .* could be"),
         (f"10 10\n{PAIRS}", "line 1: .* a cell, or the size"),
         (f"6\n{PAIRS}", "line 1: .* no count of the 5 pairs"),
@@ -352,8 +356,12 @@ def test_pairs_keep_their_place():
         (f"i j\n{PAIRS}", "x and y, or something else"),
         (" 11\n11 \n 11", "line 2: this row has an empty cell"),
         ("neighborhood: von Neumann\n.O.\nOOO", "line 1: give the neighbourhood in a rule"),
-        ("int g[9] = {\n0,1,0,\n0,0,1,\n1,1,1};", "9 cells may be one row or several"),
-        ('{"grid": [[10], [11]]}', "no state 10"),
+        ("int g[9] = {\n0,1,0,\n0,0,1,\n1,1,1};", "these cells may be one row or several"),
+        ('[{"x": 0, "y": 1}, {"x": 1, "y": 1, "alive": 0}]', "line 1: "),
+        ('{"grid": [[10, 11]]}', "no state 10"),
+        ("  ██\n    ██\n██████", "line 1: a cell may be one block or two"),
+        ("░░██░░\n░░░░██\n██████", "line 1: a cell may be one block or two"),
+        ("boundary: mirror\n010\n011", "unknown boundary 'mirror'"),
         (f"width 2\nheight 3\nwrap: yes\n{PAIRS}", "off the 2x3 board"),
         (f"{PAIRS}3 last", "line 6: .* both cells and words"),
         (f"{PAIRS}3", "line 6: a line needs two"),
@@ -378,11 +386,65 @@ def test_what_has_two_readings_or_none_is_refused(text, message):
         ("# boundary: torus", "B3/S23:T4,3"),
         ("#wrap = True", "B3/S23:T4,3"),
         ("# Edges: dead", "B3/S23:P4,3"),
+        ("! wrap: true", "B3/S23:T4,3"),
+        ("!Name: a\n// seed: 4, wrap = yes", "B3/S23:T4,3"),
+        ("Toroidal", "B3/S23:T4,3"),
+        ("# toroidal grid", "B3/S23:T4,3"),
+        ("Boundary conditions: periodic", "B3/S23:T4,3"),
+        ("Non-toroidal", "B3/S23"),
         ("# edges: jagged", "B3/S23"),
         ("# found: yes", "B3/S23"),
     ],
 )
-def test_a_boundary_counts_behind_a_hash(line, rule):
+def test_a_boundary_counts_in_a_title_or_a_comment(line, rule):
     assert str(lp.parse(f"{line}\n.O..\n..O.\nOOO.").rule) == rule
     on_board = rule if ":" in rule else "B3/S23:P4,3"  # A grid has dead edges unless it says.
     assert str(lp.parse(f"{line}\n0,1,0,0\n0,0,1,0\n1,1,1,0").rule) == on_board
+
+
+@pytest.mark.parametrize("words", ["wrap: true", "Toroidal", "a: 1, birth: 36", "a, rule: 23/36"])
+def test_a_patterns_own_words_are_not_read_back_as_settings(words):
+    pattern = lp.parse(f"#N {words}\n#C first\n#C {words}\nx = 3, y = 1, rule = Life\n3o!")
+    copy = lp.parse(pattern.to_text("cells"))
+    assert (str(copy.rule), copy.name, copy.comments) == ("B3/S23", words, ("first", words))
+
+
+LONG_RINGS = {
+    "line": "".join,
+    "spaced": " ".join,
+    "column": "\n".join,
+    "commas": ",".join,
+    "column with commas": ",\n".join,
+    "floats": lambda cells: "\n".join(f"{int(cell):.18e}" for cell in cells),
+    "booleans": lambda cells: "\n".join(str(cell == "1") for cell in cells),
+    "wrapped": lambda cells: "\n".join(re.findall(".{1,70}", cells)),
+    "groups": lambda cells: " ".join(re.findall(".{1,7}", cells)),
+    "list": lambda cells: json.dumps([*map(int, cells)], indent=1),
+}
+
+
+@pytest.mark.parametrize("layout", LONG_RINGS)
+def test_every_cell_of_a_long_ring_is_read_or_refused(layout):
+    cells = f"{3**2700:b}"
+    body = LONG_RINGS[layout](cells)
+    for text in (body, f"# {cells}\nRule 90\n{len(cells)}\n{body}\n\n# the end, 101\n"):
+        assert str(lp.Ring(text)) == cells
+    at = body.index("\n" if layout == "booleans" else "1", len(body) - 500)
+    line = 2 if layout == "list" else body.count("\n", 0, at) + 1  # A list's row starts there.
+    with pytest.raises(InputError, match=f"line {line}:"):
+        lp.Ring(f"{body[:at]}?{body[at:]}")
+    with pytest.raises(InputError, match=f"but {len(cells)} cells follow"):
+        lp.Ring(f"{len(cells) + 1}\n{body}")
+
+
+def test_a_long_ring_is_not_labelled_line_by_line(monkeypatch):
+    labelled, take = [], Sheet._take_line
+    monkeypatch.setattr(Sheet, "_take_line", lambda *a: labelled.append(a) or take(*a))
+    for cell in ("1", "1.0", "True", "1,"):
+        assert lp.Ring(f"{cell}\n" * 5000).population == 5000
+    assert len(labelled) < 200
+
+
+def test_a_number_after_a_long_ring_is_refused():
+    with pytest.raises(InputError, match="or a ring and a number"):
+        lp.Ring("01" * 5000 + " 10")

@@ -182,7 +182,7 @@ def test_a_ring_is_a_value():
     [
         (lambda: Ring(""), "at least one cell"),
         (lambda: Ring([]), "at least one cell"),
-        (lambda: Ring("0120"), "column 3.*not '2'"),
+        (lambda: Ring("0120"), r"not '2' \(cell 3"),
         (lambda: Ring([0, 256]), "cell 1.*not 256"),
         (lambda: Ring([0, None]), "cell 1.*not None"),
         (lambda: Ring([[0, 1], [1, 0]]), "one dimension"),

@@ -30,10 +30,12 @@ APGCODE = r"(?ai:(?:x[spq]\d+|yl\d+|ov|zz)_\w*)"  # Whether or not it holds cell
 APGCODE_LINE = rf"(?ai)(?:https?://\S*?/object/)?({APGCODE})(?:/(\S*))?"
 _RLE_ROW = r"(?=[\d$ ]*+[bo])[\dbo$ ]++(?:!.*)?|(?=.*\$|[\d.A].*!)[\d.A-Xbo-y$]++(?:!.*)?"
 _RLE_IN_LINE = r"(?<![^\s,])(?:[\dbo]*+\$[\dbo$]++|(?<=\d,|, )[\dbo]++)!"
+# Lines of `b` and `o` alone are a picture, and a `$` may be a mark or show a line's end.
+_RUNS = r"[\dbo$.A-Yp-y\s]*?(?:!|[1-9][bo]|[bo]\$|\$[bo]|[A-NP-W][.\d]*+\$)"
 _XLIFE_TAG = r"#(?:[Pp](?:\s+[-+]?\d|$)|[AR]$|I\s++\S++\s++-?\d++\s++-?\d)"
 
 RULE_SECTION = r"(?im)^[ \t]*+@(?:TABLE|TREE)\b"
-
+WEB_PAGE = r"(?i)<(?:html|body|!doctype)\b"
 MARKUP = r"(?im)^(?![ \t]*+[#!])(?:[ \t]*+(?:>|~~~[a-z]*+$)|.*?(?:\[/?[a-z]{3,}[\]=]|`|</?[a-z!]))"
 _SAMPLE = 1 << 16
 
@@ -48,15 +50,14 @@ class Detected(NamedTuple):
 
 def detect(text: str) -> Detected | None:
     found = _by_signature(text) or _by_rows(text)
-    opening = text
-    if found:  # Markup opens above the pattern, or at the start of its first line.
-        opening = text[: min(Source("", text).line_end(found.start), found.start + _SAMPLE)]
+    at = found.start if found else len(text)  # Markup opens above it, or at the start of its line.
+    opening = text[: min(Source("", text).line_end(at), at + _SAMPLE)]
     if not any(mark in opening for mark in "[`~<>") or not re.search(MARKUP, opening):
         return found
 
     from lifeplane.formats import markup
 
-    may_be_bare = not is_web_page(text)
+    may_be_bare = not re.search(WEB_PAGE, text)
     text = markup.without_html(text)
     blocks = list(islice(markup.code_blocks(text), markup.MAX_BLOCKS))
     plain = markup.without_forum_marks(text)
@@ -69,10 +70,6 @@ def detect(text: str) -> Detected | None:
         if with_surroundings and (found := judge(plain)):
             return found
     return None
-
-
-def is_web_page(text: str) -> bool:
-    return bool(re.search(r"(?i)<(?:html|body|!doctype)\b", text))
 
 
 def _by_signature(text: str) -> Detected | None:
@@ -89,43 +86,32 @@ def _by_signature(text: str) -> Detected | None:
 
 def _by_rows(text: str) -> Detected | None:
     """Judge by the first line of data. Whatever is in no strict format is loose."""
-    from lifeplane.formats.lines import LIST, RULER, is_comment
+    from lifeplane.formats.lines import LIST, NO_ROW, is_comment
 
     found, after_comment = None, False
     for at, line in Source("", text).lines():
         if line[0] == "@" and re.match(r"(?i)@(?:RULE|TABLE|TREE)\b", line):
             break  # A rule file's rows are not cells.
-        if re.fullmatch(DBLIFE_CURSOR, line):
+        is_title = line[0] == "!" and not (after_comment or line.startswith("!Name:"))
+        after_comment |= line[0] == "!"
+        has_counts = is_title and re.search(_DBLIFE_LINE, text[at : at + _SAMPLE])
+        if has_counts or re.fullmatch(DBLIFE_CURSOR, line):
             return Detected("dblife", text, at)
-        if line[0] == "!" and not after_comment:
-            sample, after_comment = text[at : at + _SAMPLE], True
-            if not line.startswith("!Name:") and re.search(_DBLIFE_LINE, sample):
-                return Detected("dblife", text, at)
+        to_last_bang = line[: line.rfind("!") + 1]
         if re.match(_XLIFE_TAG, line):
             found = Detected("life", text, 0)
         elif line[:3] == "#M " and (inline := RLE_HEADER.search(line)):
             return Detected("rle", text, at + inline.start())
-        elif is_comment(line) or (stated_rule(line) and "!" not in line and '{"' not in line):
+        elif is_comment(line) or (stated_rule(line) and not to_last_bang and '{"' not in line):
             continue
         elif re.fullmatch(APGCODE_LINE, line):
             return Detected("apgcode", text, at)
-        elif re.fullmatch(_RLE_ROW, line) and _has_runs(text[at : at + len(line) + _SAMPLE]):
+        elif re.fullmatch(_RLE_ROW, line) and re.match(_RUNS, text[at : at + len(line) + _SAMPLE]):
             return Detected("rle", text, at)
-        elif inline := RLE_HEADER.search(line[:1000]) or _runs_in(line):
+        elif inline := RLE_HEADER.search(line[:1000]) or re.search(_RLE_IN_LINE, to_last_bang):
             return Detected("rle", text, at + inline.start())
-        elif line[0] not in ".*" and re.fullmatch(rf"{RULER}|#\s.*", line):
+        elif line[0] not in ".*" and re.fullmatch(NO_ROW, line):
             found = found or Detected("loose", text, at)
         elif not is_prose(line) or re.compile(LIST).match(text, at) or line.startswith('{"'):
             return found if found and found.reader == "life" else Detected("loose", text, at)
     return found
-
-
-def _runs_in(line: str) -> re.Match[str] | None:
-    return re.search(_RLE_IN_LINE, line) if "!" in line else None
-
-
-def _has_runs(body: str) -> bool:
-    """Lines of `b` and `o` alone are a picture, and a `$` may be a mark or show a line's end."""
-    return bool(
-        re.match(r"[\dbo$.A-Yp-y\s]*?(?:!|[1-9][bo]|[bo]\$|\$[bo]|[A-NP-W][.\d]*+\$)", body)
-    )

@@ -8,14 +8,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+from itertools import zip_longest
 
 from lifeplane.formats.detect import MARKUP, RULE_SECTION, SIGNATURE
 from lifeplane.formats.notes import DEFINITION_MARK, Definition, Notes
 from lifeplane.formats.source import Source, quoted
 from lifeplane.rules import Rule
 
-_TITLE = r"(?im)^[ \t]*+@RULE[ \t]++(\S.*)"
+_TITLE = r"(?im)^[ \t]*+@RULE[ \t]++(\S(?:.*\S)?)"
 _END_OF_CODE = r"(?im)^[^#\n]*?(\[/?code\b|```|~~~|</(?:pre|code)>)"
 # No line of a table is like these.
 _SENTENCE = r"Code: Select all|[^\W\d][^#={]*[^\W\d][.:?!]++"
@@ -26,11 +26,9 @@ def take_definition(source: Source, notes: Notes, start: int) -> Source:
 
     Text for some other rule, or with colours alone, stays as a comment.
     """
-    text = source.text
-    for title, end in _rule_files(text, start):
-        if name := _wanted_name(source, notes, title[1]):
-            _take(notes, name, title, end)
-            return replace(source, text=text[: title.start()] + text[end:])
+    for definition, at in _definitions(source, notes, start):
+        notes.definition = definition
+        return source.with_text(source.text[:at] + source.text[at + len(definition.text) :])
     return source
 
 
@@ -46,12 +44,9 @@ def without_rule_files(text: str, stop: int) -> str:
 
 def _rule_files(text: str, start: int) -> Iterator[tuple[re.Match[str], int]]:
     """The `@RULE` line and the end of each rule file that has a table or a tree."""
-    if text.find("@", start) < 0:
-        return
-    titles = list(re.compile(_TITLE).finditer(text, start))
-    for title, end in zip(
-        titles, [*(each.start() for each in titles[1:]), len(text)], strict=False
-    ):
+    titles = [*re.compile(_TITLE).finditer(text, start)] if text.find("@", start) >= 0 else []
+    for title, following in zip_longest(titles, titles[1:]):
+        end = following.start() if following else len(text)
         if section := re.compile(RULE_SECTION).search(text, title.end(), end):
             yield title, _end_of_table(text, section.end(), end)
 
@@ -72,44 +67,34 @@ def _end_of_table(text: str, start: int, end: int) -> int:
     return end
 
 
-def _wanted_name(source: Source, notes: Notes, title: str) -> str | None:
-    """The name by which the caller or the pattern asks for the rule with this title."""
-    own = title.split()[0]
-    if not notes.rule and source.rule is None:
-        return own
-    known_as = (own.lower(), title.strip().lower())
-    return next((name for name in _names(source, notes) if name.lower() in known_as), None)
+def _definitions(source: Source, notes: Notes, start: int) -> Iterator[tuple[Definition, int]]:
+    """Each rule file that the caller or the pattern asks for, by that name; and where it starts."""
+    for title, end in _rule_files(text := source.text, start):
+        own, at = title[1].split()[0], title.start()
+        names = _names(source.rule, notes.rule) if notes.rule or source.rule else [own]
+        if asked := [name for name in names if name.lower() in (own.lower(), title[1].lower())]:
+            notes.rule = notes.rule or asked[0]
+            yield Definition(asked[0], text[at:end], text.count("\n", 0, at) + 1), at
 
 
-def _names(source: Source, notes: Notes) -> list[str]:
-    return [_name_in(rule) for rule in (source.rule, notes.rule) if isinstance(rule, str)]
-
-
-def _take(notes: Notes, name: str, title: re.Match[str], end: int) -> None:
-    first_line = title.string.count("\n", 0, title.start()) + 1
-    notes.definition = Definition(name, title.string[title.start() : end], first_line)
-    notes.rule = notes.rule or name
+def _names(*rules: str | Rule | None) -> list[str]:
+    return [rule.partition(":")[0].strip() for rule in rules if isinstance(rule, str)]
 
 
 def embedded_rule(source: Source, notes: Notes) -> Rule | None:
     """The rule that the file defines, if that is the one that is wanted."""
     _take_from_comments(source, notes)
     if notes.definition is None and "@" in source.whole_text:
-        _take_from_post(source, notes)
-    if notes.definition is None:
-        return None
-    name, text, first_line = notes.definition
-    if not (
-        source.rule is None or (isinstance(source.rule, str) and _name_in(source.rule) == name)
-    ):
+        _take_from_post(source, notes, source.whole_text)
+    if not (found := notes.definition) or (source.rule and found.name not in _names(source.rule)):
         return None
     from lifeplane.rules.tables import read_embedded_rule
 
-    return read_embedded_rule(text, name, source.name, first_line)
+    return read_embedded_rule(found.text, found.name, source.name, found.first_line)
 
 
 def _take_from_comments(source: Source, notes: Notes) -> None:
-    name = _name_in(notes.rule or "")
+    [name] = _names(notes.rule or "")
     if (title := f"{DEFINITION_MARK}@RULE {name}") in notes.comments and not notes.definition:
         first = notes.comments.index(title)
         lines = [line[len(DEFINITION_MARK) :] for line in notes.comments[first:]]
@@ -119,32 +104,20 @@ def _take_from_comments(source: Source, notes: Notes) -> None:
             del notes.comments[first:]
 
 
-def _take_from_post(source: Source, notes: Notes) -> None:
+def _take_from_post(source: Source, notes: Notes, text: str) -> None:
     """Look above the pattern, and in the other code blocks."""
-    text = source.whole_text
-    if not re.search("(?i)@RULE", text):
-        return
-    pieces = [text]
-    if re.search(MARKUP, text):
-        from lifeplane.formats import markup
+    from lifeplane.formats.markup import blocks_and_gaps
 
-        pieces = markup.blocks_and_gaps(text)
-    for piece in pieces:
-        for title, end in _rule_files(piece, 0):
-            if not (name := _wanted_name(source, notes, title[1])):
-                continue
-            if notes.definition is None:
-                _take(notes, name, title, end)
-            elif notes.definition.text.split() != piece[title.start() : end].split():
-                cause = f"a second table for {quoted(name)} starts here; keep only one"
-                raise replace(source, text=piece).error(cause, title.start())
+    has_blocks = re.search("(?i)@RULE", text) and re.search(MARKUP, text)
+    for piece in blocks_and_gaps(text) if has_blocks else [text]:
+        for definition, at in _definitions(post := source.with_text(piece), notes, 0):
+            notes.definition = notes.definition or definition
+            if notes.definition.text.split() != definition.text.split():
+                cause = f"a second table for {quoted(definition.name)} starts here; keep only one"
+                raise post.error(cause, at)
     # Another rule of the same name must not run in place of a table that could not be read.
-    for name in _names(source, notes) if notes.definition is None else ():
+    for name in _names(source.rule, notes.rule) if notes.definition is None else ():
         lost = rf"(?im)^(?![ \t]*+[#!])[^@\n]*+@RULE[ \t]++{re.escape(name)}\s[^@]*+@(?:TABLE|TREE)"
         if found := re.search(lost, text):
             cause = "@RULE and its @TABLE or @TREE must each start a line"
-            raise replace(source, text=text).error(cause, found.start())
-
-
-def _name_in(rule: str) -> str:
-    return rule.partition(":")[0].strip()
+            raise source.with_text(text).error(cause, found.start())

@@ -1,79 +1,52 @@
-"""JSON objects. Each key is read or refused, so that none can change the answer unseen."""
+"""What a text may say beside its cells. One table serves `key = value` lines, comments and JSON."""
 
 from __future__ import annotations
 
-import json
 import re
-from typing import Any
 
-from lifeplane.formats.lines import SECOND_GRID, Line, Sheet, setting_named, sort_lines, split_row
-from lifeplane.formats.source import Source, quoted
-
-_CELLS = "cells|grid|board|pattern|data|state|world|ring"
-_REMARKS = "description|comments?|notes?|id|type|kind|category|tags|url|source|version|format"
-_REMARKS += "|date|year|created.*|period|population|speed|delay|fps|colou?rs?|cell_?size"
-
-
-def sheet_of(source: Source, folds: bool = False) -> Sheet:
-    """The keys of a JSON object, or else the lines of a text."""
-    if not re.match(r'\s*+(?:\[\s*+)?\{\s*+"[^"\n]*+"\s*+:', source.text):
-        return sort_lines(source, folds)
-    sheet = Sheet(source)
-    try:
-        content = json.loads(
-            source.text, object_pairs_hook=tuple, parse_int=str, parse_float=_whole
-        )
-        _take_keys(sheet, content if isinstance(content, tuple) else (("cells", content),), 0)
-    except json.JSONDecodeError as error:
-        raise source.error(f"this JSON is broken: {error.msg.lower()}", error.pos) from None
-    except RecursionError:
-        raise source.error("this JSON is nested too deeply") from None
-    return sheet
+BOUNDARIES = dict.fromkeys(("true", "yes", "on", "1", "wrap", "toroidal", "periodic"), "torus")
+BOUNDARIES |= dict.fromkeys(("false", "no", "off", "0", "fixed", "bounded"), "dead")
+# The keys of each setting, and its values.
+_SETTINGS = {
+    "rows": ("n|h|height|n?rows|size|length|shape|dimensions", r"[1-9][\d\s,;x×e^*]*"),
+    "columns": ("m|w|width|n?cols|columns", r"[1-9][\d\s,;e^*]*"),
+    "generations": ("generations|steps|iterations", r"-?\d.*"),
+    "time": ("t|g|k", r"-?\d.*"),
+    "boundary": ("boundary(?:conditions?)?|edges|topology|wrap.*|tor(?:us|oidal)|periodic", ".+"),
+    "neighbourhood": ("neighbou?rhood", ".+"),
+    "birth": ("birth|born", "(?!20)[0-8][0-8, ]*"),  # Not a year.
+    "survival": ("survival|survives?", "[0-8, ]*"),
+    "rule": ("rule|rulestring", ".+"),
+}
+_NEXT_KEY = r"""[,;]?\s++["']?[a-z_]++["']?\s*+[=:]|[,;][a-z_]++\s*+="""
+_SETTING = rf"""(?ix) [{{"'\s,;]*+ ([a-z_]{{1,20}}+ (?:[ -](?:around|conditions?))?) ["']?
+    (?: \s*+[=:]\s*+ (.+?) (?={_NEXT_KEY}|\s\#|\s//|$) | \s++ (\S++) (?=$|\s++[a-z]++\s++\d) )"""
+# In prose and comments, only what plainly changes the evolution counts.
+_IN_WORDS = rf"""(?ix) boundary=(?:torus|dead|klein.*|{"|".join(BOUNDARIES)})
+    | (?:birth|survival)=.* | rule=\S*\d\S*"""
 
 
-def _take_keys(sheet: Sheet, pairs: tuple[tuple[str, Any], ...], at: int) -> None:
-    source, notes = sheet.source, sheet.notes
-    for key, value in pairs:
-        at, word = max(at, source.text.find(f'"{key}"', at, at + 1000)), key.lower()
-        is_list = isinstance(value, list)
-        text = " ".join(map(str, value[:10])) if is_list else str(value)
-        if word in ("name", "title", "author"):
-            setattr(notes, word.replace("title", "name"), text)
-        elif re.fullmatch(_REMARKS, word):
-            notes.comments.append(f"{key}: {text}")
-        elif isinstance(value, tuple):
-            _take_keys(sheet, value, at)
-        elif word == "generation":
-            notes.generation = sheet.count(text, at)
-        elif (name := setting_named(key)) and not (is_list and word == "rows"):
-            sheet.set(name, at, text)
-        elif re.fullmatch(_CELLS, word) or (is_list and "dead" not in word):
-            if sheet.rows:
-                raise source.error(f"{SECOND_GRID}, so remove {quoted(key)}", at)
-            sheet.prose.append(Line(at, key))
-            _take_rows(sheet, value if is_list else text.split("\n"), at + 1)
-        else:
-            has_cells = re.search(rf'(?i)\[\s*+[\[{{\d]|"(?:{_CELLS})"', source.text)
-            refusal = source.error if has_cells else source.no_pattern
-            raise refusal(f"the key {quoted(key)} has no meaning here; remove it", at)
+def settings_in(line: str) -> list[tuple[str, str, int]]:
+    """The name, value and end of each setting that opens a line such as `N = 5, rule: 30`."""
+    settings, end = list[tuple[str, str, int]](), 0
+    while found := re.compile(_SETTING).match(line, end):
+        value = (found[2] or found[3]).strip("\"',;}[] \t" + "()" * (found[1].lower() != "rule"))
+        if not (name := setting_named(found[1], value)):
+            break
+        settings.append((name, value, end := found.end()))
+    return settings
 
 
-def _take_rows(sheet: Sheet, rows: list[Any], at: int) -> None:
-    if rows and isinstance(rows[0], tuple):  # Such as {"x": 1, "y": 2}.
-        names = sorted(dict(rows[0]))
-        if any(not isinstance(row, tuple) or sorted(dict(row)) != names for row in rows):
-            raise sheet.source.error("these cells don't all have the same keys", at)
-        sheet.prose.append(Line(at - 1, ",".join(names)))
-        rows = [[dict(row)[name] for name in names] for row in rows]
-    elif all(not isinstance(row, list | str) or row in ("0", "1") for row in rows):
-        rows = [rows] if rows else []
-    for row in rows:
-        text = ",".join(map(str, row)) if isinstance(row, list) else str(row)
-        line = split_row(sheet.source, Line(at, text, in_list=True))
-        if isinstance(row, list) and len(line.cells) > len(row):  # No item is several cells.
-            line = line._replace(cells=[*map(str, row)], separator=",")
-        sheet.rows.append(line)
+def settings_among_words(line: str) -> list[tuple[str, str]]:
+    """Those of a title or a comment, such as `Toroidal` or `! seed: 4, wrap: true`."""
+    line = re.sub(r"(?i)^[\W\dx]*+tor(?:us|oidal)(?: grid| board)?\W*$", "wrap = on", line)
+    line = re.sub(r"(?i)^!(?:name:|author:|@ ).*", "", line)  # Any text is written behind these.
+    parts = re.split(r"^[#!/%\s]*+(?:[CD] )?|[,;] (?=\w++ ?[=:])", line)
+    found = (setting[:2] for part in parts for setting in settings_in(part))
+    return [setting for setting in found if re.fullmatch(_IN_WORDS, "=".join(setting))]
 
 
-def _whole(number: str) -> str:
-    return number.removesuffix(".0")
+def setting_named(key: str, value: str) -> str | None:
+    key = re.sub(r"[\W_]|^(?:grid|board|num|n_)", "", key.lower())
+    names = (name for name, (keys, _) in _SETTINGS.items() if re.fullmatch(keys, key))
+    return next((name for name in names if re.fullmatch(_SETTINGS[name][1], value.lower())), None)

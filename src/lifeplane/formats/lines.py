@@ -6,157 +6,179 @@ other line is a row of data, which the reader must use or refuse.
 
 from __future__ import annotations
 
-import csv
+import json
 import re
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
+from itertools import takewhile
+from typing import Any, NamedTuple
 
 from lifeplane.core.counts import parse_count
-from lifeplane.formats.notes import Notes, stated_rule
+from lifeplane.formats import keys
+from lifeplane.formats.notes import Notes, read_generation, stated_rule
 from lifeplane.formats.source import SPELT_CELL, Source, is_prose, quoted
 
-_SETTINGS = {
-    "rows": "n|h|height|rows",
-    "columns": "m|w|width|cols|columns",
-    "size": "size|length|shape|dimensions",
-    "generations": "t|g|k|generations|steps|iterations",
-    "boundary": "boundary|edges|topology|wrap(?:s|around)?|torus|toroidal",
-    "neighbourhood": "neighbou?rhood",
-    "birth": "birth|born",
-    "survival": "survival|survives?",
-    "rule": "rule|rulestring",
-}
-SECOND_GRID = "a second grid starts here; a file can hold only one"
 # An underline or a table's border. It is a row of cells only if it is drawn in their marks.
 RULER = r"(?:#\s*+)?([-=_~#*+'])(?:\s*+\1)++|[#x]|[+|](?:[ :]*+[-=]++[ :]*+[+|])++|[─-╿]++"
+NO_ROW = rf"\s*+(?:{RULER}|#\s.*)\s*+"
 LIST = r"""(?ix) (?: (?=[^\W\d]|["'{]) .{0,200}? (?:[=:]\s*+(?!\([-\d]) | \w\( | [ ](?=\[\[)) )??
     (?! [\[(]\d++[\])][ ]*+[^\W\d] )  # Not a footnote or a numbered step.
     ([\[{(]) [\[{(\s]{0,200}+ (?: ["']?(?:-?\d|true|false|null|none|nan) | ["'][\W_ox]++ )"""
+LONGEST_LINE = 10_000  # Only this much is looked at to label a line.
+LONGEST_STATE = 3
+SECOND_GRID = "a second grid starts here; a file can hold only one"
 
-# A bracket, or a comment or a string, in which brackets don't count.
-_IN_LIST = r"""\[|\]|\{|\}|\(|\)|#.*|//.*|"[^"\n]*+"|'[^'\n]*+'"""
-_SEPARATORS = (";", ",", "|", "\t", " ")
-_NEXT_KEY = r"""[,;]?\s++["']?[a-z_]++["']?\s*+[=:]|[,;][a-z_]++\s*+="""
-_SETTING = rf"""(?ix) [{{"']*+ ([a-z_]{{1,20}}+) ["']?
-    (?: \s*+[=:]\s*+ (.+?) (?={_NEXT_KEY}|\s\#|\s//|$) | \s++ (\S++) (?=$|\s++[a-z]++\s++\d) )"""
+_NEXT_PART = re.compile(r"(?m)^[ \t]*+\S|[^\s,;)}]")
+_BETWEEN_ROWS = r"(?:[\s,;]++|(?:#|//).*+)*+"
+_FLAT_LIST = r"[\[{(]\s*+([^\[\]{}()]++)[\]})]"
 _SIDE = r"([1-9][0-9]{0,9})"
 _COUNT = r"(0|-?[1-9][0-9_]*+(?:(?:,[0-9]{3})+|(?:\.[0-9]+)?e\+?[0-9]+|(?:\^|\*\*)[0-9]+)?)"
-_PLAIN_ROW = re.compile(
-    r"[.O]++|[.#]++|\d++|\d[\d,; \t]{11,}+"
-)  # The usual rows, and never a date.
-_LONGEST_SETTING = 10_000
-_FEW_ROWS = 8  # These may be sizes or labels.
+_PLAIN_ROW = re.compile(r"[.O]++|[.#]++|\d++|\d[\d,; \t]{11,}+")  # The usual rows; never a date.
+_CELLS = "cells|grid|board|pattern|data|state|world|ring"
+_REMARKS = "description|comments?|notes?|id|type|kind|category|tags|url|source|version|format"
+_REMARKS += "|date|year|created.*|period|population|speed|delay|fps|colou?rs?|cell_?size"
 _FOLDED = r"[#*]\.|\.[OXox@█■●]|01"
-LONGEST_STATE = 3
+_FEW_ROWS = 8  # These may be sizes or labels.
 
 
 class Line(NamedTuple):
-    """`gap` counts the empty lines above a row, and `margin` the empty fields on its left.
-
-    `below` holds the next rows of a tall sheet, which are so like this one that they need no check.
-    """
+    """`margin` counts empty fields on the left. `below` holds more rows, in the same marks."""
 
     at: int
     text: str
     cells: Sequence[str] = ()
     separator: str = ""
     margin: int = 0
-    gap: int = 0
     in_list: bool = False
     below: str = ""
 
 
 class Sheet:
-    """A text's lines by their labels. The key of a setting is kept among the `prose`."""
+    """A text's lines by their labels. A board has two `sides`, and a ring has one."""
 
-    def __init__(self, source: Source) -> None:
-        self.source, self.notes = source, Notes()
+    def __init__(self, source: Source, sides: int) -> None:
+        if "$" in source.text and not re.search(r"\$.|[^$\n]\n", source.text):
+            source = source.with_text(source.text.replace("$", " "))  # As `cat -e` shows line ends.
+        self.source, self.sides, self.notes = source, sides, Notes()
         self.rows, self.prose, self.comments = list[Line](), list[Line](), list[Line]()
         self.settings: dict[str, Line] = {}
+        self.size_names = [*("rows", "columns")[:sides], "generations"]
+        at = self._take_json() if re.match(r'[\s\[]*+\{\s*+"[^"\n]*+"\s*+:', source.text) else 0
+        while part := _NEXT_PART.search(source.text, at):
+            source.reached(part.start())
+            at = self._take_line(part.start(), part.end() - 1)
+        self._read_words()
 
-    def set(self, name: str, at: int, value: str) -> None:
+    def set(self, name: str, at: int, text: str) -> None:
+        text = keys.BOUNDARIES.get(text.lower(), text.lower()) if name == "boundary" else text
+        numbers = size_in(text, self.sides) if name in self.size_names[:-1] else []
         if name == "rule":
-            self.notes.state_rule(self.source, stated_rule(f"rule = {value}") or value, at)
-        elif self.settings.setdefault(name, Line(at, value)).text != value:
+            self.notes.state_rule(self.source, stated_rule(f"rule = {text}") or text, at)
+        elif numbers and numbers != [text]:  # The sides may be followed by the generations.
+            names = self.size_names[self.size_names.index(name) :]
+            for side, number in zip(names, numbers, strict=False):
+                self.set(side, at, number)
+        elif self.settings.setdefault(name, Line(at, text)).text != text:
             raise self.source.error(f"this line gives the {name} again, differently", at)
 
-    def sides(self) -> list[str]:
-        """The rows and the columns that settings give, with "0" for one that is missing."""
-        given = self.settings
-        if "rows" in given or "columns" in given:
-            return [given[side].text if side in given else "0" for side in ("rows", "columns")]
-        return size_in(given["size"].text) if "size" in given else []
-
-    def generations(self, asked: list[str], at: int = 0) -> int | None:
-        """As a setting gives them, or else as the size line `at` has `asked`."""
-        if line := self.settings.get("generations"):
-            return self.count(line.text, line.at)
-        return self.count(asked[-1], at) if asked else None
-
-    def count(self, text: str, at: int) -> int:
+    def number(self, name: str) -> int | None:
+        if name == "generations" and name not in self.settings and "rows" in self.settings:
+            name = "time"  # Without a size, `t = 5` is a title.
+        at, text, *_ = self.settings.get(name) or Line(0, "")
         with self.source.blame(at):
-            return parse_count(text)
+            return parse_count(text) if text else None
 
+    def _take_line(self, at: int, start: int) -> int:
+        """Label a line, or the first of its parts, whose text has this `start`. Return its end."""
+        end = self.source.line_end(start)
+        line = self.source.text[at:end]
+        if line[start - at] in '"0123456789' and ("#" in line or "/" in line):
+            line = re.sub(r"\s(?:#|//)(?=.{0,80}[^\W\d]{2}).*", "", line)
+        text = line[start - at : start - at + LONGEST_LINE].rstrip()
+        if _PLAIN_ROW.fullmatch(text):
+            self.rows.append(_split_row(Line(at, line)))
+        elif is_comment(text) or not text.strip(',;"\t '):
+            self.comments.append(Line(at, line.strip()))
+        elif settings := keys.settings_in(text):
+            for name, value, _ in settings:
+                self.set(name, at, value)
+            self.prose.append(Line(at, "a setting"))  # It may not stand between two rows.
+            return start + settings[-1][2]
+        elif opening := re.compile(LIST).match(self.source.text, start):
+            rows, end = _list_at(self.source, opening.start(1))
+            self._take_list(Line(start, self.source.text[start : opening.start(1)]), rows)
+        elif is_prose(text) or stated_rule(text):
+            self.prose.append(Line(at, line[:LONGEST_LINE]))
+        else:
+            parts = line.split("/") if re.fullmatch("[01]++(?:/[01]++)++", text) else [line]
+            self.rows += [_split_row(Line(at, part)) for part in parts]
+        is_tall = self.sides > 1 and len(self.rows) > _FEW_ROWS and self.rows[-1].cells == line
+        return self._fold(end) if is_tall else end
 
-def sort_lines(source: Source, folds: bool) -> Sheet:
-    """If it `folds`, most rows of a tall picture or grid go into `Line.below`."""
-    if "$" in source.text and not re.search(r"\$.|[^$\n]\n", source.text):
-        source = source.with_text(source.text.replace("$", " "))  # As `cat -e` shows line ends.
-    sheet, at, gap = Sheet(source), 0, 0
-    next_line = re.compile(rf"(?m)^[ \t]*+\S.*|\S.{{0,{_LONGEST_SETTING}}}").search
-    while found := next_line(source.text, at):
-        source.reached(found.start())
-        gap += max(source.text.count("\n", at, found.start()) - 1, 0)
-        rows_before = len(sheet.rows)
-        end = _sort_line(sheet, Line(found.start(), found[0], gap=gap))
-        if folds and not end and len(sheet.rows) > rows_before > _FEW_ROWS:
-            end = _fold(sheet, found.end())
-        rest = source.text[end : end + 80] if end else ""
-        at = end + len(rest) - len(rest.lstrip(",;)} \t")) if end else found.end()
-        gap = gap + (not found[0].strip(",; \t")) if len(sheet.rows) == rows_before > 0 else 0
-    return sheet
+    def _fold(self, at: int) -> int:
+        """Give the last row those under it in the same marks, but for the last of them."""
+        row = self.rows[-1]
+        marks, width = "".join(sorted({*row.text[:200]})), len(row.text)
+        if width > LONGEST_STATE and re.fullmatch(_FOLDED, marks):
+            cells = f"[{marks}]{{{width if marks == '01' else '1,'}}}+"
+            below = re.compile(rf"(?:\n{cells}(?=\n[{marks}]))*+").match(self.source.text, at)
+            self.rows[-1] = row._replace(below=below[0] if below else "")
+        return at + len(self.rows[-1].below)
 
+    def _take_list(self, title: Line, rows: list[tuple[int, str]]) -> None:
+        if len(rows) > 1 and self.rows and self.rows[-1].in_list:
+            raise self.source.error(SECOND_GRID, title.at)
+        self.prose.append(title)
+        self.rows += [_split_row(Line(at, row, in_list=True)) for at, row in rows]
 
-def _sort_line(sheet: Sheet, line: Line) -> int | None:
-    """Label a line. If it has several parts, label the first, and return where that ends."""
-    source, text = sheet.source, line.text.strip()
-    start = line.at + len(line.text) - len(line.text.lstrip())
-    if text[0] in '"0123456789' and " " in text and ("#" in text or "//" in text):
-        text = re.sub(r"\s(?:#|//)(?=.{0,80}[^\W\d]{2}).*", "", text)
-        line = line._replace(text=text)
-    if _PLAIN_ROW.fullmatch(text, 0, _LONGEST_SETTING):
-        sheet.rows.append(split_row(source, line))
-    elif is_comment(text) or not text.strip(',;"\t '):
-        sheet.comments.append(line._replace(text=text))
-    elif length := _take_setting(sheet, start, text[:_LONGEST_SETTING]):
-        return start + length
-    elif opening := re.compile(LIST).match(source.text, start):
-        sheet.prose.append(Line(start, source.text[start : opening.start(1)]))
-        return _take_list(sheet, opening.start(1), line.gap)
-    elif rule := stated_rule(text):
-        sheet.set("rule", start, rule)
-        sheet.prose.append(Line(line.at, text.replace(rule, "")))
-    elif is_prose(text):
-        sheet.prose.append(line._replace(text=text))
-    elif re.fullmatch("[01]++(?:/[01]++)++", text):
-        sheet.rows += [Line(start, row, row) for row in text.split("/")]
-    else:
-        sheet.rows.append(split_row(source, line))
-    return None
+    def _take_json(self) -> int:
+        try:
+            content = json.loads(self.source.text, object_pairs_hook=tuple, parse_int=str)
+            self._take_keys(content if isinstance(content, tuple) else (("cells", content),), 0)
+        except json.JSONDecodeError as error:
+            raise self.source.error(f"this JSON is broken: {error.msg}", error.pos) from None
+        except RecursionError:
+            raise self.source.error("this JSON is nested too deeply") from None
+        return len(self.source.text)
 
+    def _take_keys(self, pairs: tuple[tuple[str, Any], ...], at: int) -> None:
+        """Each key is read or refused, so that none can change the answer unseen."""
+        for key, value in pairs:
+            at, word = max(at, self.source.text.find(f'"{key}"', at, at + 1000)), key.lower()
+            is_list = isinstance(value, list)
+            text = " ".join(map(str, value[:10])) if is_list else str(value)
+            if word in ("name", "title", "author"):
+                setattr(self.notes, word.replace("title", "name"), text)
+            elif word == "generation":
+                self.notes.generation = read_generation(self.source, text, at)
+            elif re.fullmatch(_REMARKS, word):
+                self.notes.comments.append(f"{key}: {text}")
+            elif isinstance(value, tuple):
+                self._take_keys(value, at)
+            elif (name := keys.setting_named(key, text)) and not (is_list and word == "rows"):
+                self.set(name, at, text)
+            elif re.fullmatch(_CELLS, word) or (is_list and "dead" not in word):
+                names, rows = _json_rows(value if is_list else text.split("\n"))
+                self._take_list(Line(at, names or key), [(at + 1, row) for row in rows])
+            else:
+                has_cells = re.search(rf'(?i)\[\s*+[\[{{\d]|"(?:{_CELLS})"', self.source.text)
+                refusal = self.source.error if has_cells else self.source.no_pattern
+                raise refusal(f"the key {quoted(key)} has no meaning here; remove it", at)
 
-def _fold(sheet: Sheet, at: int) -> int:
-    """Give the last row those under it in the same marks, but for the last. Return their end."""
-    above, row = sheet.rows[-2:]
-    marks, width = "".join(sorted({*row.text[:200]})), len(row.cells)
-    is_state = marks == "01" and width <= LONGEST_STATE  # Such as 101, in a single column.
-    if row.cells != row.text or not re.fullmatch(_FOLDED, marks) or is_state:
-        return at
-    # Rows of any width may follow only those that are ragged already.
-    cells = f"[{marks}]{{{width if width == len(above.cells) else '1,'}}}+"
-    below = re.compile(rf"(?:\n{cells}(?=\n[{marks}]))*+").match(sheet.source.text, at)
-    sheet.rows[-1] = row._replace(below=below[0] if below else "")
-    return at + len(sheet.rows[-1].below)
+    def _read_words(self) -> None:
+        own = [line for line in self.comments if line.text[0] in "#!"]
+        self.notes.comments[:0] = [re.sub(r"^(?:!|#\s*)", "", line.text) for line in own]
+        self.notes.take_labels(self.source, [line.at for line in own])
+        counted = takewhile(lambda line: line.text != "!", self.comments)  # That ends the settings.
+        for at, text, *_ in (*self.prose, *counted):
+            if rule := stated_rule(text):
+                self.set("rule", at, rule)
+            for name, value in keys.settings_among_words(text[:LONGEST_LINE]):
+                self.set(name, at, value)
+        if lists := [self.settings[key] for key in ("birth", "survival") if key in self.settings]:
+            born, *kept = (re.sub(r"\W", "", line.text) for line in lists)
+            self.set("rule", lists[0].at, f"B{born}/S{kept[0] if kept else '?'}")
+        if (near := self.settings.get("neighbourhood")) and near.text.lower() not in ("moore", "8"):
+            raise self.source.error("give the neighbourhood in a rule, as in B2/S013V", near.at)
 
 
 def is_comment(line: str) -> bool:
@@ -167,87 +189,58 @@ def is_comment(line: str) -> bool:
     return has_words or bool(re.match(r"#[A-Za-z](?:\s|$)|# .*?[a-np-w]{2}", line))
 
 
-def setting_named(key: str) -> str | None:
-    key = re.sub(r"[\W_]|^(?:grid|board|num|n(?=_?(?:rows|cols)))", "", key.lower())
-    return next((name for name, keys in _SETTINGS.items() if re.fullmatch(keys, key)), None)
-
-
-def _take_setting(sheet: Sheet, at: int, text: str) -> int:
-    """Take in `rule = B36/S23` or `width 5` at the start of a line, and return its length."""
-    if not (found := re.match(_SETTING, text)) or not (name := setting_named(found[1])):
-        return 0
-    value = (found[2] or found[3]).strip("\"',;}[] \t")
-    value = value.strip("()") if name == "size" else value
-    is_number = size_in(value) if name in ("rows", "columns", "size") else re.match(r"-?\d", value)
-    if not (is_number or name in ("rule", "boundary", "neighbourhood")) or text.lower() == "t = 0":
-        return 0
-    sheet.set(name, at, value)
-    sheet.prose.append(Line(at, found[1]))
-    return found.end()
-
-
-def size_in(text: str, sides: int = 2) -> list[str]:
+def size_in(text: str, sides: int) -> list[str]:
     """The sides in a line such as `5 10`, `5x10` or `5 10 100`, and then the generations."""
     others = rf"(?:[\s,;x×]+{_SIDE})?" * (sides - 1)
-    line = text[:_LONGEST_SETTING].replace('"', "").strip(",; \t")
+    line = text[:LONGEST_LINE].replace('"', "").strip(",; \t")
     found = re.fullmatch(rf"(?i){_SIDE}{others}(?:[\s,;]+{_COUNT})?", line)
     return [number for number in found.groups() if number] if found else []
 
 
-def split_row(source: Source, line: Line) -> Line:
-    text = line.text.strip()
-    separator, digits = text[1:2], text[::2]
-    is_regular = separator in _SEPARATORS and text[1::2] == separator * (len(digits) - 1)
-    if is_regular and digits.isdigit():
-        return line._replace(cells=digits, separator=separator)
-    if len(text) > 2 and text[0] == text[-1] and text[0] in "\"'|│" and text.count(text[0]) == 2:
-        return split_row(source, line._replace(text=text[1:-1]))
-    separator = next((mark for mark in _SEPARATORS if mark in text.rstrip(";")), "")
+def _split_row(row: Line) -> Line:
+    line = row.text.replace('""', "").replace("\n", " ")
+    text = line.strip(",;|│\t ")
+    if len(text) > 2 and text[0] == text[-1] in "\"'" and text.count(text[0]) == 2:
+        return _split_row(row._replace(text=text[1:-1]))  # A whole row may be in one field.
+    separator = next((mark for mark in ";,|\t " if mark in text), "")
     if not separator or (separator == " " and re.match(r"(?i)(?=.*\S\S)[^\dtfn]*+$", text)):
-        return line._replace(cells=text.rstrip(";"))  # Any spaces in it are cells.
-    try:
-        fields = next(csv.reader([text.rstrip(";")], delimiter=separator, skipinitialspace=True))
-    except csv.Error as error:
-        raise source.error(f"this row can't be read: {error}", line.at) from None
-    fields = [each.strip("\"' \t") for each in fields]
-    used = [index for index, each in enumerate(fields) if each] or [0]
-    if len(used) == 1 and '"' in text:  # A spreadsheet may have the whole row in one column.
-        return split_row(source, line._replace(text=fields[used[0]].replace('"', "") or "?"))
-    cells = fields[used[0] : used[-1] + 1] if len(used) > 1 else fields[used[0]]
-    return line._replace(cells=cells, separator=separator * (len(used) > 1), margin=used[0])
+        return row._replace(cells=text)  # Any spaces in it are cells.
+    margin = line.count(separator.strip(" ") or "\n", 0, line.find(text[0]))
+    text = text.replace(", ", ",") if separator == "," else text
+    cells: Sequence[str] = text[::2]
+    if text[1::2] != separator * (len(cells) - 1) or separator in cells:
+        fields = re.findall(rf'(?:^|[{separator}]) *+((?:"[^"]*+"|[^{separator}])*+)', text)
+        cells = [field.strip("\"' \t") for field in fields]
+    return row._replace(cells=cells, separator=separator, margin=margin)
 
 
-def _take_list(sheet: Sheet, start: int, gap: int) -> int:
-    """Take the rows of a list from Python, NumPy, JSON, C or MATLAB, and return where it ends."""
-    source, rows, depth, last = sheet.source, list[Line](), 0, start
-    tokens = re.compile(_IN_LIST).finditer(source.text, start)
-    for bracket in (token for token in tokens if token[0] in "[]{}()"):
-        between = source.text[last : bracket.start()]
-        if bracket[0] in "]})" and source.text[last - 1] in "[{(":
-            rows += _rows_in_list(source, last, between, is_matrix=depth == 1)
-        elif stray := re.sub(r"(?:#|//).*", "", between).strip(" \t\n,;"):
-            raise source.error(f"{quoted(stray)} stands outside every row", last)
-        depth += 1 if bracket[0] in "[{(" else -1
-        last = bracket.end()
-        if depth > 2:
-            raise source.error("a grid is a list of rows, but these lists go deeper", last)
-        if depth == 0:
-            if len(rows) > 1 and sheet.rows and sheet.rows[-1].in_list:
-                raise source.error(SECOND_GRID, start)
-            sheet.rows += [rows[0]._replace(gap=gap), *rows[1:]]
-            return last
-    raise source.error("the list is never closed; is the file cut off?", len(source.text.rstrip()))
+def _json_rows(rows: list[Any]) -> tuple[str, list[str]]:
+    """The names of the columns, if the rows are such as {"x": 1, "y": 2}, and each row's text."""
+    names = sorted(dict(rows[0])) if rows and isinstance(rows[0], tuple) else []
+    if names and all(isinstance(row, tuple) and sorted(dict(row)) == names for row in rows):
+        rows = [[*map(dict(row).get, names)] for row in rows]
+    elif rows and all(not isinstance(row, list | str) or row in ("0", "1") for row in rows):
+        rows = [rows]
+    return ",".join(names), [",".join(map(str, r)) if isinstance(r, list) else str(r) for r in rows]
 
 
-def _rows_in_list(source: Source, at: int, text: str, is_matrix: bool) -> Iterator[Line]:
-    if not text.strip():
-        raise source.error("this row has no cells", at)
-    row = "(?s).+"
-    if is_matrix and re.match(r"""\s*+["'](?:[^"'\w]|[\d_oOxX]){2}""", text):
-        row = r""""[^"]*+"|'[^']*+'|[^\s,]++"""  # A list of strings, one a row.
-    elif is_matrix and (";" in text or "," not in text):
-        row = "[^;\n]++"
-    for found in re.finditer(row, text):
-        if cells := found[0].replace("\n", " ").replace(", ", ",").strip():
-            start = at + found.end() - len(found[0].lstrip())
-            yield split_row(source, Line(start, cells, in_list=True))
+def _list_at(source: Source, start: int) -> tuple[list[tuple[int, str]], int]:
+    """The rows of a list from Python, NumPy, JSON, C or MATLAB, and where it ends."""
+    text, rows = source.text, list[tuple[int, str]]()
+    if flat := re.compile(_FLAT_LIST).match(text, start):
+        is_pair = text[start] == "(" and flat[1].count(",") == 1
+        if not is_pair and re.compile(r"[^,;\n\[{(]*+[\[{(]\W?\d").match(text, flat.end()):
+            raise source.error(SECOND_GRID, start)
+        row = r"[^;\s][^;\n]*+" if ";" in flat[1] or "," not in flat[1] else "(?s).+"
+        if re.match(r"""["'](?:[^"'\w]|[\d_oOxX]){2}""", flat[1]):
+            row = r""""[^"]*+"|'[^']*+'|[^\s,]++"""  # A list of strings, one a row.
+        matches = re.compile(row).finditer(text, *flat.span(1))
+        return [(found.start(), found[0]) for found in matches], flat.end()
+    for found in re.compile(rf"{_BETWEEN_ROWS}(?:{_FLAT_LIST}|(.?))").finditer(text, start + 1):
+        if found[2] in ("]", "}", ")"):
+            return rows, found.end()
+        if not found[1]:
+            break
+        rows.append((found.start(1), found[1]))
+    cause = "a row of cells, or the end of the list, must come here; is the file cut off?"
+    raise source.error(cause, min(found.end(), len(text.rstrip())))

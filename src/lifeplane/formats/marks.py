@@ -1,4 +1,4 @@
-"""Which marks a sheet's rows are drawn in, and what state each stands for."""
+"""Which of a sheet's rows are cells, the marks that they are drawn in, and each mark's state."""
 
 from __future__ import annotations
 
@@ -7,24 +7,26 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 
-from lifeplane.formats.lines import RULER, Line, Sheet
-from lifeplane.formats.source import DATE, quoted
+from lifeplane.formats.lines import LONGEST_LINE, NO_ROW, RULER, Line, Sheet
+from lifeplane.formats.source import DATE, Source, quoted
+
+DIGITS = {"0": 0, "1": 1}
+EMPTY_CELL = "this row has an empty cell; write 0 for a dead one"
 
 # From the most dead to the most alive. Of two marks in one class, neither is known to be dead.
 _BY_LOOKS = (".·∙⋅_-~░□◻▫▢⬜○◦", "0b", "O*#Xxo@+█■◼▪▓⬛●•1")
 _LOOKS = {mark: rank for rank, marks in enumerate(_BY_LOOKS) for mark in marks}
-_ORDER = {mark: place for place, mark in enumerate(_LOOKS)}
 _LIVE = 2
-_SURELY_A_ROW = 8  # Half as many cells among words are no title, which may hold 101.
-_LONGEST = 10_000  # Of a line of prose, only this much is looked at.
-DIGITS = {"0": 0, "1": 1}
 _PLAINTEXT = dict.fromkeys(".·□", 0) | dict.fromkeys("Oo*Xx@█■●", 1)  # These may be mixed.
-_USUAL = "01.O#*"
-_WITHOUT_USUAL = str.maketrans("", "", _USUAL)
+_USUAL = dict.fromkeys(b"01.O#*")
+# The name of an index; or an empty corner, as R and Markdown write it.
+_INDEX = r'(?i)"?(?:id|index|row(?!\W++col)|unnamed: 0)"?[\t,;]|""|"V1" |\| *\|'
+_SURELY_A_ROW = 8  # Half as many cells among words are no title, which may hold 101.
 _COUNTED = "gen|step|iter|tick|time|board|case|frame|cell"
-# Numbers that are no cells: a date, `Generation 100`, `10 steps`, or columns named `c0,c1`.
-_TITLE = rf"""(?ix) {DATE} | (?:\b[^\W\d]++\d++(?:\W++|$)){{2,}} | ^\W?[^\W\d]\d\W?$
-    | \b(?:{_COUNTED})\w*+\W{{1,3}}[1-9]\d*+(?!\W++\d) | ^\D*\b[1-9]\d*+[ ](?:{_COUNTED})"""
+# No cells: a date, a rule, `Generation 100`, `10 steps`, columns named `c0,c1`, and initials.
+_TITLE = rf"""(?ix) {DATE} | \b[bs]\d\S*+ | \d++/\d++ | (?:\b[^\W\d]++\d++(?:\W++|$)){{2,}}
+    | \b(?:{_COUNTED})\w*+\W{{1,3}}[1-9]\d*+(?!\W++\d) | ^\D*\b[1-9]\d*+[ ](?:{_COUNTED})
+    | ^\W?[^\W\d]\d\W?$ | (?-i: (?<!\S) (?:[A-Z]\.[ ]?)++ [A-Z][a-z] )"""
 _TOKEN = r"\d++(?:\.\d++)?|[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]++|\S"  # `OOend` is two.
 _LEGEND = r"""(?ix) (?<![^\s(,'"])(\S)['"]?\s*+(?:[=:]|is|means)\s*+(dead|a?live)\b(?!\s*+[=:])
     | \b(dead|a?live)(?:\scells?)?\s*+[=:]\s*+['"]?(\S)(?![^\s),'"])(?!['"]?\s*+[=:])"""
@@ -33,52 +35,69 @@ _LEGEND = r"""(?ix) (?<![^\s(,'"])(\S)['"]?\s*+(?:[=:]|is|means)\s*+(dead|a?live
 @lru_cache(maxsize=1024)
 def number_in(mark: str) -> int | None:
     """The value of 1, -1, 1.0, 1,0, 1.00e+00 or True. Digits run together, like 010, have none."""
-    if mark.lower() in ("false", "true"):
-        return int(mark.lower() == "true")
     if re.fullmatch(r"[-+]?(?:0|[1-9][0-9]{0,1999})", mark):
         return int(mark)
     if re.fullmatch(r"[-+]?(?:0|[1-9][0-9]{0,9})(?:[.,][0-9]{0,99})?(?:[eE][-+]?0*[0-9])?", mark):
         return int(value) if (value := float(mark.replace(",", "."))).is_integer() else None
-    return None
+    return {"false": 0, "true": 1}.get(mark.lower())
 
 
-def marks_in(cells: Sequence[str]) -> set[str]:
-    if not isinstance(cells, str):
-        return set(cells)
-    # In a long row this is many times as fast as `set`.
-    return {mark for mark in _USUAL if mark in cells} | set(cells.translate(_WITHOUT_USUAL))
+def is_grid(states: dict[str, int]) -> bool:
+    return None not in map(number_in, states)
 
 
-def _commonest(rows: list[Line]) -> list[str]:
-    """The marks, by how many rows have them. So a typo comes after the two that are meant."""
-    counts = Counter(mark for row in rows for mark in marks_in(row.cells) - {" ", ""})
-    return sorted(counts, key=lambda mark: (-counts[mark], _ORDER.get(mark, len(_ORDER)), mark))
+def _marks_in(cells: Sequence[str]) -> set[str]:
+    if isinstance(cells, str):  # In a long row this is many times as fast as `set`.
+        return {mark for mark in map(chr, _USUAL) if mark in cells} | {*cells.translate(_USUAL)}
+    return {*cells}
 
 
 def without_rulers(rows: list[Line]) -> list[Line]:
-    """Less the rulers, and any line such as `# ...` where `#` is no cell."""
-    may_be_ruler = re.compile(rf"\s*+(?:{RULER}|#\s.*)\s*+").fullmatch
-    if not (doubtful := {row.text: row for row in rows if may_be_ruler(row.text)}):
-        return rows
-    firm = [row for row in rows if row.text not in doubtful]
-    marks, widths = set(_commonest(firm)), {len(row.cells) for row in firm or rows}
+    """Less the rulers, and lines such as `# ...`, unless they may be drawn in the rows' marks."""
+    rulers = {row.text for row in rows if re.fullmatch(NO_ROW, row.text)}
+    marks = {m for row in rows if rulers and row.text not in rulers for m in _marks_in(row.cells)}
     # A picture may have a mark only in whole rows, as in `...`, `###`, `...`.
-    for mark in sorted({*_commonest([*doubtful.values()])} & {*_LOOKS}, key=_ORDER.__getitem__):
-        is_missing = not any(_LOOKS.get(m) == _LOOKS[mark] or m in "01" for m in marks)
-        fits = any(widths == {len(row.cells)} for row in doubtful.values() if mark in row.cells)
-        if is_missing and len(marks) < 2 and (fits or _LOOKS[mark] or mark in ".·"):
-            marks.add(mark)
-    marks |= {" ", *(_PLAINTEXT if "." in marks else "")}
-    foreign = {text for text, row in doubtful.items() if not marks_in(row.cells) <= marks}
-    dropped = {text for text in foreign if "#" not in marks or re.fullmatch(RULER, text.strip())}
-    if not marks & {"0", "1"}:  # In a picture, stars may be meant as live cells.
-        dropped -= {text for text in dropped if not text.strip("*+ ")}
-    return [row for row in rows if row.text not in dropped]
+    looks = {*_LOOKS} if len({len(row.text) for row in rows}) == 1 else {*_BY_LOOKS[_LIVE]}
+    for text in [*rulers]:
+        new = {*(text if re.fullmatch(RULER, text.strip()) else "#")} - marks - {*" \t"}
+        may_be_marks = new <= {*"*+x"} or (new <= looks and len((marks | new) - {" "}) <= 2)
+        if not new or (may_be_marks and not marks & {*DIGITS}):
+            rulers.remove(text)
+    return [row for row in rows if row.text not in rulers]
+
+
+def without_labels(sheet: Sheet, rows: list[Line], states: float) -> list[Line]:
+    """Less the numbers of the columns and of the rows, as pandas and R write them."""
+    if not rows or not rows[-1].separator:
+        return rows
+    top, header = rows[0], ["", *(line.text for line in sheet.prose if line.at < rows[0].at)][-1]
+    is_numbered = len(rows) > 1 and _counts_up(top.cells)
+    if is_numbered and (_has_index(top.text, rows[1]) or int(top.cells[-1]) >= max(states, 3)):
+        header, rows = top.text, rows[1:]
+    index = [row.cells[0] for row in rows if row.cells]
+    is_index = _has_index(header, rows[0]) and len({*index}) == len(rows)
+    if is_index or (header and _counts_up(index) and int(index[-1]) >= states):
+        return [r._replace(cells=r.cells[1:], text=r.separator.join(r.cells[1:])) for r in rows]
+    return rows
+
+
+def _has_index(header: str, row: Line) -> bool:
+    """Whether the names of the columns start with an index's, or leave an empty corner above it."""
+    header = header.removeprefix(re.split(r"[^\s,;]", row.text, maxsplit=1)[0])
+    names = sum(bool(name.strip('" ')) for name in header.split(row.separator or None))
+    is_printed = "  " in header and "  " in row.text.strip() and names < len(row.cells)
+    has_corner = is_printed or header[:1] == row.separator in ("\t", ",", ";")
+    return names >= len(row.cells) - 1 and bool(has_corner or re.match(_INDEX, header))
+
+
+def _counts_up(cells: Sequence[str]) -> bool:
+    return any(cells and all(c == str(n) for n, c in enumerate(cells, first)) for first in (0, 1))
 
 
 def states_of_marks(sheet: Sheet, rows: list[Line]) -> dict[str, int]:
-    """The state of each mark that the rows are meant to have. Any other in them is a fault."""
-    marks = _commonest(rows) or ["?"]
+    """The state of each mark that the rows are meant to have. A typo is in fewer rows than they."""
+    counts = Counter(mark for row in rows for mark in _marks_in(row.cells) - {" ", ""})
+    marks = sorted(counts, key=lambda mark: (-counts[mark], mark not in _LOOKS, mark)) or ["?"]
     numbers = {mark: state for mark in marks if (state := number_in(mark)) is not None}
     dead, live = sorted((marks[0], marks[:2][-1]), key=lambda mark: _LOOKS.get(mark, _LIVE))
     if {*numbers.values()} in ({-1, 1}, {-1}):
@@ -99,8 +118,16 @@ def states_of_marks(sheet: Sheet, rows: list[Line]) -> dict[str, int]:
     return {dead: 0, live: 1}
 
 
-def encode(row: Line, states: dict[str, int], row_end: str = "") -> bytes:
+def encode(source: Source, row: Line, states: dict[str, int], row_end: str = "") -> bytes:
     """A byte for each cell, with `row_end` before each of the rows `below`."""
+    if wrong := _marks_in(row.cells) - states.keys():
+        place, mark = next(cell for cell in enumerate(row.cells, 1) if cell[1] in wrong)
+        cause = f"a cell is 0 or 1, not {quoted(mark)} (cell {place})" if mark else EMPTY_CELL
+        if not is_grid(states):
+            drawn = {state: mark for mark, state in reversed(states.items())}
+            both = f"{drawn.get(0, '.')!r} for dead cells and {drawn.get(1, 'O')!r} for live ones"
+            cause = f"a row is made of {both}, but this is {quoted(row.text.strip())}"
+        raise source.error(cause, row.at)
     if not isinstance(row.cells, str):
         return bytes(map(states.__getitem__, row.cells))
     table = {ord(mark): state for mark, state in states.items() if len(mark) == 1}
@@ -108,48 +135,31 @@ def encode(row: Line, states: dict[str, int], row_end: str = "") -> bytes:
 
 
 def check_prose(sheet: Sheet, rows: list[Line], states: dict[str, int]) -> None:
-    """Words may stand above and below the rows, unless they are a row with words added to it.
-
-    With no `states`, any number is a cell.
-    """
-    width = 1  # A picture's row may be a single mark.
-    if None not in map(number_in, states):
-        states, width = states and states | DIGITS, min(len(rows[0].cells), _SURELY_A_ROW)
-    text, first, last = sheet.source.text, rows[0].at, rows[-1].at
-    used, comment = {row.at for row in rows}, "" if "#" in states else "#"
-    rulers = [r for r in sheet.rows if first < r.at < last and r.at not in used]
-    rulers = [ruler for ruler in rulers if ruler.text.strip()[0] != comment]
-    hashes = [line for line in sheet.comments if line.text[:1] == "#" != comment]
-    dead_row = "0" * max(len(rows[0].cells), len("...") + 1)
+    """Words may stand above and below the rows, unless they are a row with words added to it."""
+    source, first, last, used = sheet.source, rows[0].at, rows[-1].at, {row.at for row in rows}
+    rulers = [row for row in sheet.rows if first < row.at < last and row.at not in used]
     is_table = len(rulers) == len(rows) - 1 > 1
-    for line in (*sheet.prose, *hashes, *([] if is_table else rulers)):
-        if line.text and first < line.at < last:
-            cause = "stands between two grids or pictures; a file can hold only one"
-            raise sheet.source.error(f"{quoted(line.text.strip())} {cause}", line.at)
-        start, end = (line.at, first) if line.at < first else (last, line.at)
-        is_apart = text.count("\n", start, min(end, start + _LONGEST)) > 1
-        cells = _cells_among(line.text[:_LONGEST], states)
-        # A row at either end of the words is enough. Among them, so is half a row.
-        ends = cells.partition(" ")[0], cells.rpartition(" ")[2]
-        is_at_end = any(len(run) >= width and ("1" in run or run == dead_row) for run in ends)
-        is_among = "1" in cells and len(cells.replace(" ", "")) >= max(2, width // 2) + is_apart
-        is_half_a_pair = not states and cells.startswith("1")
-        if is_at_end or is_among or is_half_a_pair:
-            cause = f"{quoted(line.text)} has both cells and words; is it a row or a comment?"
-            raise sheet.source.error(cause, line.at)
-    for line in (*sheet.prose, *sheet.comments):
-        for found in re.finditer(_LEGEND, line.text[:_LONGEST]):
+    for at, text, *_ in (*sheet.prose, *sheet.comments, *([] if is_table else rulers)):
+        for found in re.finditer(_LEGEND, text := text[:LONGEST_LINE].strip(",; \t")):
             mark, word = found[1] or found[4], found[2] or found[3]
             if mark in states and bool(states[mark]) == (word.lower() == "dead"):
-                cause = (
-                    f"{mark!r} is called {word} here; draw dead cells as '.' and live ones as 'O'"
-                )
-                raise sheet.source.error(cause, line.at)
+                raise source.error(f"{mark!r} is called {word} here; draw in '.' and 'O'", at)
+        if not text.strip(',;"') or text[0] in "!/`" or (text[0] == "#" and "#" not in states):
+            continue
+        if first < at < last:
+            raise source.error(f"{quoted(text)} stands between two grids or pictures; keep one", at)
+        start, end = (at, first) if at < first else (last, at)
+        is_apart = source.text.count("\n", start, min(end, start + LONGEST_LINE)) > 1
+        if _holds_cells(text, states, len(rows[0].cells), is_apart):
+            raise source.error(f"{quoted(text)} has both cells and words; is it a row?", at)
 
 
-def _cells_among(text: str, states: dict[str, int]) -> str:
-    """A space for each word, 0 for a dead mark such as prose has too, and 1 for any other cell."""
-    cells, text = "", re.sub(_LEGEND, " words ", re.sub(r"^#(?: |\b)", "", text))
+def _holds_cells(text: str, states: dict[str, int], width: int, is_apart: bool) -> bool:
+    """A row at either end of the words is enough; among them, half. Pairs have no `states`."""
+    least = min(width, _SURELY_A_ROW) if is_grid(states) else 1  # A picture's row may be one mark.
+    states = states | DIGITS if states and is_grid(states) else states
+    # A space for each word, 0 for a dead mark such as prose has too, and 1 for any other cell.
+    cells, text = "", re.sub(_LEGEND, " words ", re.sub(r"^#(?: |\b(?!_))", "", text))
     for token in re.findall(_TOKEN, re.sub(_TITLE, " words ", text)):
         own = [mark for mark in token if mark in states]
         if token.isdigit() if not states else number_in(token) in (0, 1) and "1" in states:
@@ -158,4 +168,7 @@ def _cells_among(text: str, states: dict[str, int]) -> str:
             cells += "".join("0" if mark in _BY_LOOKS[0] else "1" for mark in own)
         elif token[0].isalnum():
             cells += " "
-    return cells
+    ends, dead_row = (cells.partition(" ")[0], cells.rpartition(" ")[2]), "0" * max(width, 4)
+    is_at_end = any(len(run) >= least and ("1" in run or run == dead_row) for run in ends)
+    is_among = "1" in cells and len(cells.replace(" ", "")) >= max(2, least // 2) + is_apart
+    return is_at_end or is_among or (not states and cells.startswith("1"))

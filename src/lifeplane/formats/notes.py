@@ -10,6 +10,7 @@ from functools import partial
 from typing import NamedTuple
 
 from lifeplane.errors import InputError
+from lifeplane.formats.keys import settings_among_words
 from lifeplane.formats.source import Source, quoted
 from lifeplane.rules import parse_rule
 from lifeplane.rules.topology import PLANE, Topology
@@ -158,7 +159,7 @@ def labelled_lines(value: PatternValue, **labels: object) -> Iterator[str]:
             yield f"{label.title()}: {_one_line(text) if label in ('name', 'author') else text}"
     comments = list(_comment_lines(value.comments))
     is_like_a_label = comments and (not comments[0] or _LABELLED.fullmatch(comments[0]))
-    if is_like_a_label or any(stated_rule(f"!{comment}") for comment in comments):
+    if is_like_a_label or any(stated_rule(f"!{c}") or settings_among_words(c) for c in comments):
         yield ""
     yield from comments
     yield from _definition_lines(value)

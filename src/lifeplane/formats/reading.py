@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 from lifeplane.core.files import as_path, check_file_size, decompress, read_bytes
 from lifeplane.core.text import NoPattern, decode_text, printable
 from lifeplane.errors import InputError, ResourceError, memory_failures_named
-from lifeplane.formats.detect import NPY_MAGIC, RULE_SECTION, SIGNATURE, detect, is_web_page
+from lifeplane.formats.detect import NPY_MAGIC, RULE_SECTION, SIGNATURE, WEB_PAGE, detect
 from lifeplane.formats.embedded import without_rule_files
 from lifeplane.formats.plain_rle import read_plain_rle
 from lifeplane.formats.source import Source
@@ -210,7 +210,7 @@ def _why_no_pattern(text: str) -> str:
         return _IS_A_SCRIPT
     if re.search(RULE_SECTION, text):
         return _IS_A_RULE_FILE
-    if is_web_page(text):
+    if re.search(WEB_PAGE, text):
         return "this is a web page with no pattern in it; download the pattern's own file"
     return (
         "there is no pattern here in a known format "

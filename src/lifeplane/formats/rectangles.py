@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import csv
-import io
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,15 +27,12 @@ _STRIP_CELLS = 1 << 24
 
 @dataclass(frozen=True, kw_only=True)
 class Drawing(PatternValue):
-    """A picture or a grid as it was read: its rectangle on the plane, and how it was drawn.
-
-    `generations` is how far its size line asks for it to be run.
-    """
+    """A picture or a grid as it was read: its rectangle on the plane, and how it was drawn."""
 
     frame: Box
     marks: Mapping[int, str]
     separator: str
-    generations: int | None
+    generations: int | None  # How far its size line asks for it to be run.
 
 
 def board_value(
@@ -58,22 +54,17 @@ def board_to_write(
     """
     rule, board = value.rule, value.rule.topology
     box = value.window or _whole_rectangle(value)
-    check_area(box, bytes_a_cell)
+    check_file_size((box.width + 1) * box.height * bytes_a_cell)
     is_flipped = rule.background(value.generation) != rule.background(0)
     if value.generation % rule.period and not (is_flipped and board.box and board.kind != "P"):
-        raise InputError(
-            f"this format has no room for the generation, and {rule} acts differently on odd ones; "
-            "save it as .rle, or at an even generation"
-        )
+        cause = f"has no room for the generation, and {rule} acts differently on odd ones"
+        raise InputError(f"this format {cause}; save it as .rle, or at an even generation")
     if rule != (LIFE.with_topology(Topology("P", box.width, box.height)) if is_board else LIFE):
         advice = f"the rule {rule}" if board.kind else f"the rule {rule} and an infinite boundary"
         advice += ", from its own rule file" * bool(rule.with_definition().definition)
         holes = ", and its 1s are holes in a live plane" * rule.background(0)
-        warnings.warn(
-            f"this format has no room for a rule or a position{holes}; read it back with {advice}",
-            LossWarning,
-            stacklevel=2,
-        )
+        loss = f"this format has no room for a rule or a position{holes}"
+        warnings.warn(f"{loss}; read it back with {advice}", LossWarning, stacklevel=2)
     return box, (strip ^ np.uint8(1) if is_flipped else strip for strip in strips(value.cells, box))
 
 
@@ -91,14 +82,8 @@ def _whole_rectangle(value: PatternValue) -> Box:
 
 def check_two_states(value: PatternValue) -> None:
     if value.rule.states > 2:
-        raise InputError(
-            f"this format has only two states, but the rule {value.rule} has "
-            f"{value.rule.states}; write .rle or .mc instead"
-        )
-
-
-def check_area(box: Box, bytes_a_cell: int) -> None:
-    check_file_size((box.width + 1) * box.height * bytes_a_cell)
+        cause = f"has only two states, but the rule {value.rule} has {value.rule.states}"
+        raise InputError(f"this format {cause}; write .rle or .mc instead")
 
 
 def strips(cells: Cells, box: Box) -> Iterator[NDArray[np.uint8]]:
@@ -114,9 +99,7 @@ def encode_rows(
     """A line for each row of some strips, with `letters[state]` for each cell."""
     table, step = letters.ljust(256), 1 + len(separator)
     for strip in rows:
-        lines = np.empty((len(strip), step * (strip.shape[1] - 1) + 2), np.uint8)
-        if separator:
-            lines[:, 1::2] = ord(separator)
+        lines = np.full((len(strip), step * (strip.shape[1] - 1) + 2), ord(separator or b" "), "u1")
         text = np.frombuffer(strip.tobytes().translate(table), np.uint8)
         lines[:, :-1:step], lines[:, -1] = text.reshape(strip.shape), ord("\n")
         yield lines.tobytes()
@@ -125,19 +108,9 @@ def encode_rows(
 def _write_table(value: PatternValue, separator: str) -> Iterator[bytes]:
     _, rows = board_to_write(value, bytes_a_cell=1 + len(separator))
     if value.rule.states <= 10:
-        yield from encode_rows(rows, b"0123456789", separator.encode())
-        return
-    for strip in rows:
-        yield b"".join(csv_lines(strip.tolist(), separator or " "))
-
-
-def csv_lines(rows: Iterable[Sequence[object]], separator: str) -> Iterator[bytes]:
-    line = io.StringIO()
-    writer = csv.writer(line, delimiter=separator, lineterminator="\n")
-    for row in rows:
-        writer.writerow(row)
-        yield line.getvalue().encode()
-        line.truncate(line.seek(0))
+        return encode_rows(rows, b"0123456789", separator.encode())
+    lines = ((separator or " ").join(map(str, row.tolist())) for strip in rows for row in strip)
+    return (f"{line}\n".encode() for line in lines)
 
 
 write_digits = partial(_write_table, separator="")
@@ -147,24 +120,18 @@ write_tsv = partial(_write_table, separator="\t")
 
 
 def write_json(value: PatternValue) -> Iterator[bytes]:
-    opening = b"["
-    for strip in board_to_write(value, bytes_a_cell=3)[1]:
-        for row in strip:
-            yield opening + str(row.tolist()).encode()
-            opening = b",\n "
+    for index, row in enumerate(chain.from_iterable(board_to_write(value, bytes_a_cell=3)[1])):
+        yield (b",\n " if index else b"[") + str(row.tolist()).encode()
     yield b"]\n"
 
 
 def write_plaintext(value: PatternValue) -> Iterator[bytes]:
     check_two_states(value)
     box = value.cells.bounding_box or Box(0, 0, 1, 1)
-    check_area(box, bytes_a_cell=1)
+    check_file_size((box.width + 1) * box.height)
     placed = box.x or box.y or not value.rule.topology.is_plane
-    labels = labelled_lines(
-        value,
-        rule=value.rule != LIFE and value.rule,
-        position=placed and f"{box.x} {box.y}",
-    )
+    position = placed and f"{box.x} {box.y}"
+    labels = labelled_lines(value, rule=value.rule != LIFE and value.rule, position=position)
     yield encoded(f"!{line}" for line in labels)
     yield from encode_rows(strips(value.cells, box), b".O")
 
