@@ -94,7 +94,7 @@ class Sheet:
         if line[start - at] in '"0123456789' and ("#" in line or "/" in line):
             line = re.sub(r"\s(?:#|//)(?=.{0,80}[^\W\d]{2}).*", "", line)
         text = line[start - at : start - at + LONGEST_LINE].rstrip()
-        if _PLAIN_ROW.fullmatch(text):
+        if _PLAIN_ROW.fullmatch(text, 0, 200):
             self.rows.append(_split_row(Line(at, line)))
         elif is_comment(text) or not text.strip(',;"\t '):
             self.comments.append(Line(at, line.strip()))
@@ -206,9 +206,9 @@ def _split_row(row: Line) -> Line:
     if not separator or (separator == " " and re.match(r"(?i)(?=.*\S\S)[^\dtfn]*+$", text)):
         return row._replace(cells=text)  # Any spaces in it are cells.
     margin = line.count(separator.strip(" ") or "\n", 0, line.find(text[0]))
-    text = text.replace(", ", ",") if separator == "," else text
-    cells: Sequence[str] = text[::2]
-    if text[1::2] != separator * (len(cells) - 1) or separator in cells:
+    step = 3 if text[1:3] == ", " and text[2::3].isspace() else 2
+    cells: Sequence[str] = text[::step]  # Most rows have one character to a cell.
+    if text[1::step] != separator * (len(cells) - 1) or separator in cells:
         fields = re.findall(rf'(?:^|[{separator}]) *+((?:"[^"]*+"|[^{separator}])*+)', text)
         cells = [field.strip("\"' \t") for field in fields]
     return row._replace(cells=cells, separator=separator, margin=margin)

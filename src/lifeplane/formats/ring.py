@@ -58,7 +58,7 @@ def read_ring(data: bytes | str, name: str) -> RingInput:
         cause = f"the size given is {size}, but {len(cells)} cells follow"
         raise source.error(f"{cause}; if that line is cells too, put them all on one line")
     is_table = first.separator not in " " and not first.text.rstrip().endswith(",")
-    is_table |= first.in_list and bool(re.search(r"[\])}][\s,]*+[\[({]", text))
+    is_table |= first.in_list and len(rows) > 1 and bool(re.search(r"[\])}][\s,]*+[\[({]", text))
     is_drawn = _run_of(first.cells)[:1] not in "01"
     if len(rows) > 1 and (is_table or (is_drawn and not size and len(cells) > len(rows))):
         raise source.error("these are rows and columns; a ring is one row or one column", first.at)
@@ -86,8 +86,8 @@ def _abridged(text: str) -> tuple[str, NDArray[np.uint8]]:
     if len(text) > _SHORT and (first := re.search(_MANY_CELLS, text[:_SHORT])):
         remarks = re.split(r"(?=(?:\n(?:# .*)?)*+\Z)", text[-200:], maxsplit=1)[1]
         rest = text[first.end() : len(text) - len(remarks)]
-        is_spelt = re.search("[,.e]", first[0])
-        digits = _run_of(rest.replace(",\n", " ").split()) if is_spelt else rest
+        words = rest.replace(",\n", " ") if "," in first[0] else rest
+        digits = _run_of(words.split()) if re.search("[,.e]", first[0]) else rest
         cells = np.frombuffer(digits.encode().translate(None, b" \n"), np.uint8) - ord("0")
         if cells.max(initial=0) <= 1 and not re.search(r"\d{50} +\d", rest[-99:]):  # No count.
             return text[: first.end()] + remarks, cells
