@@ -5,7 +5,7 @@ A batch holds one of three things:
 - **Pairs** of nodes, one from each layer, to be advanced together. A pair is a node of the store,
   with its tag for a third child, and its memo has the result's two layers. Its parts are those of
   all the first layers, and then those of all the second. They go through HashLife's stages.
-  Most pairs have one layer empty and no tag, and then the other node stands for the pair itself.
+  Most have no tag and one layer empty. Then the other node stands for the pair, in the first layer.
 - Nodes whose **lanes** are wanted.
 - **Streams**, whose results are simply their centres, moved. Their memo has that as one layer.
 """
@@ -160,12 +160,13 @@ def _move_streams(store: Store, worker: Worker, chunk: Chunk) -> None:
             continue
         for place in (first, half + first):
             node = store.nodes[parts[place]]
-            if _is_unknown(node) or min(node.memo[0], node.memo[1]) != EMPTY:
-                chunk.waiting[waiting] = place
-                waiting += 1
-            else:
+            # If it was ever advanced as a pair, its result may lie in both layers.
+            if _has_result(node) and EMPTY in (node.memo[0], node.memo[1]):
                 parts[place] = node.memo[0] | node.memo[1]
                 note_reuse(node, True, worker.state[0].is_sharing)
+            else:
+                chunk.waiting[waiting] = place
+                waiting += 1
     resolve_lookups(store, worker, PAIR, parts)
     hashlife.queue_waiting(store, worker, chunk, waiting)
     chunk.queued_stage = MOVE
@@ -182,9 +183,9 @@ def _fill_waiting_streams(store: Store, chunk: Chunk) -> None:
 
 
 @inlined
-def _is_unknown(pair: Node) -> bool:
+def _has_result(pair: Node) -> bool:
     """A collection may have kept only one layer of the result."""
-    return (pair.memo[0] == UNKNOWN) | (pair.memo[1] == UNKNOWN)
+    return (pair.memo[0] != UNKNOWN) & (pair.memo[1] != UNKNOWN)
 
 
 @inlined
@@ -203,13 +204,14 @@ def _recall_or_queue_pairs(store: Store, worker: Worker, chunk: Chunk, full: int
     parts, half, waiting = chunk.parts, chunk.part_count // 2, 0
     for place in range(half):
         if parts[half + place] == UNKNOWN:
-            pair = store.nodes[parts[place]]
-            if _is_unknown(pair):
-                chunk.waiting[waiting] = place
-                waiting += 1
-            else:
-                parts[place], parts[half + place] = pair.memo[0], pair.memo[1]
-                note_reuse(pair, True, worker.state[0].is_sharing)
+            number = parts[place]
+            pair = store.nodes[number]
+            first, second, is_known = pair.memo[0], pair.memo[1], _has_result(pair)
+            # Without branches, since they can't be predicted.
+            parts[place], parts[half + place] = first if is_known else number, second
+            chunk.waiting[waiting] = place
+            waiting += not is_known
+            note_reuse(pair, is_known, worker.state[0].is_sharing)
     hashlife.queue_waiting(store, worker, chunk, waiting)
     chunk.queued_stage, chunk.queued_full = SPLIT, full
 
@@ -277,8 +279,8 @@ def _begin_half(store: Store, worker: Worker, step: Step, chunk: Chunk) -> None:
     else:
         half, tag = chunk.part_count // 2, hashlife.key_for(step, level - 1, full).tag
         for place in range(half):
-            if parts[place] | parts[half + place]:
-                _queue_pair_lookup(store, worker, chunk, place, tag)
+            is_occupied = parts[place] | parts[half + place]
+            _queue_pair_lookup(store, worker, chunk, place, tag if is_occupied else 0)
         resolve_lookups(store, worker, PAIR, parts)
         _recall_or_queue_pairs(store, worker, chunk, full)
 
