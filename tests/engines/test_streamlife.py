@@ -9,6 +9,7 @@ import lifeplane as lp
 from lifeplane.backends.hashlife import engine as hashlife
 from lifeplane.backends.hashlife import step_stack
 from lifeplane.backends.hashlife.engine import HashLifeEngine
+from lifeplane.backends.hashlife.nodes import BRANCH, EMPTY, UNKNOWN
 from lifeplane.backends.hashlife.store import NodeStore
 from lifeplane.backends.streamlife import lanes, windows
 from lifeplane.backends.streamlife.engine import StreamLifeEngine
@@ -165,6 +166,27 @@ def test_a_table_that_is_collected_constantly(seed, monkeypatch):
     assert ours == start.advance(step, "tiles")
 
 
+def test_a_streams_remembered_result_may_lie_in_both_layers():
+    """Each is divided into its north and its south, as sorting its ships is free to do."""
+    start = passing_tapes(count=30)
+    engine = StreamLifeEngine(start.rule, Context(1))
+    store, job = engine._store, job_for(engine, value_of(start).cells)
+    for _ in range(2):
+        engine.load(job)
+        while not engine.run(2048):
+            pass
+        assert same_cells(engine.cells(), value_of(start.advance(2048, "tiles")).cells)
+        numbers = store.arrays.table[store.arrays.table != 0] & store.arrays.number_mask
+        first, second, summary = store.nodes["memo"][numbers].T
+        is_moved = (summary > lanes.NO_STREAM) & (np.minimum(first, second) == EMPTY)
+        is_moved &= store.nodes["kind"][first | second] == BRANCH
+        assert is_moved.sum() > 100
+        children = store.children[(first | second)[is_moved]]
+        store.nodes["memo"][numbers[~is_moved], 0] = UNKNOWN  # So that the streams are wanted.
+        for layer, half in enumerate(np.array([[1, 1, 0, 0], [0, 0, 1, 1]], np.uint32)):
+            store.nodes["memo"][numbers[is_moved], layer] = store.intern(children * half)
+
+
 def test_tags_are_recycled(monkeypatch):
     monkeypatch.setattr(step_stack, "MAX_TAG", 2)
     start = lp.named("pentadecathlon")
@@ -200,6 +222,12 @@ def test_tapes_on_any_axis_take_far_less_work_and_are_chosen(kind, turn):
     assert same_cells(cells, expected)
     assert 2 * work < plain_work
     assert StreamLifeEngine.speedup(job_for(start, value_of(start).cells, 0, 2**13)) > 1
+
+
+def test_a_long_tape_is_chosen_once_a_little_of_it_has_turned_back():
+    rng = random.Random(6)
+    start = turned(tape(rng, 0, 1, 12_000) + tape(rng, 40, -1, 100), TURNS[0])
+    assert StreamLifeEngine.speedup(job_for(start, value_of(start).cells, 0, 2**20)) > 1
 
 
 def test_a_tape_that_never_turns_back_soon_gets_one_long_step(monkeypatch):

@@ -22,7 +22,6 @@ _MAX_BLOCK_POPULATION, _MIN_BOX_PER_BLOCK = 24, 2**15
 # outweighs a machine's other work if the run and their number are these multiples of the side.
 _MIN_PASSING_TIME, _MIN_PASSING = 32, 0.1
 _MIN_SHARE = 0.1  # Of the blocks, which hold ships that fly one way.
-_MIN_PASSING_SHARE = 0.02  # Of the nodes of some size, which hold ships that fly both ways.
 # A regular stream repeats itself, which suits HashLife. A tape has many distinct nodes this large.
 _TAPE_DEPTH, _MIN_DISTINCT = 3, 24
 _SAMPLE, _COMMON_BLOCKS = 128, 1024  # Blocks for a first look, and for a closer one.
@@ -85,8 +84,8 @@ def has_passing_tapes(rule: Rule, tree: Quadtree, generations: int) -> bool:
     for depth, nodes in enumerate(tree.levels, 1):
         flying, side = np.logical_or.reduce(flying[nodes], axis=1), SIDE << depth
         passing = (counts[depth] @ (flying[:, :AXES] & flying[:, AXES:])).max()
-        if passing >= _MIN_PASSING_SHARE * counts[depth].sum():
-            return bool(generations >= _MIN_PASSING_TIME * side and passing >= _MIN_PASSING * side)
+        if generations >= _MIN_PASSING_TIME * side and passing >= _MIN_PASSING * side:
+            return True
     return False
 
 
