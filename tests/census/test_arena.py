@@ -10,6 +10,7 @@ from support import identified_on_the_engines, python, random_grid
 
 import lifeplane as lp
 from lifeplane.analysis.arena import runner, stencil
+from lifeplane.analysis.arena.opening import run_opening
 from lifeplane.analysis.objects import separate_points
 from lifeplane.jit import target
 from lifeplane.rules import LIFE, parse_rule
@@ -81,6 +82,30 @@ def test_objects_are_kept_whole_and_apart(rle, objects):
     assert run_one(rle)[::2] == (runner.SETTLED, objects)
 
 
+@pytest.mark.parametrize("length", [5, 7, 9, 12, 13, 14, 20, 40])
+def test_an_object_is_whole_though_it_is_too_long_to_be_seen_at_once(length):
+    barge = np.eye(length, k=1, dtype=np.uint8) | np.eye(length, k=-1, dtype=np.uint8)
+    barge[0, -2:] = barge[1, -2:] = length > 7  # A block, in the same box.
+    for soup in (barge, barge[::-1]):
+        [(_, _, objects)] = run([soup], "B3/S23")
+        assert objects == objects_in([(soup, 1)], LIFE)
+        assert objects.total() == 1 + (length > 7)
+
+
+def test_ash_is_cut_into_pieces_whose_boxes_overlap():
+    half_bakery_and_block = lp.parse("4b2o$3bo2bo$3bobo$b2obo$o2bo$obo3b2o$bo4b2o!").to_array()
+    _, shape_counts = runner.SoupArena(LIFE.transition.in_turn()).run(half_bakery_and_block[None])
+    assert sorted(runner.picture_of(shape).sum() for shape, _, _ in shape_counts) == [4, 14]
+
+
+@pytest.mark.parametrize("side", range(48, 59))
+def test_nothing_is_lost_at_the_edge_of_the_opening(side):
+    # A long line spreads at the speed of light.
+    line = np.zeros((side, side), np.uint8)
+    line[0, 10:-10] = 1
+    assert_as_identified([np.rot90(line, turns) for turns in range(4)], "B3/S23")
+
+
 def numbered_soups(symmetry, *numbers):
     return [make_soups("arena", symmetry, range(number, number + 1))[0] for number in numbers]
 
@@ -126,18 +151,20 @@ import json, numpy as np
 from lifeplane.rules import LIFE
 from lifeplane.analysis.arena.runner import SoupArena, picture_of
 arena = SoupArena(LIFE.transition.in_turn())
-for soup in np.array({soups}, np.uint8):
-    outcomes, shape_counts = arena.run(soup[None], lifespans_over=0)
+for soup in {soups}:
+    outcomes, shape_counts = arena.run(np.array([soup], np.uint8), lifespans_over=0)
     parts = [(picture_of(shape).tolist(), times) for shape, times, _ in shape_counts]
     print(json.dumps([outcomes["lifespan"].item(), parts]))
 """
 
 
 @pytest.mark.parametrize("cpu", ["host", "generic"])
-def test_soups_as_tall_as_a_section_are_right_in_vectors_of_either_width(cpu):
-    # Their tiles have every height, and reach into the sections above and below.
-    soups = [random_grid(seed, runner.MAX_SIDE, 5) for seed in range(3)]
-    done = python(RUN_SOUPS.format(soups=np.array(soups).tolist()), LIFEPLANE_CPU=cpu)
+def test_short_soups_and_tall_ones_are_right_in_vectors_of_either_width(cpu):
+    # The tall ones reach into the sections above and below; the others have an opening.
+    soups = [random_grid(seed, height, 5) for seed in range(3) for height in (runner.MAX_SIDE, 30)]
+    done = python(
+        RUN_SOUPS.format(soups=[np.asarray(soup).tolist() for soup in soups]), LIFEPLANE_CPU=cpu
+    )
     assert not done.returncode, done.stderr
     for soup, line in zip(soups, done.stdout.splitlines(), strict=True):
         lifespan, parts = json.loads(line)
@@ -167,7 +194,7 @@ def test_a_gun_is_not_settled_though_it_repeats_once_its_gliders_are_lifted():
     assert run_one(rle)[0] == runner.OUTGROWN
 
 
-@pytest.mark.parametrize("routine", [stencil.step_tiles, stencil.envelope_tiles])
+@pytest.mark.parametrize("routine", [stencil.step_tiles, stencil.envelope_tile, run_opening])
 def test_the_routines_are_vector_code_on_arm(routine):
     target.llvm().initialize_all_targets()
     target.llvm().initialize_all_asmprinters()

@@ -86,7 +86,7 @@ from lifeplane.jit.spans import (
     signed,
 )
 from lifeplane.jit.target import vector_lanes
-from lifeplane.jit.vector import Code, Value
+from lifeplane.jit.vector import Code, Value, end_to_end
 
 __all__ = [
     "I8",
@@ -110,6 +110,7 @@ __all__ = [
     "atomic_store",
     "call",
     "compiled",
+    "end_to_end",
     "inlined",
     "kernel",
     "leading_zeros",

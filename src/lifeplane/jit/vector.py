@@ -7,7 +7,7 @@ ones. Addresses are 64-bit integers that count bytes. Only `ternary` needs a cer
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any, NamedTuple
 
 from lifeplane.jit import cache, fingerprint
@@ -142,6 +142,14 @@ class Value:
         return self.code.external(name, self, bits=self.bits, lanes=lanes)
 
 
+def end_to_end(vectors: Sequence[Value]) -> Value:
+    """One vector made of 2, 4, 8… that are alike."""
+    while len(vectors) > 1:
+        both = range(2 * (vectors[0].lanes or 1))
+        vectors = [a.shuffle(both, b) for a, b in zip(vectors[::2], vectors[1::2], strict=True)]
+    return vectors[0]
+
+
 class Variable:
     """A value that changes from one pass of a loop to the next. It lives in a register."""
 
@@ -224,26 +232,32 @@ class Code:
         self, start: Value | int, stop: Value | int, step: Value | int = 1
     ) -> Iterator[Value]:
         """A loop, counting upward, whose body is what the Python `for` writes."""
-        builder, counter = self.builder, self.variable(start)
-        test, body, after = builder.name(), builder.name(), builder.name()
-        builder.jump(test)
-        builder.begin(test)
-        index = counter.value
-        builder.branch_on(index.compare("<", stop).name, body, after)
-        builder.begin(body)
-        yield index
-        counter.value = index + step
-        builder.jump(test)
-        builder.begin(after)
+        counter = self.variable(start)
+        with self.repeated(lambda: counter.value.compare("<", stop)):
+            index = counter.value
+            yield index
+            counter.value = index + step
 
     @contextmanager
-    def when(self, condition: Value) -> Iterator[None]:
+    def repeated(self, condition: Callable[[], Value]) -> Iterator[None]:
+        """A block that runs for as long as the `compare` that `condition` writes holds."""
+        test = self.builder.name()
+        self.builder.jump(test)
+        self.builder.begin(test)
+        with self._branch(condition(), then=test):
+            yield
+
+    def when(self, condition: Value) -> AbstractContextManager[None]:
         """A block that runs only if the result of `compare` holds."""
+        return self._branch(condition, then=None)
+
+    @contextmanager
+    def _branch(self, condition: Value, then: str | None) -> Iterator[None]:
         body, after = self.builder.name(), self.builder.name()
         self.builder.branch_on(condition.name, body, after)
         self.builder.begin(body)
         yield
-        self.builder.jump(after)
+        self.builder.jump(then or after)
         self.builder.begin(after)
 
     def call(self, address: Value, *arguments: Value | int) -> Value:

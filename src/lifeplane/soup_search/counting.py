@@ -61,12 +61,12 @@ def count_soups(
 
 def find_lifespans(search: SoupSearch, tally: SoupTally, context: Context, over: int = -1) -> None:
     """Turn a tally's `ages` into lifespans. None is more than its age, so few are needed."""
-    ages, tally.ages = sorted(tally.ages, reverse=True), []
+    ages, tally.ages = tally.ages, {}
     if not (arena := ages and arena_for(search.rule)):
         return
-    for age, number in ages:
+    for number in sorted(ages, key=ages.__getitem__, reverse=True):
         least = max(over, tally.lifespan_to_beat - 1)  # One less, since an earlier soup wins a tie.
-        if age <= least:
+        if ages[number] <= least:
             break
         context.poll()
         [outcome], _ = arena.run(search.soups(range(number, number + 1)), least)
@@ -103,7 +103,7 @@ class _SoupCounter:
         for index in np.flatnonzero(fates == OUTGROWN):
             self.run_on_engines(numbers[index], int(ages[index]))
         old = np.flatnonzero((fates == SETTLED) & (ages > self._lifespans_over))
-        self.tally.ages += zip(ages[old].tolist(), (old + numbers.start).tolist(), strict=True)
+        self.tally.ages |= zip((old + numbers.start).tolist(), ages[old].tolist(), strict=True)
         return len(outcomes)
 
     def run_on_engines(self, number: int, age: int) -> None:

@@ -33,8 +33,8 @@ class SoupTally:
     unsettled: int = 0
     unsettled_soups: list[int] = field(default_factory=list)
     longest_lived: list[tuple[int, int]] = field(default_factory=list)
-    # The age and number of each soup that the arena saw settle, until `find_lifespans` is called.
-    ages: list[tuple[int, int]] = field(default_factory=list)
+    # By number, the age of each soup that the arena saw settle, until `find_lifespans` is called.
+    ages: dict[int, int] = field(default_factory=dict)
     # These two are the whole search's, and are not added up.
     lifespans_from: int = 0
     seconds: float = 0.0
@@ -62,7 +62,7 @@ class SoupTally:
             self.add_objects(apgcode, count, other.samples[apgcode])
         self.add_unsettled(other.unsettled, other.unsettled_soups)
         self.add_lifespans(other.longest_lived)
-        self.ages += other.ages
+        self.ages |= other.ages
 
 
 @dataclass(frozen=True, repr=False)

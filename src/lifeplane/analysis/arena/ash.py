@@ -1,9 +1,9 @@
 """Split settled ash into parts that each live on their own, and count them by shape.
 
-The board's envelope must cover a whole period. Cells of it that are more than two apart have no
-neighbour in common, so a group with a margin of two needs nothing else. Such groups come in endless
-variety, though, and each new one costs a call to Python. So a group is cut again wherever its
-envelope falls apart, provided that every piece does the same alone as it did among the others.
+The board's envelope must cover a whole period. It falls into connected pieces, and these are the
+parts if each does the same alone as it did among the others. A piece that doesn't is kept with its
+whole group: cells more than two apart have no neighbour in common, so a group with a margin of two
+needs nothing else. Groups come in endless variety, and each new shape costs a call to Python.
 """
 
 from __future__ import annotations
@@ -12,34 +12,49 @@ from typing import Annotated
 
 from lifeplane.analysis.arena.board import (
     AFTER_STEP,
+    BEFORE_STEP,
     DURING_STEP,
     SoupBoard,
     cells_at,
-    list_bands,
+    cover,
     mixed,
 )
 from lifeplane.analysis.arena.escapees import Escapees, run_alone
+from lifeplane.analysis.arena.pieces import SEED_COLUMN, WINDOW
 from lifeplane.analysis.arena.planes import (
     BAND,
     HEIGHT,
     STRIDE,
     TILE,
     Area,
+    band_index,
+    copy_tile,
     erase,
     first_band,
-    first_cell,
     isolated,
-    longer_side,
     read_row,
-    shrunk_to_cells,
+    strip_and_bit,
+    tile_bands,
     word_index,
 )
-from lifeplane.analysis.arena.sprites import SPRITE_SIDE, Sprite, same_shape, take
-from lifeplane.jit import I64, U32, Record, Span, compiled, inlined, trailing_zeros
+from lifeplane.analysis.arena.sprites import Sprite, same_shape
+from lifeplane.jit import (
+    I64,
+    U32,
+    Record,
+    Span,
+    address_of,
+    call,
+    compiled,
+    inlined,
+    popcount,
+    trailing_zeros,
+)
 
 ASH_WORDS = 1 << 16
 
-_SMALL_SIDE = 4  # There are too few groups this small for cutting them to pay.
+_PIECES_REMEMBERED = 1024
+_BORDER = 1 | 1 << (WINDOW - 1)
 
 
 class AshParts(Record):
@@ -47,6 +62,8 @@ class AshParts(Record):
 
     words: Annotated[Span[U32], ASH_WORDS]
     size: I64  # more than there is room for, if some were left out
+    found: Annotated[Span[U32], WINDOW]
+    living_alone: Annotated[Span[I64], _PIECES_REMEMBERED]  # hashes of cells and envelope
     piece: Sprite
     envelope: Sprite
     alone: Sprite
@@ -54,63 +71,81 @@ class AshParts(Record):
 
 @compiled
 def split_ash(board: SoupBoard, escapees: Escapees, ash: AshParts) -> bool:
-    """Move the board's cells and its ships into `ash`. False if there are too many."""
+    """List the board's parts and its ships in `ash`, spoiling it. False if there are too many."""
     ash.size = 0
     for index in range(escapees.count):
         _add_sprite(ash, escapees.ships[index].start)
-    bands = list_bands(board.occupied, board.tiles)
-    for number in range(len(bands)):
-        strip, top = bands[number].strip, first_band(bands[number]) * BAND
-        for y in range(top, top + BAND):
-            while board.envelope[word_index(strip, y)]:
-                x = strip * TILE + trailing_zeros(board.envelope[word_index(strip, y)]) - STRIDE
-                _cut_out_group(board, ash, Area(x, y, x + 1, y + 1))
+    is_split = False
+    while not is_split:
+        is_split = _add_pieces_or_groups(board, ash)
     return ash.size <= ASH_WORDS
 
 
 @compiled
-def _cut_out_group(board: SoupBoard, ash: AshParts, cell: Area) -> None:
-    cells = cells_at(board, board.steps)
-    group = isolated(board.envelope, cell, 2, HEIGHT)
-    size_before = ash.size
-    if longer_side(group) <= _SMALL_SIDE or not _cut_out_pieces(board, ash, group):
-        ash.size = size_before
-        _add_area(ash, cells, group)
-        erase(board.envelope, group)
-    erase(cells, group)
+def _add_pieces_or_groups(board: SoupBoard, ash: AshParts) -> bool:
+    """Add all the pieces if all live alone. Or else cut out the groups of those that don't."""
+    cells, unseen = cells_at(board, board.steps), cells_at(board, board.steps + 1)
+    tiles = cover(board.touched, board.tiles, tile_bands(), 1)
+    for number in range(len(tiles)):
+        copy_tile(board.envelope, unseen, tiles[number].index)
+    size_before, all_live_alone = ash.size, True
+    bands = cover(board.occupied, board.tiles, 1, 0)
+    for number in range(len(bands)):
+        strip, top = bands[number].strip, first_band(bands[number]) * BAND
+        for y in range(top, top + BAND):
+            while unseen[word_index(strip, y)]:
+                x = strip * TILE + trailing_zeros(unseen[word_index(strip, y)]) - STRIDE
+                if not _take_lone_piece(board, ash, x, y):
+                    ash.size = size_before if all_live_alone else ash.size
+                    all_live_alone = False
+                    group = isolated(board.envelope, Area(x, y, x + 1, y + 1), 2, HEIGHT)
+                    _add_area(ash, cells, group)
+                    for plane in (cells, unseen, board.envelope):
+                        erase(plane, group)
+                elif all_live_alone:
+                    _add_sprite(ash, ash.piece)
+    return all_live_alone
+
+
+@inlined
+def _take_lone_piece(board: SoupBoard, ash: AshParts, x: int, y: int) -> bool:
+    """Copy out the piece at a cell. False if it needs the others, or is too large to tell."""
+    cells, unseen = cells_at(board, board.steps), cells_at(board, board.steps + 1)
+    (strip, bit), band = strip_and_bit(x - SEED_COLUMN), y // BAND - 1
+    index, found = band_index(strip, band), address_of(ash.found, 0)
+    envelope_at, cells_from = address_of(unseen, index), address_of(cells, index)
+    used = call(board.take_piece, envelope_at, cells_from, bit, y - band * BAND, found)
+    rows, columns = used >> WINDOW, used % (1 << WINDOW)
+    if (rows | columns) & _BORDER:
+        return False
+    piece, envelope, digest = ash.piece, ash.envelope, 0
+    piece.height, piece.width = popcount(rows), popcount(columns)
+    for row in range(piece.height):
+        both = ash.found[trailing_zeros(rows) + row] >> trailing_zeros(columns)
+        envelope.rows[row], piece.rows[row] = divmod(both, 1 << WINDOW)
+        digest = mixed(digest, both)
+    if ash.living_alone[digest % _PIECES_REMEMBERED] != digest:
+        envelope.height = piece.height
+        if not _lives_alone(board, piece, envelope, ash.alone):
+            return False
+        ash.living_alone[digest % _PIECES_REMEMBERED] = digest
+    return True
 
 
 @compiled
-def _cut_out_pieces(board: SoupBoard, ash: AshParts, group: Area) -> bool:
-    """False if one of them needs the others, or is too large or slow for that to be tested."""
-    while True:
-        cell = first_cell(board.envelope, group)
-        if not longer_side(cell):
-            return True
-        piece = isolated(board.envelope, cell, 1, SPRITE_SIDE)
-        if longer_side(piece) > SPRITE_SIDE:
-            return False
-        if not _lives_alone(board, ash, piece):
-            return False
-        _add_sprite(ash, ash.piece)
-        erase(board.envelope, piece)
-
-
-@compiled
-def _lives_alone(board: SoupBoard, ash: AshParts, area: Area) -> bool:
-    """Copy out a piece, and see if alone it leaves the same envelope and is back after a step.
+def _lives_alone(board: SoupBoard, piece: Sprite, envelope: Sprite, alone: Sprite) -> bool:
+    """Whether alone it leaves the same envelope, which is then spoilt, and is back after a step.
 
     While it keeps within that envelope, each of its cells has the neighbours that it had before.
     """
-    cells, piece, alone = cells_at(board, board.steps), ash.piece, ash.alone
-    take(piece, cells, shrunk_to_cells(cells, area))
-    take(ash.envelope, board.envelope, area)
+    piece.x = piece.y = envelope.x = envelope.y = 0
+    trimmed = envelope
     return (
-        piece.height > 0
-        and run_alone(board, DURING_STEP, piece, alone)
-        and _coincide(alone, ash.envelope)
+        run_alone(board, DURING_STEP, piece, alone)
+        and _coincide(alone, envelope)
+        and run_alone(board, BEFORE_STEP, piece, trimmed)
         and run_alone(board, AFTER_STEP, piece, alone)
-        and _coincide(alone, piece)
+        and _coincide(alone, trimmed)
     )
 
 

@@ -15,7 +15,6 @@ from typing import Annotated
 
 from lifeplane.analysis.arena.planes import (
     BAND,
-    MAX_TILE_BANDS,
     PLANE_WORDS,
     RUN_WORDS,
     SECTION_BANDS,
@@ -23,14 +22,13 @@ from lifeplane.analysis.arena.planes import (
     STRIDE,
     STRIPS,
     TILE,
-    TILE_BANDS,
     Area,
     Tile,
     band_index,
     clear_tile,
-    first_band,
     grown,
     population_of,
+    tile_bands,
 )
 from lifeplane.analysis.arena.sprites import Trial
 from lifeplane.analysis.arena.stencil import CHANGED, LEFT_CHANGED, OCCUPIED, RIGHT_CHANGED
@@ -48,7 +46,6 @@ from lifeplane.jit import (
     shift_right,
     signed,
     trailing_zeros,
-    vector_lanes,
     wrapping_add,
     wrapping_multiply,
 )
@@ -65,17 +62,6 @@ class Bands(Record):
 @inlined
 def _without_lowest(bits: int) -> int:
     return bits & wrapping_add(bits, -1)
-
-
-@inlined
-def _lanes() -> int:
-    """Of 32 bits, in a vector."""
-    return 2 * vector_lanes()
-
-
-@inlined
-def _lowest(bits: int) -> int:
-    return bits ^ _without_lowest(bits)
 
 
 @inlined
@@ -113,7 +99,8 @@ def add_abreast(bands: Bands, section: int, strip: int, left: int, middle: int, 
     bands.panels[panel - 1] |= left
     bands.panels[panel] |= middle
     bands.panels[panel + 1] |= right
-    bands.strips[section] |= ((left != 0) | (middle != 0) << 1 | (right != 0) << 2) << (strip - 1)
+    abreast = (left != 0) | (middle != 0) << 1 | (right != 0) << 2
+    bands.strips[section] |= _rotated(abreast, strip - 1)
 
 
 @compiled
@@ -126,62 +113,33 @@ def remove_all(bands: Bands) -> None:
     bands.sections = 0
 
 
-@compiled
-def list_bands(bands: Bands, tiles: Span[Tile]) -> Span[Tile]:
-    """A tile for each, though not one that can be stepped."""
+@inlined
+def cover(bands: Bands, tiles: Span[Tile], height: int, margin: int) -> Span[Tile]:
+    """Lay tiles over a set of bands; with a `margin` of 1, over those above and below it too."""
     count = 0
     for section in range(_first_section(bands), _section_stop(bands)):
         strips = bands.strips[section]
         while strips:
             strip, strips = trailing_zeros(strips), _without_lowest(strips)
-            bits = bands.panels[section * STRIPS + strip]
-            while bits:
-                tile = tiles[count]
-                tile.strip, tile.section, tile.bands = strip, section, _lowest(bits)
-                bits = _without_lowest(bits)
-                count += 1
-    return tiles[0:count]
-
-
-@compiled
-def cover(bands: Bands, tiles: Span[Tile]) -> Span[Tile]:
-    """Lay tiles over a set of bands, and over those above and below them."""
-    count = lane = 0
-    for section in range(_first_section(bands), _section_stop(bands)):
-        strips = bands.strips[section]
-        while strips:
-            strip, strips = trailing_zeros(strips), _without_lowest(strips)
-            wanted = _near(bands.panels[section * STRIPS + strip])
-            count, lane = _cover_panel(section, strip, wanted, tiles, count, lane)
+            wanted = bands.panels[section * STRIPS + strip]
+            wanted = _near(wanted) if margin else wanted
+            count = _cover_panel(section, strip, wanted, height, tiles, count)
     return tiles[0:count]
 
 
 @inlined
 def _cover_panel(
-    section: int, strip: int, wanted: int, tiles: Span[Tile], count: int, lane: int
-) -> tuple[int, int]:
-    """Add to `count` tiles, the last of which end at `lane` of a vector, and return both anew.
-
-    The first tile in a wide vector is only as tall as it needs to be, and the second takes the
-    lanes that are left, if any. That needs an eighth fewer vectors than tiles of one height.
-    """
+    section: int, strip: int, wanted: int, height: int, tiles: Span[Tile], count: int
+) -> int:
+    """Add to `count` tiles, and return how many there are then."""
     while wanted:
-        tile, top, next_lane = tiles[count], trailing_zeros(wanted), 0
-        if _lanes() < MAX_TILE_BANDS:
-            height = TILE_BANDS
-        elif lane:
-            height = MAX_TILE_BANDS - lane
-        else:
-            unbroken = wanted & ~wrapping_add(wanted, _lowest(wanted))
-            height = min(popcount(unbroken), MAX_TILE_BANDS)
-            next_lane = min(height + 2, MAX_TILE_BANDS)
-        top = min(top, SECTION_BANDS - height)
-        tile.strip, tile.section = strip, section
-        tile.bands = ((1 << height) - 1) << top
-        tile.lane_zero = section * SECTION_BANDS + top - 1 - lane
-        wanted &= ~tile.bands
-        count, lane = count + 1, next_lane
-    return count, lane
+        tile, top = tiles[count], trailing_zeros(wanted)
+        bands = wanted & ((1 << height) - 1) << top
+        tile.strip, tile.section, tile.bands = strip, section, bands
+        tile.index = band_index(strip, section * SECTION_BANDS + top)
+        wanted ^= bands
+        count += 1
+    return count
 
 
 @compiled
@@ -206,7 +164,7 @@ def bounding_area(bands: Bands) -> Area:
 OUTERMOST = signed(1 | 1 << 63)  # of the strips, or of the bands in a panel
 
 # Sets of generations, counted from the start of a step, with a bit each.
-DURING_STEP, AFTER_STEP = (1 << STRIDE) - 1, 1 << STRIDE
+BEFORE_STEP, DURING_STEP, AFTER_STEP = 1, (1 << STRIDE) - 1, 1 << STRIDE
 
 _TRIALS_REMEMBERED = 512
 _MIXER = signed(0x9E3779B97F4A7C15)
@@ -219,13 +177,14 @@ class SoupBoard(Record):
     occupied: Bands
     touched: Bands  # all that this soup has stirred
     tiles: Annotated[Span[Tile], SECTIONS * STRIPS * SECTION_BANDS]  # room to list any set
-    spare: Annotated[Span[Tile], 1]  # for running something alone
     trials: Annotated[Span[Trial], _TRIALS_REMEMBERED]  # by a hash of their start
     steps: I64
     period: I64  # in steps, once it has settled; 0 if all of it sleeps
     bands_stepped: I64
-    step_tiles: I64  # the addresses of the rule's routines
-    envelope_tiles: I64
+    step_tiles: I64  # the addresses of the routines
+    envelope_tile: I64
+    run_opening: I64
+    take_piece: I64
 
 
 @inlined
@@ -248,7 +207,9 @@ def awake_strips(board: SoupBoard) -> int:
 def step(board: SoupBoard) -> None:
     """No outermost strip may be among the `awake_strips`."""
     tiles = _take_awake_tiles(board)
-    visit(board, AFTER_STEP, cells_at(board, board.steps), cells_at(board, board.steps + 1), tiles)
+    source, target = cells_at(board, board.steps), cells_at(board, board.steps + 1)
+    before, after = address_of(source, 0), address_of(target, 0)
+    call(board.step_tiles, before, after, address_of(tiles, 0), len(tiles))
     board.steps += 1
     for number in range(len(tiles)):
         _note_changes(tiles[number], board.occupied, board.stirred)
@@ -263,7 +224,7 @@ def _take_awake_tiles(board: SoupBoard) -> Span[Tile]:
     stirred, sections = board.stirred, board.stirred.sections
     board.touched.sections |= sections
     board.occupied.sections |= sections
-    count = lane = 0
+    count = 0
     while sections:
         section, sections = trailing_zeros(sections), _without_lowest(sections)
         strips, stirred.strips[section] = stirred.strips[section], 0
@@ -277,18 +238,8 @@ def _take_awake_tiles(board: SoupBoard) -> Span[Tile]:
             board.touched.panels[panel] |= bands
             board.occupied.panels[panel] &= ~awake
             board.bands_stepped += popcount(awake)
-            count, lane = _cover_panel(section, strip, awake, board.tiles, count, lane)
+            count = _cover_panel(section, strip, awake, tile_bands(), board.tiles, count)
     return board.tiles[0:count]
-
-
-@inlined
-def visit(
-    board: SoupBoard, generations: int, source: Span[U32], target: Span[U32], tiles: Span[Tile]
-) -> None:
-    """Write some tiles as they are `AFTER_STEP`, or add their cells of earlier generations."""
-    routine = board.step_tiles if generations == AFTER_STEP else board.envelope_tiles
-    before, after = address_of(source, 0), address_of(target, 0)
-    call(routine, before, after, address_of(tiles, 0), len(tiles), generations)
 
 
 @inlined
@@ -310,8 +261,16 @@ def _note_changes(tile: Tile, occupied: Bands, stirred: Bands) -> None:
 @inlined
 def _bands_that(tile: Tile, field: int) -> int:
     """One field of a tile's `change_mask`, with each lane's bit moved to its band."""
-    mask = _rotated(tile.change_mask, tile.lane_zero)
-    return _rotated(mask, -field * _lanes()) & tile.bands
+    mask = _rotated(tile.change_mask, trailing_zeros(tile.bands) - 1)
+    return _rotated(mask, -field * (tile_bands() + 2)) & tile.bands
+
+
+@inlined
+def add_to_envelope(
+    board: SoupBoard, generations: int, source: Span[U32], target: Span[U32], index: int
+) -> None:
+    """Add to a plane what the tile at a `band_index` holds in these generations."""
+    call(board.envelope_tile, address_of(source, index), address_of(target, index), generations)
 
 
 @compiled
@@ -340,29 +299,33 @@ def population_and_hash(board: SoupBoard) -> tuple[int, int]:
     """The population, and a hash of the cells where they lie."""
     cells = cells_at(board, board.steps)
     population = digest = 0
-    bands = list_bands(board.occupied, board.tiles)
-    for number in range(len(bands)):
-        index = band_index(bands[number].strip, first_band(bands[number]))
-        upper = cells[index] << 32 | cells[index + RUN_WORDS]
-        lower = cells[index + 2 * RUN_WORDS] << 32 | cells[index + 3 * RUN_WORDS]
-        population += popcount(upper) + popcount(lower)
-        digest = mixed(digest, mixed(mixed(mixed(0, index), upper), lower))
+    tiles = cover(board.occupied, board.tiles, tile_bands(), 0)
+    for number in range(len(tiles)):
+        first, bands = tiles[number].index, tiles[number].bands
+        bands = shift_right(bands, trailing_zeros(bands))
+        for band in range(tile_bands() + 2):  # A whole vector's worth, so that it runs as one.
+            index, wanted = first + band, -(bands >> band & 1)
+            upper = (cells[index] << 32 | cells[index + RUN_WORDS]) & wanted
+            lower = (cells[index + 2 * RUN_WORDS] << 32 | cells[index + 3 * RUN_WORDS]) & wanted
+            population += popcount(upper) + popcount(lower)
+            digest ^= mixed(mixed(mixed(0, index), upper), lower)
     return population, digest
 
 
 @compiled
 def extend_envelope(board: SoupBoard, where: Bands) -> None:
     """Add to the envelope what these bands and the next ones will hold during the next step."""
-    tiles = cover(where, board.tiles)
-    visit(board, DURING_STEP, cells_at(board, board.steps), board.envelope, tiles)
+    cells, tiles = cells_at(board, board.steps), cover(where, board.tiles, tile_bands(), 1)
+    for number in range(len(tiles)):
+        add_to_envelope(board, DURING_STEP, cells, board.envelope, tiles[number].index)
 
 
 @compiled
 def clear(board: SoupBoard) -> None:
-    tiles = cover(board.touched, board.tiles)
+    tiles = cover(board.touched, board.tiles, tile_bands(), 1)
     for number in range(len(tiles)):
         for plane in (cells_at(board, 0), cells_at(board, 1), board.envelope):
-            clear_tile(plane, tiles[number].strip, first_band(tiles[number]))
+            clear_tile(plane, tiles[number].index)
     for each in (board.touched, board.occupied, board.stirred):
         remove_all(each)
     board.steps = board.bands_stepped = 0

@@ -13,11 +13,11 @@ from lifeplane.analysis.arena.board import (
     AFTER_STEP,
     DURING_STEP,
     SoupBoard,
+    add_to_envelope,
     bounding_area,
     cells_at,
     mixed,
     note_edit,
-    visit,
 )
 from lifeplane.analysis.arena.planes import (
     BAND,
@@ -27,10 +27,10 @@ from lifeplane.analysis.arena.planes import (
     STRIDE,
     STRIPS,
     TILE,
-    TILE_BANDS,
     WIDTH,
     Area,
     area_of_band,
+    band_index,
     clear_tile,
     first_cell,
     grown,
@@ -58,7 +58,7 @@ _SPARE_X, _SPARE_Y = SPARE_STRIP * TILE + STRIDE, _SPARE_BAND * BAND + STRIDE
 
 @compiled
 def run_alone(board: SoupBoard, generations: int, sprite: Sprite, result: Sprite) -> bool:
-    """What `visit` makes of a sprite. False if that is empty or too large.
+    """A sprite's envelope over some generations of a step. False if that is empty or too large.
 
     Nearly all are the same few ships and still lifes, so the answers are kept.
     """
@@ -79,13 +79,11 @@ def run_alone(board: SoupBoard, generations: int, sprite: Sprite, result: Sprite
 @compiled
 def _run_in_spare_tile(board: SoupBoard, trial: Trial) -> None:
     source, target, sprite = cells_at(board, 0), cells_at(board, 1), trial.start
-    clear_tile(source, SPARE_STRIP, _SPARE_BAND)
-    clear_tile(target, SPARE_STRIP, _SPARE_BAND)
+    index = band_index(SPARE_STRIP, _SPARE_BAND)
+    clear_tile(source, index)
+    clear_tile(target, index)
     flip(sprite, source, _SPARE_X, _SPARE_Y)
-    tile = board.spare[0]
-    tile.strip, tile.lane_zero = SPARE_STRIP, _SPARE_BAND - 1
-    tile.bands = ((1 << TILE_BANDS) - 1) << _SPARE_BAND
-    visit(board, trial.generations, source, target, board.spare)
+    add_to_envelope(board, trial.generations, source, target, index)
     start = Area(_SPARE_X, _SPARE_Y, _SPARE_X + sprite.width, _SPARE_Y + sprite.height)
     area = shrunk_to_cells(target, grown(start, STRIDE))
     if not 0 < longer_side(area) <= SPRITE_SIDE:

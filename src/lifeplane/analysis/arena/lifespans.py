@@ -12,18 +12,36 @@ from lifeplane.analysis.arena.board import (
     AFTER_STEP,
     OUTERMOST,
     SoupBoard,
+    add_to_envelope,
     awake_strips,
     cells_at,
     cover,
     mixed,
     note_edit,
     step,
-    visit,
 )
 from lifeplane.analysis.arena.escapees import Escapees, Ship, run_alone
-from lifeplane.analysis.arena.planes import BAND, STRIDE, TILE, first_band, word_index
+from lifeplane.analysis.arena.planes import (
+    BAND,
+    SECTION_BANDS,
+    STRIDE,
+    TILE,
+    clear_tile,
+    first_band,
+    tile_bands,
+    word_index,
+)
 from lifeplane.analysis.arena.sprites import area_of, copy_sprite, flip
-from lifeplane.jit import I64, Span, compiled, inlined, popcount, wrapping_add, wrapping_multiply
+from lifeplane.jit import (
+    I64,
+    Span,
+    compiled,
+    inlined,
+    leading_zeros,
+    popcount,
+    wrapping_add,
+    wrapping_multiply,
+)
 
 
 @compiled
@@ -62,18 +80,16 @@ def lifespan_from(changes: Span[I64], first: int, period: int) -> int:
 @compiled
 def _hash_of_awake(board: SoupBoard, when: int, phase: int) -> int:
     """Of the tiles that are awake now, `phase` generations after the start of step `when`."""
-    tiles = cover(board.stirred, board.tiles)
-    visit(board, 1 << phase, cells_at(board, when), board.envelope, tiles)
-    total = 0
+    cells, envelope, total = cells_at(board, when), board.envelope, 0
+    tiles = cover(board.stirred, board.tiles, tile_bands(), 1)
     for number in range(len(tiles)):
         tile = tiles[number]
-        for band in range(first_band(tile), first_band(tile) + popcount(tile.bands)):
-            for run in range(BAND):
-                y = band * BAND + run
-                index = word_index(tile.strip, y)
-                cells = board.envelope[index] >> STRIDE
-                total = wrapping_add(total, _hash_of_row(tile.strip, y, cells))
-                board.envelope[index] = 0  # Tiles may overlap, and no row may count twice.
+        add_to_envelope(board, 1 << phase, cells, envelope, tile.index)
+        stop = (tile.section + 1) * SECTION_BANDS - leading_zeros(tile.bands)
+        for y in range(first_band(tile) * BAND, stop * BAND):
+            row = envelope[word_index(tile.strip, y)] >> STRIDE
+            total = wrapping_add(total, _hash_of_row(tile.strip, y, row))
+        clear_tile(envelope, tile.index)
     return total
 
 

@@ -20,6 +20,7 @@ from lifeplane.jit import (
     leading_zeros,
     popcount,
     trailing_zeros,
+    vector_lanes,
 )
 
 TILE = 24
@@ -27,8 +28,6 @@ STRIDE = 4  # generations in a step, and so the width of a tile's margin
 ROW_MASK = ((1 << TILE) - 1) << STRIDE
 _BAND_BITS = 2
 BAND = 1 << _BAND_BITS
-TILE_BANDS = TILE // BAND  # With its margins, a tile of this height fills 256 bits;
-MAX_TILE_BANDS = 2 * TILE_BANDS + 2  # and one of this height, 512.
 
 # A word has a bit for each strip, or for each band of a section.
 STRIPS = SECTION_BANDS = 64
@@ -42,13 +41,13 @@ PLANE_WORDS = (SPARE_STRIP + 3) * STRIP_WORDS
 
 
 class Tile(Record):
-    """Some bands in a row, in one panel, and their place in a vector."""
+    """Some bands of one panel, no more than `tile_bands` from first to last."""
 
     strip: U32
     section: U32
     bands: I64  # a bit for each
-    lane_zero: I64  # the band that would lie in the vector's first lane
-    change_mask: I64  # what became of the whole vector in a step
+    index: I64  # the `band_index` of the first
+    change_mask: I64  # what became of it in a step
 
 
 class Area(NamedTuple):
@@ -58,6 +57,12 @@ class Area(NamedTuple):
     top: int
     right: int
     bottom: int
+
+
+@inlined
+def tile_bands() -> int:
+    """The height of a tile. With its margins, each of its runs fills a vector."""
+    return 2 * vector_lanes() - 2
 
 
 @inlined
@@ -86,6 +91,11 @@ def band_index(strip: int, band: int) -> int:
     return strip * STRIP_WORDS + band
 
 
+def run_offset(strip: int, run: int, band: int = 0) -> int:
+    """For routines: the bytes from a word to one that many strips, runs and bands on."""
+    return 4 * (band_index(strip, band) + run * RUN_WORDS)
+
+
 @inlined
 def first_band(tile: Tile) -> int:
     return tile.section * SECTION_BANDS + trailing_zeros(tile.bands)
@@ -98,7 +108,7 @@ def word_index(strip: int, y: int) -> int:
 
 
 @inlined
-def _strip_and_bit(x: int) -> tuple[int, int]:
+def strip_and_bit(x: int) -> tuple[int, int]:
     # Dividing a number that might be negative would cost several times as much.
     strip, column = divmod(x & 0xFFFF, TILE)
     return strip, column + STRIDE
@@ -107,7 +117,7 @@ def _strip_and_bit(x: int) -> tuple[int, int]:
 @inlined
 def read_row(plane: Span[U32], x: int, right: int, y: int) -> int:
     """The cells from x up to `right`, or the first 24 of them."""
-    strip, bit = _strip_and_bit(x)
+    strip, bit = strip_and_bit(x)
     index = word_index(strip, y)
     both = plane[index] | plane[index + STRIP_WORDS] << TILE
     return (both >> bit) & ((1 << min(right - x, TILE)) - 1)
@@ -116,18 +126,24 @@ def read_row(plane: Span[U32], x: int, right: int, y: int) -> int:
 @inlined
 def flip_row(plane: Span[U32], x: int, y: int, cells: int) -> None:
     """Invert up to 24 cells: this writes them where there are none, and erases them otherwise."""
-    strip, bit = _strip_and_bit(x)
+    strip, bit = strip_and_bit(x)
     index, both = word_index(strip, y), cells << bit
     plane[index] ^= both & ROW_MASK
     plane[index + STRIP_WORDS] ^= (both >> TILE) & ROW_MASK
 
 
 @inlined
-def clear_tile(plane: Span[U32], strip: int, top: int) -> None:
-    """Of the greatest height."""
+def clear_tile(plane: Span[U32], index: int) -> None:
     for run in range(BAND):
-        for band in range(MAX_TILE_BANDS):
-            plane[band_index(strip, top + band) + run * RUN_WORDS] = 0
+        for band in range(tile_bands()):
+            plane[index + band + run * RUN_WORDS] = 0
+
+
+@inlined
+def copy_tile(source: Span[U32], target: Span[U32], index: int) -> None:
+    for run in range(BAND):
+        for band in range(tile_bands()):
+            target[index + band + run * RUN_WORDS] = source[index + band + run * RUN_WORDS]
 
 
 @inlined

@@ -21,10 +21,8 @@ from lifeplane.analysis.arena.board import (
     OUTERMOST,
     SoupBoard,
     awake_strips,
-    cells_at,
     clear,
     extend_envelope,
-    note_edit,
     population_and_hash,
     step,
 )
@@ -36,15 +34,9 @@ from lifeplane.analysis.arena.escapees import (
     restore_ships,
 )
 from lifeplane.analysis.arena.lifespans import lifespan_from, record_changes
-from lifeplane.analysis.arena.planes import (
-    HEIGHT,
-    STRIDE,
-    TILE,
-    WIDTH,
-    Area,
-    flip_row,
-    shrunk_to_cells,
-)
+from lifeplane.analysis.arena.opening import place, run_opening
+from lifeplane.analysis.arena.pieces import take_piece
+from lifeplane.analysis.arena.planes import STRIDE, TILE
 from lifeplane.jit import I64, U8, U32, Record, Span, compiled, kernel, prepare
 from lifeplane.rules import Circuit
 
@@ -58,24 +50,11 @@ SETTLED, EXPLODED, OUTGROWN = 0, 1, 2
 MAX_SIDE = 256  # of a soup
 
 _REPEAT_CHECK_STEPS = 2 * LIFT_STEPS
+_OPENING_STEPS = 2 * _REPEAT_CHECK_STEPS - 1  # at most, since it can't tell that it repeats
 # These keep a call to a fraction of a second, whatever the rule.
 _MAX_BAND_STEPS_PER_SOUP = 22_000_000
 _MAX_BAND_STEPS_PER_CALL = 5_000_000
 _FIRST_STEPS_EXAMINED = 8  # Most soups are seen to have settled within this many steps.
-
-
-@compiled
-def _place(board: SoupBoard, soup: Span[U8], width: int) -> None:
-    """Put a soup's centre on that of a strip and of a section."""
-    cells, height = cells_at(board, 0), len(soup) // width
-    left, top = (WIDTH + TILE - width) // 2, (HEIGHT - height) // 2
-    for y in range(height):
-        for x in range(0, width, TILE):
-            row = 0
-            for column in range(min(TILE, width - x)):
-                row |= soup[y * width + x + column] << column
-            flip_row(cells, left + x, top + y, row)
-    note_edit(board, shrunk_to_cells(cells, Area(left, top, left + width, top + height)))
 
 
 @compiled
@@ -102,7 +81,7 @@ def _settle(board: SoupBoard, escapees: Escapees) -> int:
 @compiled
 def _advance(board: SoupBoard, escapees: Escapees) -> bool:
     """Take steps until it is time to lift ships, and lift them. False if the arena is too small."""
-    for _ in range(LIFT_STEPS):
+    for _ in range(LIFT_STEPS - board.steps % LIFT_STEPS):
         strips = awake_strips(board)
         if not strips:
             return True
@@ -163,7 +142,7 @@ def _find_lifespan(memory: _ArenaMemory, soup: Span[U8], width: int, more_than: 
         first = max(stop - count, earliest)
         changes = memory.changes[0 : (stop - first) * STRIDE]
         clear(board)
-        _place(board, soup, width)
+        place(board, soup, width, 0)
         if not record_changes(board, memory.escapees, first, changes):
             return -1
         lifespan = lifespan_from(changes, first, period)
@@ -191,7 +170,7 @@ def _run_soups(
     ):
         size, outcome = len(soups) // len(outcomes), outcomes[done]
         soup = soups[done * size : (done + 1) * size]
-        _place(board, soup, width)
+        place(board, soup, width, _OPENING_STEPS)
         outcome.fate = _settle(board, escapees)
         outcome.age = board.steps * STRIDE
         bands_stepped += board.bands_stepped
@@ -218,12 +197,14 @@ class SoupArena:
 
     def __init__(self, circuits: tuple[Circuit, ...]) -> None:
         self._memory = _ArenaMemory.zeros(1)
-        self._routines = (
-            stencil.step_tiles(circuits),
-            stencil.envelope_tiles(circuits),
-        )  # Kept loaded.
-        self._memory["board"]["step_tiles"] = self._routines[0].address
-        self._memory["board"]["envelope_tiles"] = self._routines[1].address
+        self._routines = {  # Kept loaded.
+            "run_opening": run_opening(circuits),
+            "step_tiles": stencil.step_tiles(circuits),
+            "envelope_tile": stencil.envelope_tile(circuits),
+            "take_piece": take_piece(),
+        }
+        for name, routine in self._routines.items():
+            self._memory["board"][name] = routine.address
         self._shapes = self._memory["shapes"][0]
         prepare(_run_soups)
 
