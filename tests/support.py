@@ -1,8 +1,10 @@
 """What many tests share: Golly as an oracle, and patterns as plain sets."""
 
+import itertools
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -97,3 +99,25 @@ def identified_on_the_engines(pattern):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(import_module("lifeplane.analysis.identify"), "_from_arena", lambda *_: None)
         return lp.identify(pattern)
+
+
+def signalled_at(moment, action, number=signal.SIGINT):
+    """Run `action` with a signal at its nth call or return. False if it has fewer."""
+    moments = itertools.count()
+
+    def send(_frame, event, _what):
+        # Python looks for signals after a call to a built-in function, and not before.
+        if event != "c_call" and next(moments) == moment:
+            signal.raise_signal(number)
+
+    try:
+        sys.setprofile(send)
+        action()
+        sys.setprofile(None)
+    except KeyboardInterrupt:
+        sys.setprofile(None)
+        return True
+    was_sent = next(moments) > moment
+    raises = signal.getsignal(number) is signal.default_int_handler
+    assert not (was_sent and raises), "the signal was lost"
+    return was_sent

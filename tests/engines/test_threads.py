@@ -1,14 +1,12 @@
 """The thread pool and the holding back of signals, with a signal at every instant in turn."""
 
-import itertools
 import os
 import signal
-import sys
 import time
 from queue import SimpleQueue
 
 import pytest
-from support import python
+from support import python, signalled_at
 
 from lifeplane.runtime import threads
 from lifeplane.runtime.interrupts import uninterrupted
@@ -27,27 +25,11 @@ def every_stop_raises():
 
 def signalled_at_each_instant(function, number=signal.SIGINT):
     """Call it again and again, with the signal at a later call or return each time."""
-    for instant in itertools.count():
-        events = itertools.count()
-        sent = []
-
-        def send(_frame, event, _what, instant=instant, events=events, sent=sent):
-            # Python looks for signals after a call to a built-in function, and not before.
-            if event != "c_call" and next(events) == instant:
-                sent.append(number)
-                signal.raise_signal(number)
-
-        try:
-            sys.setprofile(send)
-            function()
-            sys.setprofile(None)
-        except KeyboardInterrupt:
-            sys.setprofile(None)
-            yield
-        else:
-            assert not sent, "the signal was lost"
-            assert instant > 10
-            return
+    instant = 0
+    while signalled_at(instant, function, number):
+        yield
+        instant += 1
+    assert instant > 10
 
 
 @pytest.mark.parametrize("number", STOPS)

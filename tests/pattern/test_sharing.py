@@ -8,7 +8,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import cell_set, python
+from support import cell_set, python, signalled_at
 
 import lifeplane as lp
 
@@ -19,23 +19,6 @@ HISTORY = list(
     )
 )
 FAR = (-500, -500)
-
-
-def signalled_at(moment, action, number=signal.SIGINT):
-    """Run `action`, with a signal at the nth place where Python would notice one, if it has one."""
-    moments = itertools.count()
-
-    def profile(frame, event, _):
-        if event in ("call", "c_return") and next(moments) == moment:
-            signal.raise_signal(number)
-
-    try:
-        sys.setprofile(profile)
-        action()
-        sys.setprofile(None)
-    except KeyboardInterrupt:
-        sys.setprofile(None)
-    return next(moments) > moment
 
 
 @pytest.mark.parametrize("engine", ["auto", "dense", "tiles", "hashlife"])
