@@ -1,7 +1,6 @@
 """`auto` beside the best named engine, on Golly's patterns at short, middle and huge counts."""
 
 import math
-import operator
 import os
 import statistics
 from collections.abc import Callable
@@ -93,10 +92,9 @@ def at_counts(count_of: Callable[[tuple[int, int]], int]) -> Result:
     timed = {name: race for name, race in races.items() if race}
     if not timed:
         return Result(0.0, note=f"none takes {_MEASURABLE_SECONDS} s")
-    ratios = {
-        name: statistics.median(map(operator.truediv, seconds.turns, best.turns))
-        for name, (seconds, best, _) in timed.items()
-    }
+    # A virtual machine may give freed memory back to its host. Fetching it again can double a turn
+    # of HashLife, and can fall on every other turn of one side. So each side's best turn counts.
+    ratios = {name: min(ours.turns) / min(best.turns) for name, (ours, best, _) in timed.items()}
     worst = sorted(ratios, key=ratios.__getitem__, reverse=True)
     named = [name for name in worst if name == worst[0] or ratios[name] > _WANTED]
     notes = [f"{len(timed)} of {len(COUNTS)} take {_MEASURABLE_SECONDS} s"]
