@@ -105,6 +105,14 @@ def test_a_swelling_is_credited_to_the_steps_that_it_took_place_in():
     assert trial.repriced(1e-5, 10**9).loss == trial.loss
 
 
+def test_a_population_that_only_wavers_does_not_prolong_a_trial():
+    trial = start = Trial(0.25, 1e-4, 1e-3).repriced(1e-4, 10_000)
+    for cost in (0.99e-4, 1.01e-4, 0.98e-4, 1e-4):
+        trial = trial.repriced(cost, 256)
+    assert trial.budget(10**5) == pytest.approx(start.budget(10**5))
+    assert trial.repriced(2e-4, 256).budget(10**5) > 4 * start.budget(10**5)
+
+
 def test_a_lost_trial_is_repeated_at_once_only_with_a_far_larger_budget():
     assert planned((A, MEMOISER), measured=STEADY, lost=0.3).backend is A
     assert planned((A, MEMOISER), measured=STEADY, lost=0.01).backend is MEMOISER

@@ -49,12 +49,6 @@ class Experience(NamedTuple):
     lost: float = 0.0  # By the last trial, if too little has been stepped since to forget that.
     out_of_memory: frozenset[str] = frozenset()  # Those that have run out.
 
-    @property
-    def growth(self) -> float:
-        """For each generation. Over a moment of stepping, a small swelling may be only noise."""
-        rise = (1.0 if self.trial else STEADY) - 1 / max(self.swelling, 1)
-        return max(rise, 0.0) / max(self.generations, 1)
-
 
 _NOTHING_SEEN = Experience()
 
@@ -127,7 +121,7 @@ def _propose(
     share = _REGULAR_SHARE if is_regular else _CHAOTIC_SHARE
     start = _REGULAR_START if is_regular else _CHAOTIC_START
     switching = stepping.switching_seconds
-    trial = Trial(share, each, switching, character.growth, loss=switching)
+    trial = Trial(share, each, switching, each * character.growth, loss=switching)
     if trial.budget(horizon) <= max(start * switching, _RETRIAL * seen.lost):
         return None
     reason = "it looks regular" if is_regular else "the run is long"
@@ -141,7 +135,7 @@ def _review(stepping: Plan, seen: Experience, job: Job) -> Plan | None:
     before = seen.trial.seconds_per_generation
     busiest = stepping.backend.cost(job, job.cells.block_count).per_generation
     trial = seen.trial.repriced(min(before * seen.swelling, max(before, busiest)), seen.generations)
-    trial = trial._replace(switching_seconds=2 * stepping.switching_seconds, growth=seen.growth)
+    trial = trial._replace(switching_seconds=2 * stepping.switching_seconds)
     if trial.is_lost(job.horizon):
         return None
     return stepping._replace(reason="the trial is within its budget", trial=trial)
@@ -180,11 +174,13 @@ def _character(job: Job, seen: Experience) -> _Character:
     is_crowded = cells.population > _SOUP_POPULATION * cells.block_count
     is_table = isinstance(rule.transition, StateTable)
     swelling = seen.swelling
+    # A small swelling may be noise, which a long run would magnify.
+    growth = max(STEADY - 1 / max(swelling, 1), 0.0) / max(seen.generations, 1)
     if measured := seen.measured:
         is_chaotic = swelling * STEADY > 1 and is_crowded and 2 * measured.active_blocks > blocks
         is_machine = measured.is_newly_steady and swelling >= STEADY and not is_chaotic
         # Golly runs every table on HashLife, so their patterns are made for it.
-        return _Character(measured.active_blocks, is_machine or is_table, seen.growth)
+        return _Character(measured.active_blocks, is_machine or is_table, growth)
 
     is_repetitive = isinstance(cells, Quadtree) and blocks > 2 * len(cells.leaves)
     is_busy = (is_crowded or is_repetitive) and not rule.only_grows
@@ -196,7 +192,7 @@ def _character(job: Job, seen: Experience) -> _Character:
     side = min(box.width, box.height, ENDLESS_COUNT) if box and rule.only_grows else 0
     is_spreading = 0 < side < 2 * job.generations
     is_vast = is_table and box is not None and box.area > _VAST_AREA
-    growth = 2 / side if is_spreading else seen.growth
+    growth = 2 / side if is_spreading else growth
     return _Character(active, is_repetitive or is_spreading or is_vast, growth)
 
 

@@ -22,14 +22,15 @@ class Trial(NamedTuple):
     share: float
     seconds_per_generation: float  # Of stepping.
     switching_seconds: float
-    growth: float = 0.0  # The share by which the cost of stepping rises in a generation.
+    rise: float = 0.0  # Of that cost, in each generation.
     loss: float = 0.0
+    age: int = 0  # The generations over which the rise has been seen.
     is_behind: bool = False  # Whether its latest step has been slower than stepping.
     step_seconds: float = 0.0  # Spent on the step that is under way.
     short_steps: tuple[int, ...] = ()  # To take before the rest of the run, with looks between.
 
     def budget(self, horizon: int) -> float:
-        stepping = self._stepping_seconds(horizon) * (1 + self.growth * horizon / 2)
+        stepping = self._stepping_seconds(horizon) + max(self.rise, 0.0) * horizon**2 / 2
         return max(self.share * stepping, self.switching_seconds)
 
     def is_lost(self, horizon: int) -> bool:
@@ -60,9 +61,10 @@ class Trial(NamedTuple):
 
     def repriced(self, seconds_per_generation: float, generations: int) -> "Trial":
         """The cost of stepping has moved to this, evenly over the last `generations`."""
-        rise = max(seconds_per_generation - self.seconds_per_generation, 0.0)
-        trial = self.charged(-rise * generations / 2)
-        return trial._replace(seconds_per_generation=seconds_per_generation)
+        change, age = seconds_per_generation - self.seconds_per_generation, self.age + generations
+        rise = (self.rise * self.age + change) / age if age else self.rise
+        trial = self.charged(-max(change, 0.0) * generations / 2)
+        return trial._replace(seconds_per_generation=seconds_per_generation, rise=rise, age=age)
 
     def charged(self, seconds: float) -> "Trial":
         # Savings are not kept, so that a pattern which has turned chaotic leaves soon.
