@@ -34,7 +34,7 @@ Numbers = NDArray[np.uint32]
 
 _BYTES_PER_NODE = NODE_BYTES + 4 * SLOTS_PER_NODE + 0.25  # With the table and a collection's marks.
 _FIRST_CAPACITY, _MAX_CAPACITY = 2**14, 2**31  # Nodes and slots are numbered in 32 bits.
-_SMALL_CAPACITY = 2**20  # Below this, it is more important to grow seldom than to grow little.
+_SMALL_CAPACITY = 2**21  # Below this, it is more important to grow seldom than to grow little.
 _MIN_BYTES = 2**14
 _MAX_RUN = 512
 _PIECE = 2**19  # Nodes or slots handled between pauses.
