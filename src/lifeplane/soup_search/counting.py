@@ -97,11 +97,11 @@ class _SoupCounter:
 
         for apgcode, times, number in found:
             self.tally.add_objects(apgcode, times, number)
-        fates, ages = outcomes["fate"], outcomes["age"]
+        fates, ages = outcomes["fate"], outcomes["lifespan"]
         exploded = [numbers[index] for index in np.flatnonzero(fates == EXPLODED)]
         self.tally.add_unsettled(len(exploded), exploded)
         for index in np.flatnonzero(fates == OUTGROWN):
-            self.run_on_engines(numbers[index], int(ages[index]))
+            self.run_on_engines(numbers[index], int(outcomes["age"][index]))
         old = np.flatnonzero((fates == SETTLED) & (ages > self._lifespans_over))
         self.tally.ages |= zip((old + numbers.start).tolist(), ages[old].tolist(), strict=True)
         return len(outcomes)

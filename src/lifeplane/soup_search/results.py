@@ -33,7 +33,7 @@ class SoupTally:
     unsettled: int = 0
     unsettled_soups: list[int] = field(default_factory=list)
     longest_lived: list[tuple[int, int]] = field(default_factory=list)
-    # By number, the age of each soup that the arena saw settle, until `find_lifespans` is called.
+    # By number, an age by which each soup in the arena had settled, until `find_lifespans` runs.
     ages: dict[int, int] = field(default_factory=dict)
     # These two are the whole search's, and are not added up.
     lifespans_from: int = 0

@@ -122,7 +122,7 @@ class Escapees(Record):
 
     ships: Annotated[Span[Ship], MAX_SHIPS]
     count: I64
-    lifts: I64  # how many there have ever been
+    moves: I64  # how often any has been lifted or put back
     safe_until: I64  # the last step that can be taken without `restore_ships`
     trial: Sprite
     envelope: Sprite
@@ -174,6 +174,7 @@ def restore_ships(board: SoupBoard, escapees: Escapees, first_new: int) -> bool:
         if not _put_back(board, escapees.ships[index]):
             return False
         escapees.count -= 1
+        escapees.moves += 1
         _copy_ship(escapees.ships[escapees.count], escapees.ships[index])
         # The board has grown, and the ship that moved into this place may be a new one.
         area, first_new, index = bounding_area(board.occupied), min(first_new, index), 0
@@ -221,7 +222,7 @@ def _lift(board: SoupBoard, escapees: Escapees, strip: int, band: int, thorough:
     note_edit(board, area)
     ship.since = board.steps
     escapees.count += 1
-    escapees.lifts += 1
+    escapees.moves += 1
     return True
 
 

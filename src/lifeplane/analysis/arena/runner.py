@@ -37,7 +37,7 @@ from lifeplane.analysis.arena.lifespans import lifespan_from, record_changes
 from lifeplane.analysis.arena.opening import place, run_opening
 from lifeplane.analysis.arena.pieces import take_piece
 from lifeplane.analysis.arena.planes import STRIDE, TILE
-from lifeplane.jit import I64, U8, U32, Record, Span, compiled, kernel, prepare
+from lifeplane.jit import I64, U8, U32, Record, Span, compiled, inlined, kernel, prepare
 from lifeplane.rules import Circuit
 
 # A soup that passes either limit counts as unsettled.
@@ -60,7 +60,7 @@ _FIRST_STEPS_EXAMINED = 8  # Most soups are seen to have settled within this man
 @compiled
 def _settle(board: SoupBoard, escapees: Escapees) -> int:
     """Run until the board repeats itself, and leave the envelope of a whole period."""
-    seen_digest = seen_lifts = seen_at = 0
+    seen_digest = seen_moves = seen_at = 0
     while awake_strips(board):
         if not _advance(board, escapees):
             return OUTGROWN
@@ -71,10 +71,10 @@ def _settle(board: SoupBoard, escapees: Escapees) -> int:
             if _is_taking_too_long(board, escapees):
                 return OUTGROWN
             # A gun repeats too, if what it fires is lifted.
-            if seen_at and digest == seen_digest and escapees.lifts == seen_lifts:
+            if seen_at and digest == seen_digest and escapees.moves == seen_moves:
                 return _record_envelope(board, board.steps - seen_at)
             if 4 * board.steps >= 5 * seen_at:  # Growing gaps will exceed any period.
-                seen_digest, seen_lifts, seen_at = digest, escapees.lifts, board.steps
+                seen_digest, seen_moves, seen_at = digest, escapees.moves, board.steps
     return _record_envelope(board, 0)
 
 
@@ -120,7 +120,7 @@ def _is_taking_too_long(board: SoupBoard, escapees: Escapees) -> bool:
 class SoupOutcome(Record):
     fate: U8
     age: U32  # the generation at which that was known
-    lifespan: I64  # 0 if it was not asked for, and -1 if it could not be found
+    lifespan: I64  # if it settled: at most this, unless it was asked for; -1 if that failed
 
 
 class _ArenaMemory(Record):
@@ -131,12 +131,18 @@ class _ArenaMemory(Record):
     changes: Annotated[Span[I64], 2 * MAX_GENERATIONS]  # for the run, and a period more
 
 
+@inlined
+def _settled_by(board: SoupBoard) -> int:
+    """The step from which it was seen to repeat. It ran one more period for its envelope."""
+    return board.steps - 2 * board.period
+
+
 @compiled
 def _find_lifespan(memory: _ArenaMemory, soup: Span[U8], width: int, more_than: int) -> int:
     """Of the soup that has just settled: examine ever more of its last steps."""
     board = memory.board
     period, earliest = max(board.period, 1), max(more_than, 0) // STRIDE + 1
-    stop = board.steps - board.period + period + 1
+    stop = _settled_by(board) + period + 1
     count, first, lifespan = _FIRST_STEPS_EXAMINED + 3 * period, stop, 0
     while first > earliest and not lifespan:
         first = max(stop - count, earliest)
@@ -178,7 +184,8 @@ def _run_soups(
             outcome.fate = OUTGROWN
         if outcome.fate == SETTLED:
             count_shapes(shapes, ash, done)
-            if outcome.age > lifespans_over:
+            outcome.lifespan = _settled_by(board) * STRIDE
+            if outcome.lifespan > lifespans_over:
                 outcome.lifespan = _find_lifespan(memory, soup, width, lifespans_over)
         done += 1
         clear(board)
