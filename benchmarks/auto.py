@@ -8,7 +8,7 @@ from functools import partial
 
 import lifeplane as lp
 from benchmarks import harness
-from benchmarks.harness import Result, Seconds, SelfTimed, check_equal, in_turns, rounded
+from benchmarks.harness import Result, SelfTimed, check_equal, in_turns, rounded
 from lifeplane.runtime.slices import working_clock
 from lifeplane.runtime.threads import thread_count
 
@@ -69,7 +69,7 @@ def _job(pattern: lp.Pattern, generations: int, engine: str, limit: float = math
     return SelfTimed(working_clock() - started, population)
 
 
-def _race(name: str, generations: int) -> tuple[Seconds, Seconds, str] | None:
+def _race(name: str, generations: int) -> tuple[float, float, str] | None:
     """The seconds for `auto` and for the best engine, and its name; None if the run is brief."""
     pattern = lp.load(harness.golly_file(name))
     limit = _job(pattern, generations, "auto").seconds
@@ -92,9 +92,7 @@ def at_counts(count_of: Callable[[tuple[int, int]], int]) -> Result:
     timed = {name: race for name, race in races.items() if race}
     if not timed:
         return Result(0.0, note=f"none takes {_MEASURABLE_SECONDS} s")
-    # A virtual machine may give freed memory back to its host. Fetching it again can double a turn
-    # of HashLife, and can fall on every other turn of one side. So each side's best turn counts.
-    ratios = {name: min(ours.turns) / min(best.turns) for name, (ours, best, _) in timed.items()}
+    ratios = {name: seconds / best for name, (seconds, best, _) in timed.items()}
     worst = sorted(ratios, key=ratios.__getitem__, reverse=True)
     named = [name for name in worst if name == worst[0] or ratios[name] > _WANTED]
     notes = [f"{len(timed)} of {len(COUNTS)} take {_MEASURABLE_SECONDS} s"]
