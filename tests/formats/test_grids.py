@@ -64,7 +64,8 @@ def with_index(text, first=0):
         "Gen 101\n" + DIGITS,
         "4 6\n" + SPACED.replace("\n", " "),
         "4 6\n" + CLEAN["json"],
-        "/".join(DIGITS.split()),
+        "n,cell 1,cell 2,cell 3,cell 4,cell 5,cell 6\n" + with_index(CSV),
+        "My board, found by chance\n" + CSV,
         "".join(f'"{row}"\n' for row in DIGITS.split()),
         str(BOARD),
         str(BOARD.astype(float)),
@@ -98,6 +99,8 @@ def test_a_grid_is_a_board_with_dead_edges(data):
     [
         ("1", [[1]]),
         ("1\n1", [[1], [1]]),
+        ("-1\n1", [[0], [1]]),
+        ("1.0\n0.0", [[1], [0]]),
         ("1 1\n1", [[1]]),
         ("1 1\n1 1", [[1, 1], [1, 1]]),
         ("1 2\n0 1", [[0, 1]]),
@@ -107,7 +110,7 @@ def test_a_grid_is_a_board_with_dead_edges(data):
         ("0,1\n1,1", [[0, 1], [1, 1]]),
         (",0,1\n0,1,0\n1,1,1", [[1, 0], [1, 1]]),
         ("00\n00", [[0, 0], [0, 0]]),
-        ("[0, 1, 1]", [[0, 1, 1]]),
+        ("[[0, 1, 1]]", [[0, 1, 1]]),
         ("10 2\n" + "0 1\n" * 10, [[0, 1]] * 10),
     ],
 )
@@ -136,6 +139,13 @@ def test_tiny_grids_are_told_from_their_size_lines(text, rows):
         ("0,1,1\n#N/A,1,1\n0,1,0", "line 2: a cell is 0 or 1, not '#N/A'"),
         ("0,1,1,checked\n0,1,0,checked", "line 1: a cell is 0 or 1, not 'checked'"),
         ("[[null, 1], [0, 1]]", "line 1: a cell is 0 or 1, not 'null'"),
+        (",a,b,c\n0,1,1,\n1,0,1,", "line 1: a column that is named here"),
+        (",c0,c1,c2\n0,0,1,\n1,1,0,\n2,1,0,", "line 1: a column that is named here"),
+        (",0,1\n0,1,\n1,0,\n2,0,", "line 1: a column that is named here"),
+        (",0,1\n1,1\n2,1\n3,0", "line 2: a line needs two integers"),
+        (",a,b,c\n0,1,,\n1,0,,\n2,1,,", "x and y, or something else"),
+        ("   a\n0  1\n1  0\n2  1", "x and y, or something else"),
+        ("0    1\n1    0\n2    1\ndtype: int64", "x and y, or something else"),
         ("0,1,1\n0,,1", "line 2: this row has an empty cell"),
         (",1,0\n1,0,", "line 2: .* is a cell empty"),
         ("\t1\t0\n1\t0\t", "line 2: .* is a cell empty"),
@@ -192,9 +202,36 @@ def test_a_short_frame_from_pandas_loses_its_index(corner, separator, names, row
     assert value.cells.to_array(value.rule.topology.box).tolist() == rows
 
 
-@pytest.mark.parametrize("header", ["Unnamed: 0,a,b,c", ",a,b,c,unused"])
+@pytest.mark.parametrize("header", ["Unnamed: 0,a,b,c", ",a,b,c", "a,b,c"])
 def test_an_index_is_known_by_its_name_or_its_corner(header):
     assert picture_of(formats.read(f"{header}\n0,0,1,0\n1,1,1,1")) == [".O.", "OOO"]
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t", " "])
+@pytest.mark.parametrize(
+    "table",
+    [
+        "a,b,index/1,1,0/1,0,1",
+        "a,id,b/1,0,0/1,1,1",
+        "index,a,b/1,1,0/1,0,1",
+        "x,y,color/0,0,1/1,0,1/1,1,0",
+        "# x,y,alive/0,0,1/1,0,1/1,1,0",
+        "row,col,value/0,0,1/1,0,1",
+        ",x,y/0,0,1/1,1,1",
+        "a,b,c,d/0,1,1,/1,0,1,",
+        "c0,c1,c2,c3/0,1,1,/1,0,1,",
+        "0,1,2,3/0,1,1,/1,0,1,",
+        "id,a,b,c/0,1,1,/1,0,1,",
+    ],
+)
+def test_a_named_column_must_hold_cells(table, separator):
+    with pytest.raises(InputError, match="line 1: a column that is named here"):
+        formats.read(table.replace(",", separator).replace("/", "\n"))
+
+
+def test_a_column_named_unlike_the_others_is_refused():
+    with pytest.raises(InputError, match="line 2: a column that is named here"):
+        formats.read("My board\nc0,c1,checked\n# a remark\n0,1,1\n1,0,1")
 
 
 @pytest.mark.parametrize(

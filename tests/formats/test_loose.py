@@ -204,8 +204,6 @@ ROWS = "[[0, 1, 0], [0, 0, 1], [1, 1, 1]]"
         f"Live cells (x, y):\n{PAIRS}",
         "row,col\n0,1\n1,2\n2,0\n2,1\n2,2",
         "Y;X\n0;1\n1;2\n2;0\n2;1\n2;2",
-        ",x,y\n0,1,0\n1,2,1\n2,0,2\n3,1,2\n4,2,2",
-        "x,y,alive\n0,0,0\n1,0,1\n2,1,1\n0,2,1\n1,2,1\n2,2,1",
         "[(1, 0), (2, 1), (0, 2), (1, 2), (2, 2)]",
         "glider = {(1, 0), (2, 1), (0, 2), (1, 2), (2, 2)}",
         "(1,0) (2,1) (0,2) (1,2) (2,2)",
@@ -220,10 +218,11 @@ ROWS = "[[0, 1, 0], [0, 0, 1], [1, 1, 1]]"
         "bob\nbbo\nooo",
         ".O.$\n..O$\nOOO$\n",
         "0X0\n00X\nXXX",
-        "+---+\n| * |\n|  *|\n|***|\n+---+",
-        "+-+-+-+\n| |X| |\n+-+-+-+\n| | |X|\n+-+-+-+\n|X|X|X|\n+-+-+-+",
+        "+---+\n|.*.|\n|..*|\n|***|\n+---+",
         "| a | b | c |\n|---|---|---|\n| 0 | 1 | 0 |\n| 0 | 0 | 1 |\n| 1 | 1 | 1 |",
-        ",X,\n,,X\nX,X,X",
+        "!Name: a\n!p30 p46\n!The first row\n. O . \n. . O \nO O O ",
+        "Pattern #3\n.#.\n..#\n###",
+        "size: (3, 3)\n010\n001\n111",
         "0 1 0  # the top row\n0 0 1\n1 1 1  // the last",
         "Glider\n------\n █\n  █\n███",
         "Found by J. O. Smith\n.O.\n..O\nOOO",
@@ -236,8 +235,6 @@ ROWS = "[[0, 1, 0], [0, 0, 1], [1, 1, 1]]"
         "A =\n\n   0   1   0\n   0   0   1\n   1   1   1",
         "# rows, then columns\n0 1\n1 2\n2 0\n2 1\n2 2",
         "⬜\ufe0f⬛\ufe0f⬜\ufe0f\n⬜\ufe0f⬜\ufe0f⬛\ufe0f\n⬛\ufe0f⬛\ufe0f⬛\ufe0f",
-        '{"grid": [[" ", "#", " "], [" ", " ", "#"], ["#", "#", "#"]]}',
-        "|   | * |   |\n|   |   | * |\n| * | * | * |",
         "[[0, 1, 0],  # the top (row 1)\n # [1, 1, 1],\n [0, 0, 1],\n // [1, 1, 1],\n [1, 1, 1]]",
         "neighborhood: Moore\n.O.\n..O\nOOO",
         "#R\n0 -1\n1 0\n-1 1\n0 1\n1 1",
@@ -269,7 +266,6 @@ def test_a_rule_above_the_cells_counts(line, cells):
     "text",
     [
         f'{{"grid": {ROWS}, "Rule": "23/36"}}',
-        f'{{"birth": [3, 6], "survival": [2, 3], "board": {ROWS}}}',
         f'{{"settings": {{"rule_string": "HighLife"}}, "alive": {LISTED}}}',
         f"{{'rule': 'B36/S23', 'grid': {ROWS}}}",
         "!Name: a\n!Found by chance.\n!Rule: B36/S23\n.O.\n..O\nOOO",
@@ -337,7 +333,7 @@ def test_pairs_keep_their_place():
         ("O*O\nOO*", "either '\\*' or 'O' could be"),
         ("-.-\n..-", "either .* could be"),
         (f"10 10\n{PAIRS}", "line 1: .* a cell, or the size"),
-        (f"6\n{PAIRS}", "line 1: .* no count of the 5 pairs"),
+        (f"6\n{PAIRS}", "line 1: a line needs two integers"),
         ("-1 1\n1 1\n1 -1", "pairs, or a grid of -1 and 1"),
         ("generation,population\n0,5\n1,6", "x and y, or something else"),
         ("0 1\n1 0\n0 2\n0 1", "line 3: .* no state 2"),
@@ -355,12 +351,18 @@ def test_pairs_keep_their_place():
         (f"{PAIRS}-1 -1", "may be a cell, or mark the end"),
         (f"i j\n{PAIRS}", "x and y, or something else"),
         (" 11\n11 \n 11", "line 2: this row has an empty cell"),
-        ("neighborhood: von Neumann\n.O.\nOOO", "line 1: give the neighbourhood in a rule"),
+        ("neighborhood: von Neumann\n.O.\nOOO", "line 1: give this as one rule"),
+        ("# neighborhood: hexagonal\n.O.\nOOO", "line 1: give this as one rule"),
+        (f'{{"birth": [3, 6], "survival": [2, 3], "board": {ROWS}}}', "give this as one rule"),
+        ("# edges: reflecting\n010\n011", "unknown boundary 'reflecting'"),
+        (f"width = 2\n{PAIRS}", "off the 2x2 board"),
+        ("+---+\n| * |\n|  *|\n|***|\n+---+", "line 2: a row is made of ' ' for dead cells"),
+        (",X,\n,,X\nX,X,X", "line 1: a row is made of '.' for dead cells"),
+        ("+-+-+\n|.|X|\n+-+-+\n|X|X|\n+-+-+", "line 3: .* stands between"),
+        ("010/001/111", "line 1: a cell is 0 or 1, not '/'"),
         ("int g[9] = {\n0,1,0,\n0,0,1,\n1,1,1};", "these cells may be one row or several"),
         ('[{"x": 0, "y": 1}, {"x": 1, "y": 1, "alive": 0}]', "line 1: "),
         ('{"grid": [[10, 11]]}', "no state 10"),
-        ("  ██\n    ██\n██████", "line 1: a cell may be one block or two"),
-        ("░░██░░\n░░░░██\n██████", "line 1: a cell may be one block or two"),
         ("boundary: mirror\n010\n011", "unknown boundary 'mirror'"),
         (f"width 2\nheight 3\nwrap: yes\n{PAIRS}", "off the 2x3 board"),
         (f"{PAIRS}3 last", "line 6: .* both cells and words"),
@@ -388,10 +390,7 @@ def test_what_has_two_readings_or_none_is_refused(text, message):
         ("# Edges: dead", "B3/S23:P4,3"),
         ("! wrap: true", "B3/S23:T4,3"),
         ("!Name: a\n// seed: 4, wrap = yes", "B3/S23:T4,3"),
-        ("Toroidal", "B3/S23:T4,3"),
-        ("# toroidal grid", "B3/S23:T4,3"),
         ("Boundary conditions: periodic", "B3/S23:T4,3"),
-        ("Non-toroidal", "B3/S23"),
         ("# edges: jagged", "B3/S23"),
         ("# found: yes", "B3/S23"),
     ],
@@ -400,6 +399,46 @@ def test_a_boundary_counts_in_a_title_or_a_comment(line, rule):
     assert str(lp.parse(f"{line}\n.O..\n..O.\nOOO.").rule) == rule
     on_board = rule if ":" in rule else "B3/S23:P4,3"  # A grid has dead edges unless it says.
     assert str(lp.parse(f"{line}\n0,1,0,0\n0,0,1,0\n1,1,1,0").rule) == on_board
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Glider on a torus\n010\n001\n111",
+        "! Toroidal\n0,1,0\n0,0,1\n1,1,1",
+        "# it wraps around\n.#.\n..#\n###",
+        f"{ROWS}\nRun it with periodic boundaries.",
+        f'{{"name": "Glider on a torus", "grid": {ROWS}}}',
+        f'{{"description": "A toroidal world", "cells": {LISTED}}}',
+    ],
+)
+def test_words_about_a_torus_need_a_boundary(text):
+    with pytest.raises(InputError, match="may ask for a torus; give the boundary"):
+        lp.parse(text)
+    for options in ({"boundary": "torus"}, {"rule": "B3/S23:T3,3"}):
+        pattern = lp.parse(text, **options)
+        assert (str(pattern.rule), pattern.population) == ("B3/S23:T3,3", 5)
+
+
+def test_words_about_a_torus_may_stand_beside_a_board_or_in_plaintext():
+    assert str(lp.parse("On a torus\nRule: B3/S23:T5,5\n010").rule) == "B3/S23:T5,5"
+    assert str(lp.parse("!Name: a\n!Found on a torus.\n.O.").rule) == "B3/S23"
+
+
+@pytest.mark.parametrize("marks", [" █", "░█", " #", "-#", "□■", " ■", ".■"])
+@pytest.mark.parametrize("rows", ["010 001 111", "111", "11 11", "1100 1100 0011 0011"])
+def test_cells_that_may_be_two_marks_wide_are_refused(marks, rows):
+    text = "\n".join("".join(2 * marks[int(cell)] for cell in row) for row in rows.split())
+    if {*text} <= {*"#\n"}:  # As we write a picture with no dead cell.
+        assert lp.parse(text).population == text.count("#")
+    else:
+        with pytest.raises(InputError, match="line 1: a cell may be one mark or two"):
+            lp.parse(text)
+
+
+@pytest.mark.parametrize("text", ["##\n##", "■■\n■■", "██\n██", "##..\n##..\n..##\n..##"])
+def test_a_block_and_our_own_pictures_have_one_mark_to_a_cell(text):
+    assert lp.parse(text).population == len(re.sub(r"[.\n]", "", text))
 
 
 @pytest.mark.parametrize("words", ["wrap: true", "Toroidal", "a: 1, birth: 36", "a, rule: 23/36"])
@@ -418,7 +457,6 @@ LONG_RINGS = {
     "floats": lambda cells: "\n".join(f"{int(cell):.18e}" for cell in cells),
     "booleans": lambda cells: "\n".join(str(cell == "1") for cell in cells),
     "wrapped": lambda cells: "\n".join(re.findall(".{1,70}", cells)),
-    "groups": lambda cells: " ".join(re.findall(".{1,7}", cells)),
     "list": lambda cells: json.dumps([*map(int, cells)], indent=1),
 }
 
@@ -445,6 +483,7 @@ def test_a_long_ring_is_not_labelled_line_by_line(monkeypatch):
     assert len(labelled) < 200
 
 
-def test_a_number_after_a_long_ring_is_refused():
+@pytest.mark.parametrize("cells", ["01" * 5000, "0 1 " * 5000, "0110 1001"], ids=len)
+def test_a_number_after_a_ring_is_refused(cells):
     with pytest.raises(InputError, match="or a ring and a number"):
-        lp.Ring("01" * 5000 + " 10")
+        lp.Ring(f"{cells} 10")

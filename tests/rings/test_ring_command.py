@@ -123,6 +123,18 @@ def test_a_numpy_file(ring, tmp_path):
         ("cell\n-\n0\n1\n", "line 2: a cell is 0 or 1, not '-'"),
         ("0,1\n1,0\n", "rows and columns"),
         ("[[0, 1], [1, 0]]", "rows and columns"),
+        ("0 1\n1 0\n", "rows and columns"),
+        ("boundary: dead\n010", "line 1: a ring has no boundary 'dead'"),
+        ("# wrap = false\n010", "line 1: a ring has no boundary 'dead'"),
+        ("Rule 30 with fixed edges\n010", "line 1: a ring has no boundary 'dead'"),
+        ('{"edges": "mirror", "cells": [0, 1, 0]}', "a ring has no boundary 'mirror'"),
+        ("N = 3, M = 4\n010", "line 1: a ring has no columns '4'"),
+        ("neighborhood: Moore\n010", "line 1: a ring has no neighbourhood"),
+        ("0,1,2,3\n1,0,1,\n", "an empty cell"),
+        ("a\tb\tc\n1\t0\t\n", "an empty cell"),
+        ("a,b\n1,\n", "an empty cell"),
+        ("a,b,index\n1,0,0\n", "may hold something else"),
+        ('cell\n""\n1\n0\n', "line 2: this row has an empty cell"),
         ("1,,0,1", "an empty cell"),
         (",0,1", "an empty cell"),
         ("a;b;c\n1;0;\n", "an empty cell"),
@@ -165,6 +177,11 @@ def test_bad_arguments(ring, arguments, message):
         ("10\n01\n1", "10011"),
         ("1 0\n1 1\n0", "10110"),
         ("1\n0\n1", "101"),
+        ("0    1\n1    1\ndtype: int64", "11"),
+        ("0     True\n1    False\n2     True\nName: cell, dtype: bool", "101"),
+        (",0\n0,1\n1,1", "11"),
+        ("   cell\n0     1\n1     1", "11"),
+        ("boundary: periodic\n011", "011"),
         ("[1, 0,\n1, 1, 0]", "10110"),
         ("1,0;0,0;1,0", "101"),
         ("0110\n####", "0110"),
@@ -177,7 +194,7 @@ def test_short_lines_that_are_cells(ring, text, cells):
     assert ring(text, "-g", "0", "-o", "-")[:2] == (0, f"{cells}\n")
 
 
-@pytest.mark.parametrize("title", ["Rule 30", "rule=30", "# W30, or rule 30", "N = 5, rule: 30"])
+@pytest.mark.parametrize("title", ["Rule 30", "rule=30", "# W30, or rule 30", "T = 1, rule: 30"])
 @pytest.mark.parametrize("mode", [[], ["--each-line"]])
 def test_a_rule_above_the_cells_counts_unless_the_flag_gives_one(ring, title, mode):
     assert ring(f"{title}\n00100", *mode, "-o", "-")[1] == "01110\n"
@@ -204,7 +221,7 @@ def test_the_generations_of_a_first_line_are_a_count(ring, size):
 @pytest.mark.parametrize("heading", ["", "3\n", '"3",\n', "My rings\n# three\n\n"])
 def test_a_ring_on_each_line(ring, tmp_path, heading):
     path = tmp_path / "rings.txt"
-    path.write_text(f"{heading}0 0 1 0 0\n#...\n\n11\n")
+    path.write_text(f"{heading}0 0 1 0 0\n1000\n\n11\n")
     assert ring(path, "--each-line", "-o", "-")[1] == "01010\n0101\n00\n"
     assert ring(path, "--each-line")[1].splitlines() == [
         "01010  stabilises: never",
@@ -220,6 +237,8 @@ def test_a_ring_on_each_line(ring, tmp_path, heading):
     [
         ("010\n\n012\n", "line 3: a cell is 0 or 1, not '2' (cell 3)"),
         ("3\n010\n011\n", "line 1: this line counts 3 rings, but 2 follow"),
+        ("N = 4\n010\n011\n", "line 1: this line counts 4 rings, but 2 follow"),
+        ("010\n#..\n", "line 2: a cell is 0 or 1, not '#'"),
         ("#..#\n#.x#\n.##.\n", "line 2: a row is made of '.' for dead cells and '#'"),
         ("010\n1,,0\n", "line 2: this row has an empty cell"),
         ("#..#\n|\n", "line 2: this row has an empty cell"),

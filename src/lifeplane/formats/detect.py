@@ -11,8 +11,8 @@ from lifeplane.formats.source import Source, is_prose
 
 NPY_MAGIC = b"\x93NUMPY"
 
-_RLE_HEADER = r"(?:rule[ \t]*+=[^=\n]{1,200}?)?[xy][ \t]*+=[ \t]*+-?\d*+"
-_RLE_HEADER += r"[ \t,;]*+(?:[xy]|r|rule)[ \t]*+="
+_RLE_HEADER = r"(?:rule[ \t]*+=[^=\n]{1,200}?)?[xy][ \t]*+=[ \t]*+-?\d*+"  # `x = 3`,
+_RLE_HEADER += r"[ \t,;]*+(?:[xy]|r|rule)[ \t]*+="  # and then `, y =`.
 RLE_HEADER = re.compile(_RLE_HEADER, re.IGNORECASE)
 
 SIGNATURE = re.compile(
@@ -24,18 +24,20 @@ SIGNATURE = re.compile(
 )
 
 # The patterns below are compiled only for a text with no signature, which saves start-up time.
-DBLIFE_CURSOR = r"(?:\d*+[hjklHJKL])++@!?|@!"
+DBLIFE_CURSOR = r"(?:\d*+[hjklHJKL])++@!?|@!"  # `2k8h@!`. The next is that, or a row like `.2O3.O`.
 _DBLIFE_LINE = rf"(?m)^[ \t]*+(?:{DBLIFE_CURSOR}|(?=.*O)[.O]*+(?!1\D)[1-9]\d*+[.O][\d.O]*+)[ \t]*+$"
 APGCODE = r"(?ai:(?:x[spq]\d+|yl\d+|ov|zz)_\w*)"  # Whether or not it holds cells.
 APGCODE_LINE = rf"(?ai)(?:https?://\S*?/object/)?({APGCODE})(?:/(\S*))?"
+# A whole line such as `bo$2o!` or `.A$2B`; and runs among words, as in `Try bo$3o! and see`.
 _RLE_ROW = r"(?=[\d$ ]*+[bo])[\dbo$ ]++(?:!.*)?|(?=.*\$|[\d.A].*!)[\d.A-Xbo-y$]++(?:!.*)?"
 _RLE_IN_LINE = r"(?<![^\s,])(?:[\dbo]*+\$[\dbo$]++|(?<=\d,|, )[\dbo]++)!"
 # Lines of `b` and `o` alone are a picture, and a `$` may be a mark or show a line's end.
 _RUNS = r"[\dbo$.A-Yp-y\s]*?(?:!|[1-9][bo]|[bo]\$|\$[bo]|[A-NP-W][.\d]*+\$)"
-_XLIFE_TAG = r"#(?:[Pp](?:\s+[-+]?\d|$)|[AR]$|I\s++\S++\s++-?\d++\s++-?\d)"
+_XLIFE_TAG = r"#(?:[Pp](?:\s+[-+]?\d|$)|[AR]$|I\s++\S++\s++-?\d++\s++-?\d)"  # `#P 1 2`, `#A`
 
 RULE_SECTION = r"(?im)^[ \t]*+@(?:TABLE|TREE)\b"
 WEB_PAGE = r"(?i)<(?:html|body|!doctype)\b"
+# A quoted mail's `>`, a fence, `[code]` or `<pre>`, outside a comment.
 MARKUP = r"(?im)^(?![ \t]*+[#!])(?:[ \t]*+(?:>|~~~[a-z]*+$)|.*?(?:\[/?[a-z]{3,}[\]=]|`|</?[a-z!]))"
 _SAMPLE = 1 << 16
 

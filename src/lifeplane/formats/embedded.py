@@ -16,16 +16,13 @@ from lifeplane.formats.source import Source, quoted
 from lifeplane.rules import Rule
 
 _TITLE = r"(?im)^[ \t]*+@RULE[ \t]++(\S(?:.*\S)?)"
-_END_OF_CODE = r"(?im)^[^#\n]*?(\[/?code\b|```|~~~|</(?:pre|code)>)"
+_END_OF_CODE = r"(?im)^[^#\n]*?(\[/?code\b|```|~~~|</(?:pre|code)>)"  # `[/code]`, `</pre>`
 # No line of a table is like these.
 _SENTENCE = r"Code: Select all|[^\W\d][^#={]*[^\W\d][.:?!]++"
 
 
 def take_definition(source: Source, notes: Notes, start: int) -> Source:
-    """Move the `@RULE` text for the pattern's rule into `notes`, and return the source without it.
-
-    Text for some other rule, or with colours alone, stays as a comment.
-    """
+    """Move the `@RULE` text of the pattern's rule into `notes`. Any other stays, as a comment."""
     for definition, at in _definitions(source, notes, start):
         notes.definition = definition
         return source.with_text(source.text[:at] + source.text[at + len(definition.text) :])
@@ -35,7 +32,7 @@ def take_definition(source: Source, notes: Notes, start: int) -> Source:
 def without_rule_files(text: str, stop: int) -> str:
     """Blank the rule files before `stop`, whose `#` lines would pass for the pattern's."""
     pieces, done = [], 0
-    for title, end in _rule_files(text, 0) if "@" in text[:stop] else ():
+    for title, end in _rule_files(text, 0):
         if end <= stop:
             pieces += [text[done : title.start()], re.sub(".", " ", text[title.start() : end])]
             done = end
@@ -116,8 +113,8 @@ def _take_from_post(source: Source, notes: Notes, text: str) -> None:
                 cause = f"a second table for {quoted(definition.name)} starts here; keep only one"
                 raise post.error(cause, at)
     # Another rule of the same name must not run in place of a table that could not be read.
-    for name in _names(source.rule, notes.rule) if notes.definition is None else ():
+    for name in _names(source.rule, notes.rule):
         lost = rf"(?im)^(?![ \t]*+[#!])[^@\n]*+@RULE[ \t]++{re.escape(name)}\s[^@]*+@(?:TABLE|TREE)"
-        if found := re.search(lost, text):
+        if not notes.definition and (found := re.search(lost, text)):
             cause = "@RULE and its @TABLE or @TREE must each start a line"
             raise source.with_text(text).error(cause, found.start())

@@ -8,38 +8,38 @@ BOUNDARIES = dict.fromkeys(("true", "yes", "on", "1", "wrap", "toroidal", "perio
 BOUNDARIES |= dict.fromkeys(("false", "no", "off", "0", "fixed", "bounded"), "dead")
 # The keys of each setting, and its values.
 _SETTINGS = {
-    "rows": ("n|h|height|n?rows|size|length|shape|dimensions", r"[1-9][\d\s,;x×e^*]*"),
+    "rows": ("n|h|height|n?rows|size|length|shape|dimensions", r"\(?[1-9][\d\s,;x×e^*)]*"),
     "columns": ("m|w|width|n?cols|columns", r"[1-9][\d\s,;e^*]*"),
     "generations": ("generations|steps|iterations", r"-?\d.*"),
     "time": ("t|g|k", r"-?\d.*"),
     "boundary": ("boundary(?:conditions?)?|edges|topology|wrap.*|tor(?:us|oidal)|periodic", ".+"),
     "neighbourhood": ("neighbou?rhood", ".+"),
-    "birth": ("birth|born", "(?!20)[0-8][0-8, ]*"),  # Not a year.
-    "survival": ("survival|survives?", "[0-8, ]*"),
+    "counts": ("birth|born|survival|survives?", "(?!20)[0-8][0-8, ]*"),  # Not a year.
     "rule": ("rule|rulestring", ".+"),
 }
-_NEXT_KEY = r"""[,;]?\s++["']?[a-z_]++["']?\s*+[=:]|[,;][a-z_]++\s*+="""
+_NEXT_KEY = r"""[,;]?\s++["']?[a-z_]++["']?\s*+[=:]|[,;][a-z_]++\s*+="""  # `, M =`
 _SETTING = rf"""(?ix) [{{"'\s,;]*+ ([a-z_]{{1,20}}+ (?:[ -](?:around|conditions?))?) ["']?
-    (?: \s*+[=:]\s*+ (.+?) (?={_NEXT_KEY}|\s\#|\s//|$) | \s++ (\S++) (?=$|\s++[a-z]++\s++\d) )"""
+    (?: \s*+[=:]\s*+ (.+?) (?={_NEXT_KEY}|\s\#|\s//|$)  # `rule: B36/S23`, up to a key or comment
+      | \s++ (\S++) (?=$|\s++[a-z]++\s++\d) )           # `width 5 height 3`"""
 # In prose and comments, only what plainly changes the evolution counts.
-_IN_WORDS = rf"""(?ix) boundary=(?:torus|dead|klein.*|{"|".join(BOUNDARIES)})
-    | (?:birth|survival)=.* | rule=\S*\d\S*"""
+_IN_WORDS = rf"""(?ix) boundary=(?:torus|dead|klein.*|mirror.*|reflect.*|{"|".join(BOUNDARIES)})
+    | counts=.* | rule=\S*\d\S* | neighbourhood=(?:von|hex).*"""
 
 
 def settings_in(line: str) -> list[tuple[str, str, int]]:
     """The name, value and end of each setting that opens a line such as `N = 5, rule: 30`."""
     settings, end = list[tuple[str, str, int]](), 0
     while found := re.compile(_SETTING).match(line, end):
-        value = (found[2] or found[3]).strip("\"',;}[] \t" + "()" * (found[1].lower() != "rule"))
+        value = (found[2] or found[3]).strip("\"',;}[] \t")
         if not (name := setting_named(found[1], value)):
             break
-        settings.append((name, value, end := found.end()))
+        end = found.end()
+        settings.append((name, value, end))
     return settings
 
 
 def settings_among_words(line: str) -> list[tuple[str, str]]:
-    """Those of a title or a comment, such as `Toroidal` or `! seed: 4, wrap: true`."""
-    line = re.sub(r"(?i)^[\W\dx]*+tor(?:us|oidal)(?: grid| board)?\W*$", "wrap = on", line)
+    """Those of a title or a comment, such as `! seed: 4, wrap: true`."""
     line = re.sub(r"(?i)^!(?:name:|author:|@ ).*", "", line)  # Any text is written behind these.
     parts = re.split(r"^[#!/%\s]*+(?:[CD] )?|[,;] (?=\w++ ?[=:])", line)
     found = (setting[:2] for part in parts for setting in settings_in(part))

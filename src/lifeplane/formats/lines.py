@@ -17,26 +17,26 @@ from lifeplane.formats import keys
 from lifeplane.formats.notes import Notes, read_generation, stated_rule
 from lifeplane.formats.source import SPELT_CELL, Source, is_prose, quoted
 
-# An underline or a table's border. It is a row of cells only if it is drawn in their marks.
+# `=====`, `+--+--+` or `|---|---|`. It is a row of cells only if it is drawn in their marks.
 RULER = r"(?:#\s*+)?([-=_~#*+'])(?:\s*+\1)++|[#x]|[+|](?:[ :]*+[-=]++[ :]*+[+|])++|[─-╿]++"
 NO_ROW = rf"\s*+(?:{RULER}|#\s.*)\s*+"
-LIST = r"""(?ix) (?: (?=[^\W\d]|["'{]) .{0,200}? (?:[=:]\s*+(?!\([-\d]) | \w\( | [ ](?=\[\[)) )??
-    (?! [\[(]\d++[\])][ ]*+[^\W\d] )  # Not a footnote or a numbered step.
+LIST = r"""(?ix)  # Brackets and a first cell, such as `[[0` or `[".#`, after any label.
+    (?: (?=[^\W\d]|["'{]) .{0,200}? (?:[=:]\s*+(?!\([-\d]) | \w\( | [ ](?=\[\[)) )??  # `board = `
+    (?! [\[(]\d++[\])][ ]*+[^\W\d] )  # Not `[1] See` or `(2) Run`.
     ([\[{(]) [\[{(\s]{0,200}+ (?: ["']?(?:-?\d|true|false|null|none|nan) | ["'][\W_ox]++ )"""
 LONGEST_LINE = 10_000  # Only this much is looked at to label a line.
-LONGEST_STATE = 3
 SECOND_GRID = "a second grid starts here; a file can hold only one"
 
-_NEXT_PART = re.compile(r"(?m)^[ \t]*+\S|[^\s,;)}]")
-_BETWEEN_ROWS = r"(?:[\s,;]++|(?:#|//).*+)*+"
-_FLAT_LIST = r"[\[{(]\s*+([^\[\]{}()]++)[\]})]"
-_SIDE = r"([1-9][0-9]{0,9})"
-_COUNT = r"(0|-?[1-9][0-9_]*+(?:(?:,[0-9]{3})+|(?:\.[0-9]+)?e\+?[0-9]+|(?:\^|\*\*)[0-9]+)?)"
+_NEXT_PART = re.compile(r"(?m)^[ \t]*+\S|[^\s,;)}]")  # A line, or what follows a list or setting.
+_BETWEEN_ROWS = r"(?:[\s,;]++|(?:#|//).*+)*+"  # Separators and comments.
+_FLAT_LIST = r"[\[{(]\s*+([^\[\]{}()]++)[\]})]"  # `[0, 1, 1]`
+_REMARK_AT_END = r"\s(?:#|//)(?=.{0,80}[^\W\d]{2}).*"  # ` # the top row`, but not ` # . #`
+_COUNT = r"(0|-?[1-9][\d_]*+(?:(?:,\d{3})+|(?:\.\d+)?e\+?\d+|(?:\^|\*\*)\d+)?)"  # 1,000, 1e3, 10^3
 _PLAIN_ROW = re.compile(r"[.O]++|[.#]++|\d++|\d[\d,; \t]{11,}+")  # The usual rows; never a date.
 _CELLS = "cells|grid|board|pattern|data|state|world|ring"
 _REMARKS = "description|comments?|notes?|id|type|kind|category|tags|url|source|version|format"
 _REMARKS += "|date|year|created.*|period|population|speed|delay|fps|colou?rs?|cell_?size"
-_FOLDED = r"[#*]\.|\.[OXox@█■●]|01"
+_FOLDED = r"[#*]\.|\.[OXox@●]|01"  # Two marks, sorted, whose rows are taken in bulk.
 _FEW_ROWS = 8  # These may be sizes or labels.
 
 
@@ -66,13 +66,16 @@ class Sheet:
         while part := _NEXT_PART.search(source.text, at):
             source.reached(part.start())
             at = self._take_line(part.start(), part.end() - 1)
+        self.words = sorted((*self.prose, *self.comments))
         self._read_words()
 
     def set(self, name: str, at: int, text: str) -> None:
         text = keys.BOUNDARIES.get(text.lower(), text.lower()) if name == "boundary" else text
-        numbers = size_in(text, self.sides) if name in self.size_names[:-1] else []
+        numbers = size_in(text.strip("()"), self.sides) if name in self.size_names[:-1] else []
         if name == "rule":
             self.notes.state_rule(self.source, stated_rule(f"rule = {text}") or text, at)
+        elif name in ("counts", "neighbourhood") and text.lower() != "moore":
+            raise self.source.error("give this as one rule, such as B36/S23 or B2/S013V", at)
         elif numbers and numbers != [text]:  # The sides may be followed by the generations.
             names = self.size_names[self.size_names.index(name) :]
             for side, number in zip(names, numbers, strict=False):
@@ -92,7 +95,7 @@ class Sheet:
         end = self.source.line_end(start)
         line = self.source.text[at:end]
         if line[start - at] in '"0123456789' and ("#" in line or "/" in line):
-            line = re.sub(r"\s(?:#|//)(?=.{0,80}[^\W\d]{2}).*", "", line)
+            line = re.sub(_REMARK_AT_END, "", line)
         text = line[start - at : start - at + LONGEST_LINE].rstrip()
         if _PLAIN_ROW.fullmatch(text, 0, 200):
             self.rows.append(_split_row(Line(at, line)))
@@ -109,8 +112,7 @@ class Sheet:
         elif is_prose(text) or stated_rule(text):
             self.prose.append(Line(at, line[:LONGEST_LINE]))
         else:
-            parts = line.split("/") if re.fullmatch("[01]++(?:/[01]++)++", text) else [line]
-            self.rows += [_split_row(Line(at, part)) for part in parts]
+            self.rows.append(_split_row(Line(at, line)))
         is_tall = self.sides > 1 and len(self.rows) > _FEW_ROWS and self.rows[-1].cells == line
         return self._fold(end) if is_tall else end
 
@@ -118,8 +120,8 @@ class Sheet:
         """Give the last row those under it in the same marks, but for the last of them."""
         row = self.rows[-1]
         marks, width = "".join(sorted({*row.text[:200]})), len(row.text)
-        if width > LONGEST_STATE and re.fullmatch(_FOLDED, marks):
-            cells = f"[{marks}]{{{width if marks == '01' else '1,'}}}+"
+        if width > 3 and re.fullmatch(_FOLDED, marks):  # `101` may be one cell's state.
+            cells = f"[{marks}]{{{width if marks == '01' else '1,'}}}+"  # A grid is not ragged.
             below = re.compile(rf"(?:\n{cells}(?=\n[{marks}]))*+").match(self.source.text, at)
             self.rows[-1] = row._replace(below=below[0] if below else "")
         return at + len(self.rows[-1].below)
@@ -174,11 +176,6 @@ class Sheet:
                 self.set("rule", at, rule)
             for name, value in keys.settings_among_words(text[:LONGEST_LINE]):
                 self.set(name, at, value)
-        if lists := [self.settings[key] for key in ("birth", "survival") if key in self.settings]:
-            born, *kept = (re.sub(r"\W", "", line.text) for line in lists)
-            self.set("rule", lists[0].at, f"B{born}/S{kept[0] if kept else '?'}")
-        if (near := self.settings.get("neighbourhood")) and near.text.lower() not in ("moore", "8"):
-            raise self.source.error("give the neighbourhood in a rule, as in B2/S013V", near.at)
 
 
 def is_comment(line: str) -> bool:
@@ -186,14 +183,14 @@ def is_comment(line: str) -> bool:
     if line[0] != "#" or re.match(SPELT_CELL, line):
         return line.startswith(("!", "//", "```"))
     has_words = is_prose(line[1:]) and len(line[1:].strip()) > 1
-    return has_words or bool(re.match(r"#[A-Za-z](?:\s|$)|# .*?[a-np-w]{2}", line))
+    return has_words or bool(re.match(r"#[A-Za-z](?:\s|$)|# .*?[a-np-w]{2}", line))  # `#C`
 
 
 def size_in(text: str, sides: int) -> list[str]:
     """The sides in a line such as `5 10`, `5x10` or `5 10 100`, and then the generations."""
-    others = rf"(?:[\s,;x×]+{_SIDE})?" * (sides - 1)
+    others = r"(?:[\s,;x×]+([1-9]\d{0,9}))?" if sides == 2 else ""
     line = text[:LONGEST_LINE].replace('"', "").strip(",; \t")
-    found = re.fullmatch(rf"(?i){_SIDE}{others}(?:[\s,;]+{_COUNT})?", line)
+    found = re.fullmatch(rf"(?ai)([1-9]\d{{0,9}}){others}(?:[\s,;]+{_COUNT})?", line)
     return [number for number in found.groups() if number] if found else []
 
 
@@ -204,9 +201,9 @@ def _split_row(row: Line) -> Line:
         return _split_row(row._replace(text=text[1:-1]))  # A whole row may be in one field.
     separator = next((mark for mark in ";,|\t " if mark in text), "")
     if not separator or (separator == " " and re.match(r"(?i)(?=.*\S\S)[^\dtfn]*+$", text)):
-        return row._replace(cells=text)  # Any spaces in it are cells.
+        return row._replace(cells=text)  # In a picture such as `** *`, the spaces are cells.
     margin = line.count(separator.strip(" ") or "\n", 0, line.find(text[0]))
-    step = 3 if text[1:3] == ", " and text[2::3].isspace() else 2
+    step = 3 if text[1:3] == ", " and text[2::3].isspace() else 2  # `0, 1, 1` or `0,1,1`
     cells: Sequence[str] = text[::step]  # Most rows have one character to a cell.
     if text[1::step] != separator * (len(cells) - 1) or separator in cells:
         fields = re.findall(rf'(?:^|[{separator}]) *+((?:"[^"]*+"|[^{separator}])*+)', text)
@@ -231,9 +228,9 @@ def _list_at(source: Source, start: int) -> tuple[list[tuple[int, str]], int]:
         is_pair = text[start] == "(" and flat[1].count(",") == 1
         if not is_pair and re.compile(r"[^,;\n\[{(]*+[\[{(]\W?\d").match(text, flat.end()):
             raise source.error(SECOND_GRID, start)
-        row = r"[^;\s][^;\n]*+" if ";" in flat[1] or "," not in flat[1] else "(?s).+"
-        if re.match(r"""["'](?:[^"'\w]|[\d_oOxX]){2}""", flat[1]):
-            row = r""""[^"]*+"|'[^']*+'|[^\s,]++"""  # A list of strings, one a row.
+        row = r"[^;\s][^;\n]*+" if ";" in flat[1] or "," not in flat[1] else "(?s).+"  # MATLAB's.
+        if re.match(r"""["'](?:[^"'\w]|[\d_oOxX]){2}""", flat[1]):  # `".#.", "..#"`
+            row = r""""[^"]*+"|'[^']*+'|[^\s,]++"""
         matches = re.compile(row).finditer(text, *flat.span(1))
         return [(found.start(), found[0]) for found in matches], flat.end()
     for found in re.compile(rf"{_BETWEEN_ROWS}(?:{_FLAT_LIST}|(.?))").finditer(text, start + 1):

@@ -11,22 +11,23 @@ import numpy as np
 
 from lifeplane.core.geometry import Box
 from lifeplane.formats import marks
-from lifeplane.formats.lines import LONGEST_STATE, NO_ROW, SECOND_GRID, Line, Sheet, size_in
+from lifeplane.formats.lines import NO_ROW, SECOND_GRID, Line, Sheet, size_in
 from lifeplane.formats.position import choose_rule, make_value
 from lifeplane.formats.rectangles import Drawing, board_value
 from lifeplane.formats.runs import Alphabet, decode_runs
 from lifeplane.formats.source import Source
 from lifeplane.storage.arguments import blocks_at
-from lifeplane.storage.placement import missing_state
+from lifeplane.storage.placement import missing_state, names_a_board
 from lifeplane.storage.value import PatternValue
 
 _ALPHABET = Alphabet({"\0": 0, "\1": 1}, row_end="\n", counted=False)
 _EMPTY_LINE = re.compile(r"\n[ \t,;]*+(?=\n)")
 _GRID_FORMATS = {"": "grid", " ": "spaced", "\t": "tsv"}
-_SMALLEST_SQUARE = 9  # From here on, a flat list is more often a board than a row.
-_COLUMN = r"""(?ix) (?<![a-z])
-    (?: (?P<x>x|c|col|column) | (?P<y>y|r|row) | (?P<state>state|value|a?live) ) s? (?![a-z])"""
-_SAYS_PAIRS = r"(?i)(?:live|living)[ _]?(?:cells)?\W*$|coord|points|positions"
+_AXIS = r"(?i)(?<![a-z])(?:(?P<x>x|c|col|column)|(?P<y>y|r|row))s?(?![a-z])"  # `x`, `pos_x`, `rows`
+_SAYS_PAIRS = r"(?i)(?:live|living)[ _]?(?:cells)?\W*$|coord|points|positions"  # `Live cells:`
+_SAYS_TABLE = r' *(?:\w \w|[\w"]*+(?:[,;\t] ?[\w"]++)++|(?<=  )\w++|.*dtype: .*)\s*'  # `i j`, `t,n`
+_SAYS_TORUS = re.compile(r"(?i)\btor(?:us|oid)|\bwrap\w*+\W?a?round|\bperiodic (?:bound|edge)")
+_PLAINTEXT = re.compile(r"(?:\s*+!.*+)++\s*+[.O*]")  # Its comments are free text.
 
 
 def read(source: Source, start: int) -> PatternValue:
@@ -53,46 +54,53 @@ class _Board:
         self.sheet, self.rule = sheet, choose_rule(self.source, sheet.notes)
         self.rows, self.states = list[Line](), dict[str, int]()
         self.frame: Box | None = None
+        has_edges = boundary or names_a_board(self.source.rule) or sheet.notes.board.kind
+        for at, text, *_ in (*sheet.words, Line(0, f"{sheet.notes.name} {sheet.notes.comments}")):
+            if _SAYS_TORUS.search(text) and not (has_edges or _PLAINTEXT.match(self.source.text)):
+                raise self.source.error("this may ask for a torus; give the boundary", at)
 
     def read_pairs(self) -> PatternValue | None:
         """None if the rows are, or may be, a grid."""
         source, sheet, rows = self.source, self.sheet, marks.without_rulers(self.sheet.rows)
         # Only a count, with or without a size before it, may stand above the pairs.
-        first = next((n + 1 for n, row in enumerate(rows[:2]) if not row.separator), 0)
-        above, rows = rows[:first], marks.without_labels(sheet, rows[first:], states=np.inf)
-        if not (rows and rows[0].separator and (names := _columns(sheet, rows, self.rule.states))):
+        counts = (n + 1 for n, row in enumerate(rows[:2]) if row.cells == str(len(rows) - n - 1))
+        first = next(counts, 0)
+        if not (rows[first:] and (axes := _axes(sheet, rows[first:], self.rule.states))):
             return None
-        listed = [dict(zip(names, map(marks.number_in, row.cells), strict=False)) for row in rows]
-        for row, cell in zip(rows, listed, strict=True):
-            if len(row.cells) != len(names) or not row.separator or None in cell.values():
+        if first == 2:
+            sheet.set("rows", rows[0].at, rows[0].text)
+        rows = rows[first:]
+        pairs = [[*map(marks.number_in, row.cells)] for row in rows]
+        for row, pair in zip(rows, pairs, strict=True):
+            if not row.separator or len(pair) != 2 or None in pair or row.margin != rows[0].margin:
                 raise source.error("a line needs two integers, x and y", row.at)
-        if above and (count := above.pop()).cells != str(len(rows)):
-            raise source.error(f"this line is no count of the {len(rows)} pairs below", count.at)
-        for line in above:
-            sheet.set("rows", line.at, line.text)
         marks.check_prose(sheet, rows, {})
-        states = [cell["state"] or 0 for cell in listed] if "state" in names else 1
         with source.blame():
-            cells = blocks_at([(cell["x"], cell["y"]) for cell in listed], states, self.rule)
-        size = None
-        if source.boundary in ("dead", "torus") and (height := sheet.number("rows")):
-            size = sheet.number("columns") or height, height
-            if (frame := Box(0, 0, *size)).union(cells.bounding_box or frame) != frame:
-                raise source.error(f"some cells are off the {size[0]}x{height} board; count from 0")
+            cells = blocks_at(pairs if axes == "xy" else [(x, y) for y, x in pairs], 1, self.rule)
+        height = sheet.number("rows") or sheet.number("columns")
+        size = (sheet.number("columns") or height, height) if height else None
+        if size and (frame := Box(0, 0, *size)).union(cells.bounding_box or frame) != frame:
+            raise source.error(f"some cells are off the {size[0]}x{height} board; count from 0")
         return make_value(source, sheet.notes, self.rule, cells, "life106", size)
 
     def read_rows(self) -> PatternValue:
-        sheet, most, has_size = self.sheet, self.rule.states, self._take_size()
-        rows = marks.without_labels(sheet, _as_cells(marks.without_rulers(sheet.rows), most), most)
+        sheet, most = self.sheet, self.rule.states
+        one_cell = r"0|[1-9]\d?\d?" if most > 10 else r"(?i)-?1|[01]\.0++(?:e\+00)?|true|false"
+        if all(re.fullmatch(one_cell, row.text) for row in sheet.rows):
+            sheet.rows = [row._replace(cells=[row.text]) for row in sheet.rows]
+        has_size = self._take_size()
+        rows = marks.without_labels(sheet, marks.without_rulers(sheet.rows), most)
         states = marks.states_of_marks(sheet, rows) if rows else {}
         is_grid = marks.is_grid(states)
         # Among words, a lone digit or a row of dots is part of the text.
         is_slight = [len(row.cells) for row in rows] == [1] if is_grid else not any(states.values())
         if not rows or (is_slight and not has_size and any(line.text for line in sheet.prose)):
             raise self.source.no_pattern("there is no pattern here, in any known format")
-        if not is_grid and all(states.values()):
-            rows = _with_dead_blanks(rows, is_placed=has_size)
-            states |= {" ": 0} if any(" " in row.cells for row in rows) else {}
+        if not is_grid and all(states.values()):  # With one mark, spaces are the dead cells.
+            text = "\n".join(row.text.rstrip() for row in rows)
+            lines = (text if has_size else textwrap.dedent(text)).split("\n")
+            rows = [Line(row.at, row.text, line) for row, line in zip(rows, lines, strict=True)]
+            states |= {" ": 0} if " " in "".join(lines) else {}
         self.rows, self.states = rows, states
         return self._read_grid() if is_grid else self._read_picture()
 
@@ -102,9 +110,9 @@ class _Board:
         for row in [row for row in sheet.rows[:4] if not re.fullmatch(NO_ROW, row.text)]:
             missing = [name for name in sheet.size_names if name not in sheet.settings]
             numbers = [] if row.in_list else size_in(row.text, 2)
-            first, last = _as_cells([row, sheet.rows[-1]], most)
-            is_alike = (len(first.cells), first.separator) == (len(last.cells), last.separator)
-            is_cells = is_alike and all(marks.number_in(c) in range(most) for c in first.cells)
+            last = sheet.rows[-1]
+            is_alike = (len(row.cells), row.separator) == (len(last.cells), last.separator)
+            is_cells = is_alike and all(marks.number_in(c) in range(most) for c in row.cells)
             if is_cells or not 0 < len(numbers) <= len(missing):
                 break
             sheet.set(missing[0], row.at, row.text.strip())
@@ -118,16 +126,16 @@ class _Board:
             cause = missing_state(states[mark], self.rule, source.rule is not None)
             raise source.error(f"{cause}; name a rule with more states", at)
         cells = b"".join(marks.encode(source, row, states) for row in rows)
-        # A sheet that leaves its dead cells empty has no zeros, and its size can't be known.
-        for row in rows if {*states.values()} == {1} and not rows[0].in_list else ():
-            if row.margin or row.text.rstrip(" ") != rows[0].text.rstrip(",;\t "):
-                raise source.error(marks.EMPTY_CELL, row.at)
+        if {*states.values()} == {1} and not rows[0].in_list:  # The dead cells may be left empty.
+            for row in rows:
+                if row.margin or row.text.rstrip(" ") != rows[0].text.rstrip(",;\t "):
+                    raise source.error(marks.EMPTY_CELL, row.at)
         self._check_layout(is_padded=True, may_be_ragged=False)
         width, height = len(rows[0].cells), self.sheet.number("rows") or 0
         is_flat = len(rows) == 1 and rows[0].in_list and not re.search(r"\[\s*+\[", source.text)
         if len(rows) == 1 and width == height * (self.sheet.number("columns") or height):
             width //= height  # Programs often keep a whole board in one flat list.
-        elif is_flat and width >= _SMALLEST_SQUARE and not height:
+        elif is_flat and not height:
             raise source.error("these cells may be one row or several; give the size", rows[0].at)
         array = np.frombuffer(cells, np.uint8).reshape(-1, width)
         self._set_frame(width, len(array), may_grow=False)
@@ -137,8 +145,11 @@ class _Board:
     def _read_picture(self) -> PatternValue:
         source, rows, states = self.source, self.rows, self.states
         lines = [marks.encode(source, row, states, "\n") for row in rows]
-        if states.keys() & {*"█▓"} and all(line[::2] == line[1::2] for line in lines):
-            raise source.error("a cell may be one block or two; draw it as one 'O'", rows[0].at)
+        # A terminal's cell is often two characters wide, but never in our own `.` and `#`.
+        may_be_wide = states.keys() & {*"█▓■#"} and not states.keys() <= {*".#"}
+        is_doubled = may_be_wide and all(line[::2] == line[1::2] for line in lines)
+        if is_doubled and lines != [b"\1\1", b"\1\1"]:  # But for a plain block.
+            raise source.error("a cell may be one mark or two; draw it as one 'O'", rows[0].at)
         is_plaintext = bool(states.keys() & {*".·□"}) and rows[0].separator in " "
         is_padded = any(line.endswith(b"\0") for line in lines)
         is_whole = self._check_layout(is_padded, may_be_ragged=is_plaintext or not is_padded)
@@ -196,56 +207,35 @@ class _Board:
         return width, height
 
 
-def _columns(sheet: Sheet, rows: list[Line], states: int) -> list[str]:
-    """As a line above names them, such as `# (row, col)`; or x and y, if they can't be a grid."""
-    width, middle = len(rows[0].cells), rows[len(rows) // 2]
-    above = sorted(line for line in (*sheet.prose, *sheet.comments) if line.at < rows[0].at)
+def _axes(sheet: Sheet, rows: list[Line], states: int) -> str | None:
+    """Their order in a line above, such as `# (row, col)`; or `xy`, if these can't be a grid."""
+    if not (middle := rows[len(rows) // 2]).separator or len(middle.cells) != 2:
+        return None
+    above = [line for line in sheet.words if line.at < rows[0].at]
     for line in reversed(above):
-        names = [found.lastgroup or "" for found in re.finditer(_COLUMN, line.text)]
-        names = [name for name in names if name != "state" or width > 2]
-        if len(names) == width and sorted(names) in (["x", "y"], ["state", "x", "y"]):
-            return names
-    if not (middle.separator and width == len(middle.cells) == 2):
-        return []
-    pairs = [tuple(marks.number_in(mark) or 0 for mark in row.cells) for row in rows]
+        axes = "".join(found.lastgroup or "" for found in re.finditer(_AXIS, line.text))
+        if axes in ("xy", "yx"):
+            return axes
+    pairs = [tuple(marks.number_in(mark) or 0 for mark in row.cells) for row in rows if row.cells]
     first, *others = pairs
-    header, is_distinct = above[-1].text.strip() if above else "", len({*pairs}) == len(pairs)
+    is_distinct = len({*pairs}) == len(pairs)
     is_tuple = rows[0].in_list and sheet.source.text[rows[0].at - 1] == "("
     if is_distinct and (is_tuple or any(re.search(_SAYS_PAIRS, line.text) for line in above)):
-        return ["x", "y"]
+        return "xy"
     values, grid = {number for pair in others for number in pair}, {*range(states)}
     may_be_size = 2 in first and max(first) >= len(others) and min(first) > 0
     if values <= grid and (may_be_size or {*first} <= grid or not others):
-        return []
+        return None
     if not is_distinct and sum(not {*pair} <= {-1, 0, 1} for pair in pairs) <= 1:
-        return []  # Such rows recur in a grid with a typo, but not in a list of cells.
-    if values | {*first} == {-1, 1}:
-        doubt = "these rows may be pairs, or a grid of -1 and 1"
-    elif re.fullmatch(r"\w \w|\w*+[,;\t] ?\w++", header):
+        return None  # Such rows recur in a grid with a typo, but not in a list of cells.
+    if any(re.fullmatch(_SAYS_TABLE, line.text) for line in (*above[-1:], *sheet.words[-1:])):
         doubt = "the columns from here on may be x and y, or something else"
-    elif others and all(0 <= p[0] < first[0] and 0 <= p[-1] < first[1] for p in others if p):
+    elif len(first) == 2 and all(0 <= p[0] < first[0] and 0 <= p[-1] < first[-1] for p in others):
         doubt = "this line may be a cell, or the size of the board"
+    elif values | {*first} == {-1, 1}:
+        doubt = "these rows may be pairs, or a grid of -1 and 1"
     elif others[-1:] == [(-1, -1)] and min(n for pair in pairs[:-1] for n in pair) >= 0:
         doubt = "the last of these lines, -1 -1, may be a cell, or mark the end"
     else:
-        return ["x", "y"]
+        return "xy"
     raise sheet.source.error(f"{doubt}; if they are all cells, put 'x y' above them", rows[0].at)
-
-
-def _as_cells(rows: list[Line], states: int) -> list[Line]:
-    """Rows such as `1.0`, and `12` under a rule with many states, are one cell each."""
-    longest = LONGEST_STATE if states > 10 else 1
-    words = [str(row.cells) for row in rows if not row.separator]
-    runs = (marks.number_in(w[:200]) is None or (w.isdigit() and len(w) > longest) for w in words)
-    if any(runs) or not any(word.strip("0.") for word in words):
-        return rows
-    return [row if row.separator else row._replace(cells=[str(row.cells)]) for row in rows]
-
-
-def _with_dead_blanks(rows: list[Line], is_placed: bool) -> list[Line]:
-    """In a picture with one mark, spaces and empty fields are the dead cells."""
-    text = "\n".join(re.sub(r"^\s*+[|│]|[|│]\s*+$", "", row.text) for row in rows)  # The borders.
-    if re.search("[,;|]", text):
-        text = re.sub(r"(?m)([^,;|\n]*+)(?:[,;|]|$)", lambda f: f[1].strip("\"' ") or " ", text)
-    lines = (text if is_placed else textwrap.dedent(text)).split("\n")
-    return [Line(r.at, r.text, line.rstrip()) for r, line in zip(rows, lines, strict=True)]

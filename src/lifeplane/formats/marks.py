@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
+from string import ascii_lowercase
 
 from lifeplane.formats.lines import LONGEST_LINE, NO_ROW, RULER, Line, Sheet
 from lifeplane.formats.source import DATE, Source, quoted
@@ -19,16 +20,17 @@ _LOOKS = {mark: rank for rank, marks in enumerate(_BY_LOOKS) for mark in marks}
 _LIVE = 2
 _PLAINTEXT = dict.fromkeys(".·□", 0) | dict.fromkeys("Oo*Xx@█■●", 1)  # These may be mixed.
 _USUAL = dict.fromkeys(b"01.O#*")
-# The name of an index; or an empty corner, as R and Markdown write it.
-_INDEX = r'(?i)"?(?:id|index|row(?!\W++col)|unnamed: 0)"?[\t,;]|""|"V1" |\| *\|'
-_SURELY_A_ROW = 8  # Half as many cells among words are no title, which may hold 101.
+_INDEX_NAMES = {"id", "idx", "index", "row", "y", "unnamed: 0"}  # Titles seldom have these.
+_SURELY_A_ROW = 4  # So many cells among words are no title, which may hold 101.
 _COUNTED = "gen|step|iter|tick|time|board|case|frame|cell"
-# No cells: a date, a rule, `Generation 100`, `10 steps`, columns named `c0,c1`, and initials.
-_TITLE = rf"""(?ix) {DATE} | \b[bs]\d\S*+ | \d++/\d++ | (?:\b[^\W\d]++\d++(?:\W++|$)){{2,}}
-    | \b(?:{_COUNTED})\w*+\W{{1,3}}[1-9]\d*+(?!\W++\d) | ^\D*\b[1-9]\d*+[ ](?:{_COUNTED})
-    | ^\W?[^\W\d]\d\W?$ | (?-i: (?<!\S) (?:[A-Z]\.[ ]?)++ [A-Z][a-z] )"""
+_TITLE = rf"""(?ix) {DATE} | \b[bs]\d\S*+ | \d*+[/\#]\d++  # No cells: `B3/S23`, `23/3`, `#1`,
+    | (?:\b[^\W\d]++\d++(?:\W++|$)){{2,}} | ^\W?[^\W\d]\d\W?$  # `c0,c1`, `V1`,
+    | \b(?:{_COUNTED})\w*+\W{{1,3}}[1-9]\d*+(?!\W++\d)         # `Generation 100`,
+    | ^\D*\b[1-9]\d*+[ ](?:{_COUNTED})                         # `10 steps`,
+    | (?-i: (?<!\S) (?:[A-Z]\.[ ]?)++ [A-Z][a-z] )             # and `J. O. Smith`."""
 _TOKEN = r"\d++(?:\.\d++)?|[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]++|\S"  # `OOend` is two.
-_LEGEND = r"""(?ix) (?<![^\s(,'"])(\S)['"]?\s*+(?:[=:]|is|means)\s*+(dead|a?live)\b(?!\s*+[=:])
+_LEGEND = r"""(?ix)  # `O = alive`, or `dead cells: '-'`
+    (?<![^\s(,'"])(\S)['"]?\s*+(?:[=:]|is|means)\s*+(dead|a?live)\b(?!\s*+[=:])
     | \b(dead|a?live)(?:\scells?)?\s*+[=:]\s*+['"]?(\S)(?![^\s),'"])(?!['"]?\s*+[=:])"""
 
 
@@ -66,28 +68,52 @@ def without_rulers(rows: list[Line]) -> list[Line]:
     return [row for row in rows if row.text not in rulers]
 
 
-def without_labels(sheet: Sheet, rows: list[Line], states: float) -> list[Line]:
-    """Less the numbers of the columns and of the rows, as pandas and R write them."""
-    if not rows or not rows[-1].separator:
-        return rows
-    top, header = rows[0], ["", *(line.text for line in sheet.prose if line.at < rows[0].at)][-1]
-    is_numbered = len(rows) > 1 and _counts_up(top.cells)
-    if is_numbered and (_has_index(top.text, rows[1]) or int(top.cells[-1]) >= max(states, 3)):
-        header, rows = top.text, rows[1:]
-    index = [row.cells[0] for row in rows if row.cells]
-    is_index = _has_index(header, rows[0]) and len({*index}) == len(rows)
-    if is_index or (header and _counts_up(index) and int(index[-1]) >= states):
-        return [r._replace(cells=r.cells[1:], text=r.separator.join(r.cells[1:])) for r in rows]
+def without_labels(sheet: Sheet, rows: list[Line], states: int) -> list[Line]:
+    """Less the numbers that pandas and R give to rows and columns. Each named column is cells."""
+    if not rows or not re.search(r'[\deE]"?(?:[,;]|[\s|]++\S)', rows[-1].text[:99]):
+        return rows  # Only numbers with separators, or `True` and `False`, stand in such columns.
+    above = [line for line in sheet.words if line.at < rows[0].at]
+    is_numbered = len(rows) > 1 and rows[-1].separator and _counts_up(rows[0].cells)
+    if is_numbered and (_has_corner(*rows[:2]) or int(rows[0].cells[-1]) >= max(states, 3)):
+        above, rows = rows[:1], rows[1:]
+    at, names = max(((h.at, n) for h in above if (n := _names_in(h, rows[0]))), default=(0, []))
+    if all(row.separator for row in rows) and _counts_up([row.cells[0] for row in rows]):
+        is_too_high = (names or sheet.prose) and int(rows[-1].cells[0]) >= states
+        is_printed = len(rows[0].cells) == 2 and any("dtype: " in p.text for p in sheet.prose)
+        if is_too_high or is_printed or names[:1] == [""]:
+            rows = [r._replace(cells=r.cells[1:], text=r.separator.join(r.cells[1:])) for r in rows]
+            names = names[1:]
+    if names and not (len(names) == len(rows[0].cells) and all(names) and _is_series(names)):
+        cause = "a column that is named here has an empty cell, or may hold something else"
+        raise sheet.source.error(f"{cause}; keep only the cells, without names", at)
     return rows
 
 
-def _has_index(header: str, row: Line) -> bool:
-    """Whether the names of the columns start with an index's, or leave an empty corner above it."""
-    header = header.removeprefix(re.split(r"[^\s,;]", row.text, maxsplit=1)[0])
-    names = sum(bool(name.strip('" ')) for name in header.split(row.separator or None))
-    is_printed = "  " in header and "  " in row.text.strip() and names < len(row.cells)
-    has_corner = is_printed or header[:1] == row.separator in ("\t", ",", ";")
-    return names >= len(row.cells) - 1 and bool(has_corner or re.match(_INDEX, header))
+def _names_in(line: Line, row: Line) -> list[str]:
+    """What a line calls the columns of this row, with "" for an index. A title has no names."""
+    separator = next((mark for mark in ";,|\t" if mark in line.text), None)
+    names = [name for field in line.text.lower().split(separator) if (name := field.strip('#" '))]
+    is_series = len(names) > 1 and _is_series(names) and names[0][0].isalpha()
+    if _has_corner(line, row) or (is_series and len(names) == len(row.cells) - 1):
+        return ["", *names] if names else []
+    is_like_row = separator and separator in row.text and all(n.count(" ") < 2 for n in names)
+    is_suspect = abs(len(names) - len(row.cells)) <= 1 and _INDEX_NAMES & {*names}
+    if line.cells or is_series or is_suspect or (is_like_row and len(names) >= len(row.cells)):
+        return ["", *names[1:]] if names[0] in _INDEX_NAMES else names
+    return []
+
+
+def _has_corner(header: Line, row: Line) -> bool:
+    """Whether the header starts with an empty field. Spaces make one only in aligned columns."""
+    top, below = (re.split(r'[^\s,;|"]', line.text, maxsplit=1)[0] for line in (header, row))
+    is_indented = top.count(row.separator) > below.count(row.separator)
+    return is_indented and (row.separator != " " or "  " in row.text.strip())
+
+
+def _is_series(names: Sequence[str]) -> bool:
+    """Like `V1,V2,V3` or `a,b,c`. Columns with other names may hold anything."""
+    stems = {re.sub(r"\d+", "", name) for name in names}
+    return len(stems) == 1 or ascii_lowercase.startswith("".join(names[:26]))
 
 
 def _counts_up(cells: Sequence[str]) -> bool:
@@ -138,8 +164,7 @@ def check_prose(sheet: Sheet, rows: list[Line], states: dict[str, int]) -> None:
     """Words may stand above and below the rows, unless they are a row with words added to it."""
     source, first, last, used = sheet.source, rows[0].at, rows[-1].at, {row.at for row in rows}
     rulers = [row for row in sheet.rows if first < row.at < last and row.at not in used]
-    is_table = len(rulers) == len(rows) - 1 > 1
-    for at, text, *_ in (*sheet.prose, *sheet.comments, *([] if is_table else rulers)):
+    for at, text, *_ in (*sheet.words, *rulers):
         for found in re.finditer(_LEGEND, text := text[:LONGEST_LINE].strip(",; \t")):
             mark, word = found[1] or found[4], found[2] or found[3]
             if mark in states and bool(states[mark]) == (word.lower() == "dead"):
@@ -148,27 +173,20 @@ def check_prose(sheet: Sheet, rows: list[Line], states: dict[str, int]) -> None:
             continue
         if first < at < last:
             raise source.error(f"{quoted(text)} stands between two grids or pictures; keep one", at)
-        start, end = (at, first) if at < first else (last, at)
-        is_apart = source.text.count("\n", start, min(end, start + LONGEST_LINE)) > 1
-        if _holds_cells(text, states, len(rows[0].cells), is_apart):
+        if _holds_cells(text, states, len(rows[0].cells)):
             raise source.error(f"{quoted(text)} has both cells and words; is it a row?", at)
 
 
-def _holds_cells(text: str, states: dict[str, int], width: int, is_apart: bool) -> bool:
-    """A row at either end of the words is enough; among them, half. Pairs have no `states`."""
-    least = min(width, _SURELY_A_ROW) if is_grid(states) else 1  # A picture's row may be one mark.
-    states = states | DIGITS if states and is_grid(states) else states
-    # A space for each word, 0 for a dead mark such as prose has too, and 1 for any other cell.
-    cells, text = "", re.sub(_LEGEND, " words ", re.sub(r"^#(?: |\b(?!_))", "", text))
-    for token in re.findall(_TOKEN, re.sub(_TITLE, " words ", text)):
-        own = [mark for mark in token if mark in states]
-        if token.isdigit() if not states else number_in(token) in (0, 1) and "1" in states:
-            cells += "1"
-        elif len(own) == len(token) or (token.isalpha() and len(own) > max(len(token) / 2, 2)):
-            cells += "".join("0" if mark in _BY_LOOKS[0] else "1" for mark in own)
-        elif token[0].isalnum():
-            cells += " "
-    ends, dead_row = (cells.partition(" ")[0], cells.rpartition(" ")[2]), "0" * max(width, 4)
-    is_at_end = any(len(run) >= least and ("1" in run or run == dead_row) for run in ends)
-    is_among = "1" in cells and len(cells.replace(" ", "")) >= max(2, least // 2) + is_apart
-    return is_at_end or is_among or (not states and cells.startswith("1"))
+def _holds_cells(text: str, states: dict[str, int], width: int) -> bool:
+    """Whether words have a live mark among them, or half a row of a grid. Pairs have no states."""
+    text = re.sub(r"^#(?: |\b(?!_))", "", text)  # This `#` opens a comment.
+    tokens = re.findall(_TOKEN, re.sub(_TITLE, " words ", re.sub(_LEGEND, " words ", text)))
+    if not states:
+        return sum(map(str.isdigit, tokens)) > 1 or bool(re.match(r"[-(]*\d++\s", text))
+    if is_grid(states):
+        digits = sum(len(token) for token in tokens if {*token} <= {*states, *DIGITS})
+        spelt = sum(number_in(token) in (0, 1) for token in tokens if len(token) > 1)
+        return digits + spelt >= min(width, max(2, width // 2), _SURELY_A_ROW)
+    drawn = [t for t in tokens if sum(map(t.count, states)) > min(len(t) - 1, max(len(t) / 2, 2))]
+    has_live = any(states.get(mark) for token in drawn for mark in token)
+    return has_live or any(mark * max(width, _SURELY_A_ROW) in "".join(tokens) for mark in states)

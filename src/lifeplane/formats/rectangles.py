@@ -5,7 +5,6 @@ from __future__ import annotations
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -61,9 +60,9 @@ def board_to_write(
         raise InputError(f"this format {cause}; save it as .rle, or at an even generation")
     if rule != (LIFE.with_topology(Topology("P", box.width, box.height)) if is_board else LIFE):
         advice = f"the rule {rule}" if board.kind else f"the rule {rule} and an infinite boundary"
-        advice += ", from its own rule file" * bool(rule.with_definition().definition)
-        holes = ", and its 1s are holes in a live plane" * rule.background(0)
-        loss = f"this format has no room for a rule or a position{holes}"
+        advice += ", from its own rule file" if rule.with_definition().definition else ""
+        loss = "this format has no room for a rule or a position"
+        loss += ", and its 1s are holes in a live plane" if rule.background(0) else ""
         warnings.warn(f"{loss}; read it back with {advice}", LossWarning, stacklevel=2)
     return box, (strip ^ np.uint8(1) if is_flipped else strip for strip in strips(value.cells, box))
 
@@ -72,12 +71,12 @@ def _whole_rectangle(value: PatternValue) -> Box:
     """From edge to edge of the board. A triangular grid's cells keep the way that they point."""
     board = value.rule.topology
     box = board.spanning(value.cells.bounding_box or Box(0, 0, 1, 1))
-    x, y = (0, 0) if board.is_plane else centred(box.width, box.height)
-    while (box.x - x + box.y - y) % value.rule.space_period:
-        dx = int(not board.width)  # Grow along an endless side.
-        box = Box(box.x - dx, box.y - 1 + dx, box.width + dx, box.height + 1 - dx)
+    while True:
         x, y = (0, 0) if board.is_plane else centred(box.width, box.height)
-    return box
+        if (box.x - x + box.y - y) % value.rule.space_period == 0:
+            return box
+        dx, dy = (0, 1) if board.width else (1, 0)  # Grow along an endless side.
+        box = Box(box.x - dx, box.y - dy, box.width + dx, box.height + dy)
 
 
 def check_two_states(value: PatternValue) -> None:
@@ -105,18 +104,12 @@ def encode_rows(
         yield lines.tobytes()
 
 
-def _write_table(value: PatternValue, separator: str) -> Iterator[bytes]:
+def write_table(value: PatternValue, separator: str) -> Iterator[bytes]:
     _, rows = board_to_write(value, bytes_a_cell=1 + len(separator))
     if value.rule.states <= 10:
         return encode_rows(rows, b"0123456789", separator.encode())
     lines = ((separator or " ").join(map(str, row.tolist())) for strip in rows for row in strip)
     return (f"{line}\n".encode() for line in lines)
-
-
-write_digits = partial(_write_table, separator="")
-write_spaced = partial(_write_table, separator=" ")
-write_csv = partial(_write_table, separator=",")
-write_tsv = partial(_write_table, separator="\t")
 
 
 def write_json(value: PatternValue) -> Iterator[bytes]:

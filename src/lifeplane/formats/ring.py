@@ -21,9 +21,12 @@ MAX_CELLS = 10**9
 MAX_RINGS = 10**6
 
 _SHORT = 4096  # A longer text would be slow to label line by line.
-_MANY_CELLS = r"(?m)^ *+(?=[01TF])(?:[01.e+, \n]|True|False){32}\S{0,99}"
-_OPEN_END = r'(?:\d"?[,;\t] *[,;\t]|"")[,;\t ]*$'  # One separator may end a row.
-_RULE_NUMBER = r"(?i)\b(?:rule|(?:wolfram|code)(?!\W++\d{4}))\W{0,3}w?(\d+)\b"
+_MANY_CELLS = (
+    r"(?m)^ *+(?=[01TF])(?:[01.e+, \n]|True|False){32}\S{0,99}"  # `0, 1, …` or `1.0 0.0 …`
+)
+_OPEN_END = r'(?:\d"?[,;\t] *[,;\t]|"")[,;\t ]*$'  # `1,,` or `""`. One separator may end a row.
+_RULE_NUMBER = r"(?i)\b(?:rule|(?:wolfram|code)(?!\W++\d{4}))\W{0,3}w?(\d+)\b"  # Not Wolfram 1983.
+_SAYS_ENDS = r"(?i)\b(?:dead|fixed|null|zero) (?:bound|edge|ends)"
 
 
 class RingInput(NamedTuple):
@@ -52,15 +55,16 @@ def read_ring(data: bytes | str, name: str) -> RingInput:
     top = next((n for n, row in enumerate(sheet.rows) if re.match(r'[\s"]*+\d', row.text)), 0)
     if "rows" not in sheet.settings and _opens_with_size(sheet.rows[top:], len(rest)):
         sheet.set("rows", *sheet.rows.pop(top)[:2])
-    rows, rings = _rings_in_rows(sheet, wraps=True)
+    rows, rings = _rings_in_rows(sheet)
     cells, first = np.concatenate([*(ring.cells for ring in rings), rest]), rows[0]
     if (size := sheet.number("rows")) not in (None, len(cells)):
         cause = f"the size given is {size}, but {len(cells)} cells follow"
         raise source.error(f"{cause}; if that line is cells too, put them all on one line")
-    is_table = first.separator not in " " and not first.text.rstrip().endswith(",")
-    is_table |= first.in_list and len(rows) > 1 and bool(re.search(r"[\])}][\s,]*+[\[({]", text))
-    is_drawn = _run_of(first.cells)[:1] not in "01"
-    if len(rows) > 1 and (is_table or (is_drawn and not size and len(cells) > len(rows))):
+    has_fields = first.separator not in " " and first.cells[1:] and first.text.rstrip()[-1] != ","
+    is_nested = first.in_list and re.search(r"[\])}][\s,]*+[\[({]", text[first.at : rows[-1].at])
+    has_index = first.separator and len(cells) == 4 and [r.cells[0] for r in rows] == ["0", "1"]
+    is_picture = _run_of(first.cells)[:1] not in "01" and not size and len(cells) > len(rows)
+    if len(rows) > 1 and (has_fields or is_nested or has_index or is_picture):
         raise source.error("these are rows and columns; a ring is one row or one column", first.at)
     return rings[0]._replace(cells=cells)
 
@@ -72,24 +76,25 @@ def read_each_line(data: bytes | str, name: str) -> list[RingInput]:
         raise LimitError(f"{name}: a list of rings is limited to {MAX_RINGS:,} lines")
     sheet = Sheet(Source(name, text), sides=1)
     if len(rows := sheet.rows) > 1 and len(count := size_in(rows[0].text, 1)) == 1:
-        is_odd_one_out, is_decimal = len(count[0]) != len(rows[1].cells), bool(count[0].strip("01"))
-        if count[0] == str(len(rows) - 1) and (is_odd_one_out or is_decimal):
-            del rows[0]
-        elif is_odd_one_out and is_decimal:
-            cause = f"this line counts {count[0]} rings, but {len(rows) - 1} follow"
-            raise sheet.source.error(cause, rows[0].at)
-    return _rings_in_rows(sheet, wraps=False)[1]
+        is_right = count[0] == str(len(rows) - 1) and len(count[0]) != len(rows[1].cells)
+        if is_right or count[0].strip("01"):
+            sheet.set("rows", rows.pop(0).at, count[0])
+    rings = _rings_in_rows(sheet)[1]
+    if (size := sheet.number("rows")) not in (None, len(rings)):
+        cause = f"this line counts {size} rings, but {len(rings)} follow"
+        raise sheet.source.error(cause, sheet.settings["rows"].at)
+    return rings
 
 
 def _abridged(text: str) -> tuple[str, NDArray[np.uint8]]:
     """A long text up to its first cells, which show the layout; and the other cells, in bulk."""
     if len(text) > _SHORT and (first := re.search(_MANY_CELLS, text[:_SHORT])):
-        remarks = re.split(r"(?=(?:\n(?:# .*)?)*+\Z)", text[-200:], maxsplit=1)[1]
+        remarks = re.split(r"(?=(?:\n(?:# .*)?)*+\Z)", text[-200:], maxsplit=1)[1]  # At the end.
         rest = text[first.end() : len(text) - len(remarks)]
         words = rest.replace(",\n", " ") if "," in first[0] else rest
         digits = _run_of(words.split()) if re.search("[,.e]", first[0]) else rest
         cells = np.frombuffer(digits.encode().translate(None, b" \n"), np.uint8) - ord("0")
-        if cells.max(initial=0) <= 1 and not re.search(r"\d{50} +\d", rest[-99:]):  # No count.
+        if cells.max(initial=0) <= 1 and not re.search(r"\d\d +\d|\d +\d\d", digits[-99:]):
             return text[: first.end()] + remarks, cells
     return text, np.empty(0, np.uint8)
 
@@ -104,40 +109,38 @@ def _opens_with_size(rows: list[Line], unseen: int) -> bool:
 
 
 def _run_of(cells: Sequence[str]) -> str:
-    """A character for each cell. They may be spelt out, or stand in groups: `0110 1001`."""
+    """A character for each cell, though they may be spelt as `1.0` or `True`."""
     if isinstance(cells, str):
         return cells if len(cells) > _SHORT else _run_of([cells])
     digits = {word: str(n) for word in {*cells} if (n := marks.number_in(word)) in (0, 1)}
     return "".join(map(digits.get, cells, cells))
 
 
-def _rings_in_rows(sheet: Sheet, wraps: bool) -> tuple[list[Line], list[RingInput]]:
+def _rings_in_rows(sheet: Sheet) -> tuple[list[Line], list[RingInput]]:
     source, rows = sheet.source, marks.without_labels(sheet, marks.without_rulers(sheet.rows), 2)
     if not rows:
         raise source.error("there is no ring here; it needs at least one cell")
     runs = [Line(row.at, row.text, _run_of(row.cells)) for row in rows]
-    drawn = {run.at: run for run in runs if not re.search(r"\d", str(run.cells[:99]))}
-    drawn = {} if wraps and len(drawn) < len(runs) else drawn  # One ring has one kind of mark.
-    looks = marks.states_of_marks(sheet, [*drawn.values()]) if drawn else marks.DIGITS
-    header = [Line(-1, ""), *(line for line in sheet.prose if line.at < rows[0].at)][-1]
-    for row in (*rows, *(line for line in sheet.comments if line.at > header.at)):
-        has_blanks = row.at in drawn and all(looks.values()) and " " in row.text.rstrip()
-        names = header.text.strip(",;\t").split(row.separator or ",")
-        is_short = row.text.endswith((",", ";", "\t")) and len(names) > len(row.cells) > 0
-        is_open = row.margin or is_short or re.search(_OPEN_END, row.text[-9:])
-        if is_open or has_blanks or "" in (row.cells if type(row.cells) is list else [row.cells]):
+    is_drawn = not any(re.search(r"\d", str(run.cells[:99])) for run in runs)
+    states = marks.states_of_marks(sheet, runs) if is_drawn else marks.DIGITS
+    header = max((line.at for line in sheet.prose if line.at < rows[0].at), default=-1)
+    for row in (*rows, *(line for line in sheet.comments if line.at > header)):
+        has_blanks = all(states.values()) and " " in row.text.rstrip() and row.cells
+        is_empty = "" in row.cells if isinstance(row.cells, list) else row.cells == ""
+        if row.margin or has_blanks or is_empty or re.search(_OPEN_END, row.text[-9:]):
             raise source.error(marks.EMPTY_CELL, row.at)
-        # Groups have one length, but for the last. In `0110 10`, that may be the generations.
-        sizes = [len(word) if word.isdigit() else 1 for word in row.cells[:99]]
-        is_two = len(sizes) == 2 and sizes[0] > 1 and row.cells[1][:1] != "0"
-        is_uneven = len({*sizes[:-1]}) > 1 or sizes[-1:] > sizes[:1]
-        if is_uneven or (is_two and not (wraps and len(rows) > 1)):
+        if row.separator and any(word.isdigit() and len(word) > 1 for word in {*row.cells}):
             cause = "may be one ring, or a ring and a number; run its cells together"
             raise source.error(f"{quoted(row.text.strip())} {cause}", row.at)
-    states = [marks.encode(source, run, looks if run.at in drawn else marks.DIGITS) for run in runs]
-    marks.check_prose(sheet, runs, looks)
-    for line in (*sheet.prose, *sheet.comments):
-        for number in re.findall(_RULE_NUMBER, line.text):
-            sheet.set("rule", line.at, number)
+    encoded = [marks.encode(source, run, states) for run in runs]
+    marks.check_prose(sheet, runs, states)
+    for at, text, *_ in sheet.words:
+        for number in re.findall(_RULE_NUMBER, text):
+            sheet.set("rule", at, number)
+        if re.search(_SAYS_ENDS, text):
+            sheet.set("boundary", at, "dead")
+    for name, line in sheet.settings.items():
+        if name not in ("rows", "generations", "time") and line.text != "torus":
+            raise source.error(f"a ring has no {name} {quoted(line.text)}; remove it", line.at)
     asked = sheet.number("generations"), sheet.notes.rule
-    return rows, [RingInput(np.frombuffer(cells, np.uint8), *asked) for cells in states]
+    return rows, [RingInput(np.frombuffer(cells, np.uint8), *asked) for cells in encoded]

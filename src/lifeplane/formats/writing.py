@@ -14,18 +14,18 @@ from lifeplane.rules import Rule, parse_rule
 from lifeplane.rules.topology import PLANE
 from lifeplane.storage.value import PatternValue
 
-# Each format's module, and the function there that writes it.
-_WRITERS = {
+# Each format's module, the function there that writes it, and any further argument.
+_WRITERS: dict[str, tuple[str, ...]] = {
     "rle": ("rle", "write"),
     "mc": ("macrocell", "write"),
     "cells": ("rectangles", "write_plaintext"),
     "picture": ("rectangles", "write_picture"),
     "life105": ("life", "write_pictures"),
     "life106": ("life", "write_list"),
-    "grid": ("rectangles", "write_digits"),
-    "spaced": ("rectangles", "write_spaced"),
-    "csv": ("rectangles", "write_csv"),
-    "tsv": ("rectangles", "write_tsv"),
+    "grid": ("rectangles", "write_table", ""),
+    "spaced": ("rectangles", "write_table", " "),
+    "csv": ("rectangles", "write_table", ","),
+    "tsv": ("rectangles", "write_table", "\t"),
     "json": ("rectangles", "write_json"),
     "npy": ("npy", "write"),
 }
@@ -75,10 +75,11 @@ def _known_format(name: object) -> str | None:
 def write(value: PatternValue, format: str) -> Iterator[bytes]:
     """The bytes of a file, piece by piece. What is too large to read back is refused."""
     format = format_named(format)
-    module, function = _WRITERS[format]
+    module, function, *arguments = _WRITERS[format]
+    writer = getattr(import_module(f"lifeplane.formats.{module}"), function)
     size = 0
     try:
-        for piece in getattr(import_module(f"lifeplane.formats.{module}"), function)(value):
+        for piece in writer(value, *arguments):
             size += len(piece)
             check_file_size(size)
             yield piece
