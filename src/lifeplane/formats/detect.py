@@ -75,8 +75,7 @@ def detect(text: str) -> Detected | None:
 
 
 def _by_signature(text: str) -> Detected | None:
-    found = SIGNATURE.search(text)
-    if not found or not found.lastgroup:
+    if not (found := SIGNATURE.search(text)) or not found.lastgroup:
         return None
     for at, line in Source("", text).lines(0, found.start()):
         if line[0] != "#":

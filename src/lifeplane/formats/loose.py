@@ -63,9 +63,8 @@ class _Board:
         """None if the rows are, or may be, a grid."""
         source, sheet, rows = self.source, self.sheet, marks.without_rulers(self.sheet.rows)
         # Only a count, with or without a size before it, may stand above the pairs.
-        counts = (n + 1 for n, row in enumerate(rows[:2]) if row.cells == str(len(rows) - n - 1))
-        first = next(counts, 0)
-        if not (rows[first:] and (axes := _axes(sheet, rows[first:], self.rule.states))):
+        first = next((n for n in (1, 2) if rows[n:] and rows[n - 1].cells == str(len(rows) - n)), 0)
+        if not (rows and (axes := _axes(sheet, rows[first:], self.rule.states))):
             return None
         if first == 2:
             sheet.set("rows", rows[0].at, rows[0].text)

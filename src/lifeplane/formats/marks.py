@@ -125,18 +125,19 @@ def states_of_marks(sheet: Sheet, rows: list[Line]) -> dict[str, int]:
     counts = Counter(mark for row in rows for mark in _marks_in(row.cells) - {" ", ""})
     marks = sorted(counts, key=lambda mark: (-counts[mark], mark not in _LOOKS, mark)) or ["?"]
     numbers = {mark: state for mark in marks if (state := number_in(mark)) is not None}
-    dead, live = sorted((marks[0], marks[:2][-1]), key=lambda mark: _LOOKS.get(mark, _LIVE))
+    commonest = marks[:2] if len(marks) > 1 else [marks[0], marks[0]]
+    dead, live = sorted(commonest, key=lambda mark: _LOOKS.get(mark, _LIVE))
     if {*numbers.values()} in ({-1, 1}, {-1}):
         return {mark: max(state, 0) for mark, state in numbers.items()}
     is_typo = dead in numbers and live not in "*#Xx@█■●"  # Only these are drawn among zeros.
-    if is_typo or len(dead + live) > 2:
+    if is_typo or len(dead + live) > 2:  # A grid, whose cells may be spelt out.
         return {mark: state for mark, state in numbers.items() if state >= 0}
     if dead in ".·" and live in _PLAINTEXT:
         return {mark: _PLAINTEXT[mark] for mark in marks if mark in _PLAINTEXT}
     if dead not in _LOOKS or live in "[](){}<>?/\\:=,;23456789":
         cause = f"{quoted(rows[0].text.strip())} starts no pattern in a known format"
         raise sheet.source.no_pattern(cause, rows[0].at)
-    if dead.lower() == live.lower():
+    if dead.lower() == live.lower():  # There is one mark alone.
         return dict.fromkeys((dead, live), int(_LOOKS[dead] == _LIVE))
     if _LOOKS[dead] == _LOOKS.get(live, _LIVE):
         cause = f"either {dead!r} or {live!r} could be the live cells; draw the dead ones as '.'"
@@ -188,5 +189,5 @@ def _holds_cells(text: str, states: dict[str, int], width: int) -> bool:
         spelt = sum(number_in(token) in (0, 1) for token in tokens if len(token) > 1)
         return digits + spelt >= min(width, max(2, width // 2), _SURELY_A_ROW)
     drawn = [t for t in tokens if sum(map(t.count, states)) > min(len(t) - 1, max(len(t) / 2, 2))]
-    has_live = any(states.get(mark) for token in drawn for mark in token)
+    has_live = any(states.get(mark) for token in drawn for mark in token)  # In `O` or `OOOQ`.
     return has_live or any(mark * max(width, _SURELY_A_ROW) in "".join(tokens) for mark in states)

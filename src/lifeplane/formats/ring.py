@@ -103,9 +103,10 @@ def _opens_with_size(rows: list[Line], unseen: int) -> bool:
     """A line such as `10` is cells only if the size is wrong, and the next line is like it."""
     if len(rows) < 2 or rows[0].in_list or not (numbers := size_in(rows[0].text, 1)):
         return False
-    is_right = numbers[0] == str(unseen + sum(len(_run_of(row.cells)) for row in rows[1:])) != "1"
-    above, below = (re.sub("[01]", "0", row.text[:99].strip(", ")) for row in rows[:2])
-    return is_right or not (above.startswith(below) if len(rows) == 2 else above == below)
+    count = unseen + sum(len(_run_of(row.cells)) for row in rows[1:])
+    above, below = (row.text[:99].strip(", ").replace("1", "0") for row in rows[:2])
+    is_alike = above.startswith(below) if len(rows) == 2 else above == below
+    return not is_alike or (count > 1 and numbers[0] == str(count))
 
 
 def _run_of(cells: Sequence[str]) -> str:
@@ -126,10 +127,10 @@ def _rings_in_rows(sheet: Sheet) -> tuple[list[Line], list[RingInput]]:
     header = max((line.at for line in sheet.prose if line.at < rows[0].at), default=-1)
     for row in (*rows, *(line for line in sheet.comments if line.at > header)):
         has_blanks = all(states.values()) and " " in row.text.rstrip() and row.cells
-        is_empty = "" in row.cells if isinstance(row.cells, list) else row.cells == ""
-        if row.margin or has_blanks or is_empty or re.search(_OPEN_END, row.text[-9:]):
+        fields = {*row.cells} if isinstance(row.cells, list) else {str(row.cells[:1])}
+        if row.margin or has_blanks or "" in fields or re.search(_OPEN_END, row.text[-9:]):
             raise source.error(marks.EMPTY_CELL, row.at)
-        if row.separator and any(word.isdigit() and len(word) > 1 for word in {*row.cells}):
+        if row.separator and any(field.isdigit() and len(field) > 1 for field in fields):
             cause = "may be one ring, or a ring and a number; run its cells together"
             raise source.error(f"{quoted(row.text.strip())} {cause}", row.at)
     encoded = [marks.encode(source, run, states) for run in runs]
