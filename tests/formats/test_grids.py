@@ -229,6 +229,13 @@ def test_a_named_column_must_hold_cells(table, separator):
         formats.read(table.replace(",", separator).replace("/", "\n"))
 
 
+@pytest.mark.parametrize("header", ["left,middle,right", "one;two;three", "p\tq\tr"])
+def test_columns_may_have_any_other_names(header):
+    separator = next(mark for mark in ",;\t" if mark in header)
+    text = f"{header}\n0,1,0\n1,1,1".replace(",", separator)
+    assert picture_of(formats.read(text)) == [".O.", "OOO"]
+
+
 def test_a_column_named_unlike_the_others_is_refused():
     with pytest.raises(InputError, match="line 2: a column that is named here"):
         formats.read("My board\nc0,c1,checked\n# a remark\n0,1,1\n1,0,1")

@@ -83,7 +83,9 @@ def without_labels(sheet: Sheet, rows: list[Line], states: int) -> list[Line]:
         if is_too_high or is_printed or names[:1] == [""]:
             rows = [r._replace(cells=r.cells[1:], text=r.separator.join(r.cells[1:])) for r in rows]
             names = names[1:]
-    if names and not (len(names) == len(rows[0].cells) and all(names) and _is_series(names)):
+    # Names such as `x,y,color` give a place, and `a,b,checked` adds something to a series.
+    is_odd = {*names} & {"x", "col", *_INDEX_NAMES} or (names[2:] and _is_series(names[:-1]))
+    if (is_odd and not _is_series(names)) or not all(names) or 0 < len(names) != len(rows[0].cells):
         cause = "a column that is named here has an empty cell, or may hold something else"
         raise sheet.source.error(f"{cause}; keep only the cells, without names", at)
     return rows
@@ -111,7 +113,7 @@ def _has_corner(header: Line, row: Line) -> bool:
 
 
 def _is_series(names: Sequence[str]) -> bool:
-    """Like `V1,V2,V3` or `a,b,c`. Columns with other names may hold anything."""
+    """Like `V1,V2,V3` or `a,b,c`."""
     stems = {re.sub(r"\d+", "", name) for name in names}
     return len(stems) == 1 or ascii_lowercase.startswith("".join(names[:26]))
 

@@ -21,9 +21,7 @@ MAX_CELLS = 10**9
 MAX_RINGS = 10**6
 
 _SHORT = 4096  # A longer text would be slow to label line by line.
-_MANY_CELLS = (
-    r"(?m)^ *+(?=[01TF])(?:[01.e+, \n]|True|False){32}\S{0,99}"  # `0, 1, …` or `1.0 0.0 …`
-)
+_MANY_CELLS = r"(?m)^ *+(?=[01TF])(?:[01.e+, \n]|True|False){32}\S{0,99}"  # `0, 1, …`
 _OPEN_END = r'(?:\d"?[,;\t] *[,;\t]|"")[,;\t ]*$'  # `1,,` or `""`. One separator may end a row.
 _RULE_NUMBER = r"(?i)\b(?:rule|(?:wolfram|code)(?!\W++\d{4}))\W{0,3}w?(\d+)\b"  # Not Wolfram 1983.
 _SAYS_ENDS = r"(?i)\b(?:dead|fixed|null|zero) (?:bound|edge|ends)"
