@@ -34,6 +34,7 @@ def read(source: Source, start: int) -> PatternValue:
         raise source.error("a second apgcode starts here; a file can hold only one", codes[1][0])
     code, stated = codes[0][1].groups()
     notes = Notes(rule=(stated or "").rstrip("/"), rule_at=start)
+    notes.find_rule(source, start)
     with source.blame(start if "\n" in source.text else None):
         cells = decode(code)
     return make_value(source, notes, choose_rule(source, notes), cells, "apgcode")

@@ -42,6 +42,7 @@ def read(source: Source, start: int) -> PatternValue:
     notes.take_labels(source, places)
     if notes.comments and (name := re.match(r'"([^"]+)" \(cells ', notes.comments[0])):
         notes.name = name[1]
+    notes.find_rule(source, start)
     rule = choose_rule(source, notes)
 
     picture = "\n".join(rows).rstrip("$\n")

@@ -33,7 +33,9 @@ _RLE_ROW = r"(?=[\d$ ]*+[bo])[\dbo$ ]++(?:!.*)?|(?=.*\$|[\d.A].*!)[\d.A-Xbo-y$]+
 _RLE_IN_LINE = r"(?<![^\s,])(?:[\dbo]*+\$[\dbo$]++|(?<=\d,|, )[\dbo]++)!"
 # Lines of `b` and `o` alone are a picture, and a `$` may be a mark or show a line's end.
 _RUNS = r"[\dbo$.A-Yp-y\s]*?(?:!|[1-9][bo]|[bo]\$|\$[bo]|[A-NP-W][.\d]*+\$)"
-_XLIFE_TAG = r"#(?:[Pp](?:\s+[-+]?\d|$)|[AR]$|I\s++\S++\s++-?\d++\s++-?\d)"  # `#P 1 2`, `#A`
+XLIFE_STEPS = r"#D[ \t]*+\n[ \t]*+-?\d++ -?\d++[ \t]*+(?!.)"  # Each pair is added to the last.
+_XLIFE_TAG = rf"""(?x) \#[Pp][ \t]++[-+]?\d | \#(?:[PpAR]|R(?:[ \t]++-?\d++){{2}}) [ \t]*+(?!.)
+    | \#I[ \t]++\S++(?:[ \t]++-?\d++){{2}} | (?-x:{XLIFE_STEPS})"""
 
 RULE_SECTION = r"(?im)^[ \t]*+@(?:TABLE|TREE)\b"
 WEB_PAGE = r"(?i)<(?:html|body|!doctype)\b"
@@ -89,7 +91,7 @@ def _by_rows(text: str) -> Detected | None:
     """Judge by the first line of data. Whatever is in no strict format is loose."""
     from lifeplane.formats.lines import LIST, NO_ROW, is_comment
 
-    found, after_comment = None, False
+    found, after_comment, top = None, False, 0  # `top` is below the last line without a `#`.
     for at, line in Source("", text).lines():
         if line[0] == "@" and re.match(r"(?i)@(?:RULE|TABLE|TREE)\b", line):
             break  # A rule file's rows are not cells.
@@ -99,8 +101,9 @@ def _by_rows(text: str) -> Detected | None:
         if has_counts or re.fullmatch(DBLIFE_CURSOR, line):
             return Detected("dblife", text, at)
         to_last_bang = line[: line.rfind("!") + 1]
-        if re.match(_XLIFE_TAG, line):
-            found = Detected("life", text, 0)
+        top = top if line[0] == "#" else at + len(line)
+        if re.compile(_XLIFE_TAG).match(text, at):
+            found = found if found and found.reader == "life" else Detected("life", text, top)
         elif line[:3] == "#M " and (inline := RLE_HEADER.search(line)):
             return Detected("rle", text, at + inline.start())
         elif is_comment(line) or (stated_rule(line) and not to_last_bang and '{"' not in line):

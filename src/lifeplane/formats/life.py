@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from functools import reduce
+from itertools import pairwise
 from operator import or_
 
 import numpy as np
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 from lifeplane.core.files import check_file_size
 from lifeplane.core.geometry import Box
 from lifeplane.errors import LimitError
+from lifeplane.formats.detect import XLIFE_STEPS
 from lifeplane.formats.notes import Notes, encoded, labelled_lines, read_position, split_tag
 from lifeplane.formats.position import choose_rule, make_value
 from lifeplane.formats.rectangles import check_two_states, encode_rows, strips
@@ -24,9 +26,9 @@ from lifeplane.storage.bits import SIDE
 from lifeplane.storage.limits import check_block_count
 from lifeplane.storage.value import PatternValue
 
-_PICTURE_ROW = r"[.*oOxX][.*oOxX \t]*+"
+# Spaces stand between all the cells, or for the dots.
+_PICTURE_ROW = r"[.*oOxX](?:[ \t]++[.*oOxX])++|[.*oOxX]++|[*oOxX][*oOxX \t]*+"
 _PAIR = r"\(?[-+]?\d++(?:[ \t]*+[,;][ \t]*+|[ \t]++)[-+]?\d++\)?[,;]?"
-_COMMENT = re.compile(r"#.*")
 _LINE_LENGTH = 80
 _LINES_AT_ONCE = 1 << 16
 
@@ -37,6 +39,9 @@ def read(source: Source, start: int) -> PatternValue:
     header = re.match(r"(?i)#\s*life\s*1\.0([56]).*", first_line)
     is_list = header is not None and header[1] == "6"
     start += header.end() if header else 0
+    if not header and (steps := re.compile(XLIFE_STEPS).search(source.text, start)):
+        cause = "after #D, Xlife lists steps from cell to cell; if these are x and y, remove it"
+        raise source.error(cause, steps.start())
     # Some files carry the other version's header, so the first row decides the version.
     first_row = next((line for _, line in source.lines(start) if line[0] != "#"), "")
     if re.fullmatch(_PAIR if not is_list else _PICTURE_ROW, first_row):
@@ -53,38 +58,44 @@ def read(source: Source, start: int) -> PatternValue:
 
 
 def _read_notes(source: Source, start: int, stop: int) -> Notes:
-    notes, places = Notes(), list[int]()
-    for comment in _COMMENT.finditer(source.text, start, stop):
-        line = comment[0].rstrip()
-        tag, text = split_tag(line)
-        if tag in ("A", "R") and not text.strip():
-            continue  # Xlife's marks for a list of pairs.
-        if tag == "R":
-            notes.rule, notes.rule_at = text, comment.start()
-        elif not _position_text(line):
+    notes, places, is_normal = Notes(), list[int](), False
+    for at, line in source.comments(start, stop):
+        if _position_text(line):
+            continue
+        if line == "#N":
+            is_normal = True
+        elif split_tag(line)[0] == "R":
+            notes.rule, notes.rule_at = line[3:], at
+        else:
             notes.add_tagged(line)
-            places += [comment.start()] * (len(notes.comments) - len(places))
+            places += [at] * (len(notes.comments) - len(places))
     notes.take_labels(source, places)
+    if is_normal and not notes.rule:
+        notes.rule = str(LIFE)
+    notes.find_rule(source, stop)
     return notes
 
 
 def _position_text(line: str) -> str | None:
-    if re.match(r"#[Pp](?![A-Za-z])", line):
+    """Where a section starts: `#P` of a picture, or Xlife's `#A` or `#R` of a list."""
+    if re.match(r"#(?:[Pp](?![A-Za-z])|[AaRr]$|R(?:\s++-?\d++){2}$)", line):
         return line[2:].strip() or "0 0"
     return None
 
 
 def _drawn_pieces(source: Source, start: int, stop: int) -> Iterator[Blocks]:
-    x = y = 0
+    x = y = margin = 0
+    has_dots = re.compile(r"(?m)^[^#\n.]*+\.").search(source.text, start, stop)
     for span in source.pieces(start, stop):
         corners, rows = [], []
         for at, line in source.lines(*span):
+            indent = 0 if has_dots else at - 1 - source.text.rfind("\n", 0, at)
             if line[0] != "#":
-                corners.append((x, y))
-                rows.append("".join(line.split()))
+                corners.append((x + max(indent - margin, 0), y))
+                rows.append("".join(line.split()) if has_dots else re.sub(r"\s", ".", line))
                 y += 1
             elif position := _position_text(line):
-                x, y = read_position(source, position, at)
+                (x, y), margin = read_position(source, position, at), indent
         yield _cells_in_rows(source, corners, rows)
 
 
@@ -99,14 +110,20 @@ def _cells_in_rows(source: Source, corners: list[tuple[int, int]], rows: list[st
 
 
 def _listed_pieces(source: Source, start: int, stop: int) -> Iterator[Blocks]:
-    return (_cells_in_list(source, *span) for span in source.pieces(start, stop))
+    sections = [(start, (0, 0))]
+    for at, line in source.comments(start, stop):
+        if position := _position_text(line):
+            if line[1] in "Pp" and line[2:]:
+                raise source.error("#P has no meaning in a list of cells", at)
+            sections.append((at, read_position(source, position, at)))
+    for (first, corner), (last, _) in pairwise([*sections, (stop, (0, 0))]):
+        for span in source.pieces(first, last):
+            yield _cells_in_list(source, *span).translate(*corner)
 
 
 def _cells_in_list(source: Source, start: int, stop: int) -> Blocks:
-    text = source.text[start:stop]
-    if "#" in text and (position := re.search(r"(?m)^[ \t]*+#[Pp][ \t]++[-+]?\d", text)):
-        raise source.error("#P has no meaning in a list of cells", start + position.start())
-    text = _COMMENT.sub("", text).translate(str.maketrans("(),;", 4 * " ")).strip()
+    text = re.sub("#.*", "", source.text[start:stop])
+    text = text.translate(str.maketrans("(),;", 4 * " ")).strip()
     if not re.search("[0-9]{18}", text):
         return Blocks.from_coordinates(np.fromstring(text, np.int64, sep=" ").reshape(-1, 2))
     numbers = [source.integer(word, start) for word in text.split()]
@@ -154,7 +171,7 @@ def _check_spread(source: Source, spread: int) -> None:
 def write_pictures(value: PatternValue) -> Iterator[bytes]:
     box = _checked_box(value, bytes_a_cell=1)
     cells = value.cells.to_blocks()
-    yield _header(value, "#Life 1.05") + (b"#N\n" if value.rule == LIFE else b"")
+    yield _header(value, "1.05")
     if box and box.width <= _LINE_LENGTH and box.height <= 1000:
         yield _picture(box.x, box.y, b"".join(encode_rows(strips(cells, box), b".*")).split())
         return
@@ -176,7 +193,7 @@ def _picture(x: int, y: int, rows: list[bytes]) -> bytes:
 def write_list(value: PatternValue) -> Iterator[bytes]:
     box = _checked_box(value, bytes_a_cell=8) or Box(0, 0, 0, 0)
     xy, _ = value.cells.coordinates(box.x, box.y)
-    yield _header(value, "#Life 1.06")
+    yield _header(value, "1.06")
     for start in range(0, len(xy), _LINES_AT_ONCE):
         cells = xy[start : start + _LINES_AT_ONCE].astype(object) + np.array(box[:2], object)
         yield b"%d %d\n" * len(cells) % tuple(cells.ravel())
@@ -191,10 +208,12 @@ def _checked_box(value: PatternValue, bytes_a_cell: int) -> Box | None:
     return box
 
 
-def _header(value: PatternValue, signature: str) -> bytes:
-    lines = [signature, *(f"#D {line}".rstrip() for line in labelled_lines(value))]
+def _header(value: PatternValue, version: str) -> bytes:
+    lines = [f"#Life {version}", *(f"#D {line}".rstrip() for line in labelled_lines(value))]
     if value.rule != LIFE:
         lines.append(f"#R {_survival_first(value.rule)}")
+    elif version == "1.05" or value.comments:  # A comment must not pass for the rule.
+        lines.append("#N")
     return encoded(lines)
 
 

@@ -65,17 +65,17 @@ def read(source: Source, start: int) -> PatternValue:
 
 def _read_notes(source: Source, start: int, stop: int) -> Notes:
     notes = Notes()
-    for comment in re.compile("#.*").finditer(source.text, start, stop):
-        line = comment[0].rstrip()
+    for at, line in source.comments(start, stop):
         tag, text = split_tag(line)
         if tag == "R":
-            notes.rule, notes.rule_at = text, comment.start()
+            notes.rule, notes.rule_at = text, at
         elif tag == "G":
-            notes.generation = read_generation(source, text, comment.start())
+            notes.generation = read_generation(source, text, at)
         elif line.startswith("#FRAMES"):
-            raise source.error("this is a timeline; save one frame of it instead", comment.start())
+            raise source.error("this is a timeline; save one frame of it instead", at)
         else:
             notes.add_tagged(line)
+    notes.find_rule(source, stop)
     return notes
 
 

@@ -65,7 +65,9 @@ def read(source: Source, start: int) -> PatternValue:
     stated, notes.rule_at = settings.get("GOLLY") or settings.get("RULE") or ("", start)
     if not stated and game.lower() != "life" and source.rule is None:
         raise source.error(f"MCell's game {quoted(game)} needs a #RULE line", game_at)
-    notes.rule = (stated or str(LIFE)) + _board_suffix(source, settings)
+    notes.rule = stated
+    notes.find_rule(source, start)
+    notes.rule = (notes.rule or str(LIFE)) + _board_suffix(source, settings)
     rule = choose_rule(source, notes)
 
     # Keep only the cells, each on the line that it had.

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 from lifeplane.errors import InputError
@@ -29,7 +30,7 @@ _SPELLING = r"B\d[-\w]*+/S[-\w/]*+(?::[TPKCS]\d[-+*,\d]*(?<!,))?|S\d*+/B\d++|B\d
 _STATED_RULE = rf"""(?ix)
     (?: (?:[\#!%;]|//)[ ]*+ (?:[CD][ ])? )?
     (?: rule(?:string|s(?=\W++\w*+/))? (?:\s*+[=:]\s*+ | \s(?=\S*?\d)) (\S++) (?:\s++\(.*)?
-        | (?<=\#)R[ ](\S*?/\S*+) | ({_SPELLING}) )
+        | (?<=\#)[RU][ ](\S*?/\S*+) | ({_SPELLING}) )
     # A line of the 5S collection of ships.
     | \d++,\s*+ ([a-z]\S+), (?:\s*+-?\d++,){{3}} \s*+(?:[\dbo$]++!)?
     # A short title, or a sentence with the word "rule".
@@ -75,6 +76,21 @@ class Notes:
                 if parse(rule) == parse(self.rule):
                     return
             raise source.error(f"the rule is given as {quoted(self.rule)} and {quoted(rule)}", at)
+
+    def find_rule(self, source: Source, stop: int) -> None:
+        """If no header names a rule, any line that states one does. The cells end at `stop`."""
+        if self.rule:
+            return
+        for at, line in source.lines(0, source.start):
+            if rule := stated_rule(line):
+                self.state_rule(source, rule, at)
+            elif self.rule and not re.match(r"[#!]|[^\W\d]{2,}+[\s:]", f"{line} "):
+                cause = f"{quoted(line)} may be the end of the rule; keep it on one line"
+                raise source.error(cause, at)
+        for at, line in chain(source.comments(source.start, stop), source.lines(stop)):
+            # A sentence below a pattern is as often about other rules, so it counts as a comment.
+            if rule := stated_rule(line if line[0] in "#!%;/" else f"!{line}"):
+                self.state_rule(source, rule, at)
 
     def add_tagged(self, line: str) -> None:
         """Take in a line such as `#N name`, `#O author` or `#C comment`."""

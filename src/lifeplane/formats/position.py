@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import re
-
 from lifeplane.core.geometry import Box
 from lifeplane.formats.embedded import embedded_rule
-from lifeplane.formats.notes import Notes, stated_rule
-from lifeplane.formats.source import Source, quoted
+from lifeplane.formats.notes import Notes
+from lifeplane.formats.source import Source
 from lifeplane.rules import LIFE, Rule, Topology, parse_rule
 from lifeplane.storage import Cells
 from lifeplane.storage.placement import (
@@ -22,8 +20,6 @@ from lifeplane.storage.value import PatternValue
 
 def choose_rule(source: Source, notes: Notes) -> Rule:
     """The caller's rule or else the file's. The file's own board goes into `notes`."""
-    if not notes.rule:
-        _take_rule_from_above(source, notes)
     embedded = embedded_rule(source, notes)
     stated = (notes.rule or "").strip()
     if isinstance(wanted := source.rule or stated, str):
@@ -44,17 +40,6 @@ def choose_rule(source: Source, notes: Notes) -> Rule:
         if source.rule is None
         else parse_rule(source.rule, folder=source.folder, known=embedded)
     )
-
-
-def _take_rule_from_above(source: Source, notes: Notes) -> None:
-    """A pattern with no rule in a header may have one in a line above it."""
-    for at, line in source.lines(0, source.start):
-        if line[0] != "!" and (rule := stated_rule(line)):
-            notes.state_rule(source, rule, at)
-        elif notes.rule and not (line[0] in "#!" or re.match(r"[^\W\d]{2,}+[\s:]", f"{line} ")):
-            raise source.error(
-                f"{quoted(line)} may be the end of the rule; keep it on one line", at
-            )
 
 
 def make_value(

@@ -32,6 +32,7 @@ _LOOSE = Alphabet({"b": 0, "B": 0, **dict.fromkeys("oOxyz", 1)})
 
 _KEY = re.compile(r"(?<![^\s,;])([a-z]{1,12})\s*+=(?!=)", re.IGNORECASE)
 _FIRST_WORD = re.compile(r"\s++(?!\.++\s)([\d.A-Xyz]{1,40}+)(\s?)")
+_ANOTHER = rf"(?im){RLE_HEADER.pattern}|^[ \t]*+[\dbo$.A-X]*[\d$][\dbo$.A-X]*+!"
 _RULE_KEYS = {"rule", "r", "rules", "rulestring"}
 _HARMLESS_KEYS = {"h", "v", "skip", "fps", "color", "colour"}
 
@@ -46,9 +47,11 @@ def read(source: Source, start: int) -> PatternValue:
     size = None
     if has_header:
         size, start = _read_header(source, notes, start)
-    source, stop = _take_inner_comments(source, notes, start)
-    before_rule = take_definition(source, notes, stop + 1)
-    _read_trailer(before_rule, notes, stop + 1)
+    commented, (source, stop) = source, _take_inner_comments(source, notes, start)
+    _read_trailer(take_definition(source, notes, stop + 1), notes, stop + 1)
+    if re.compile(_ANOTHER).search(source.text, stop + 1):
+        commented = commented.with_text(commented.text[:stop])  # The lines below may be its own.
+    notes.find_rule(commented, stop)
 
     rule = choose_rule(source, notes)
     alphabet = _LOOSE if rule.states == 2 and _is_loose(source.text, start, stop) else _USUAL

@@ -79,6 +79,11 @@ class Source:
             self.reached(line.start())
             yield line.start(), line[0].rstrip()
 
+    def comments(self, start: int, stop: int) -> Iterator[tuple[int, str]]:
+        """Those that start with `#`, found without a look at each line."""
+        found = re.compile("#.*").finditer(self.text, start, stop)
+        return ((comment.start(), comment[0].rstrip()) for comment in found)
+
     def pieces(self, start: int, stop: int) -> Iterator[tuple[int, int]]:
         """Spans of whole lines, of about a megabyte, so that Ctrl-C is handled between them."""
         while start < stop:
@@ -96,9 +101,11 @@ class Source:
         last_tag_ends = self.line_end(self.text.rfind("#")) if "#" in self.text else 0
         tags = list(re.compile(_SEVERAL_PATTERNS).finditer(self.text, 0, last_tag_ends))
         blocks, headers = ([tag for tag in tags if tag[kind]] for kind in ("block", "header"))
-        if len(blocks) > 1 and any(tag["end"] for tag in tags):
-            cause = "this is a library of patterns, each from #B to #E; save one of them to a file"
-            raise self.error(cause, blocks[1].start())
+        if blocks and (end := next((tag for tag in tags if tag["end"]), None)):
+            outside = self.text[: blocks[0].start()] + self.text[end.end() :]
+            if blocks[1:] or re.search(_LIKE_CELLS, outside):
+                cause = "this is a library of patterns, each from #B to #E; save one to a file"
+                raise self.error(cause, blocks[:2][-1].start())
         if included := next((tag for tag in tags if tag["include"]), None):
             cause = "#I includes another pattern, which is not supported; save it whole from Xlife"
             raise self.error(cause, included.start())
@@ -120,7 +127,7 @@ class Source:
         other = re.compile(rf"(?am)^(?!{padded}|[ \t]*+(?:#|$))").search(self.text, start)
         end = other.start() if other else len(self.text)
         for at, line in self.lines(end):
-            another_row = re.compile(f"(?am)^{padded}")
+            another_row = re.compile(f"{_LIKE_CELLS}|^{padded}")
             if is_remark(line) and not (opens_with(row, line) or another_row.search(self.text, at)):
                 break
             raise self.error(f"{expected}, but this is {quoted(line)}", at)
@@ -132,6 +139,10 @@ _SEVERAL_PATTERNS = r"""(?mx) ^[ \t]*+\#(?:
     | (?P<include>I[ \t]++\S++(?:[ \t]++-?\d++){2,5}[ \t]*+)
     | (?P<header>(?i:Life[ \t]*+1\.0[56]|MCell)\b.*+)
 )$"""
+# A row in any format, such as `3 -4`, `.**` or `bo$3o!`; but not a lone number or a date.
+_LIKE_CELLS = (
+    r"(?am)^[ \t(]*+(?:[-+]?\d++[ \t,;]++[-+]?\d[-+\d \t,;)]*+|(?=.*[*oO])[\d.*bOo$! ]++)$"
+)
 _LINE = re.compile(r"\S.*")
 _PIECE = 1 << 20
 

@@ -1,0 +1,118 @@
+"""The formats with a header drop no rule and no cells. Xlife's tags mean what its manual says."""
+
+import pytest
+from formats.samples import cells_of
+
+import lifeplane as lp
+from lifeplane import formats
+from lifeplane.errors import InputError
+
+GLIDER = {(1, 0), (2, 1), (0, 2), (1, 2), (2, 2)}
+PAIRS, PICTURE = "1 0\n2 1\n0 2\n1 2\n2 2\n", ".*.\n..*\n***\n"
+
+# Each has a gap for a comment among its own lines.
+GLIDERS = {
+    "rle": "x = 3, y = 3\n{}bo$2bo$3o!\n",
+    "bare rle": "bo$2bo$\n{}3o!\n",
+    "life105": "#Life 1.05\n{}#P 0 0\n" + PICTURE,
+    "life106": "#Life 1.06\n{}" + PAIRS,
+    "xlife picture": "#P\n{}" + PICTURE,
+    "xlife list": "#A\n{}" + PAIRS,
+    "macrocell": "[M2]\n{}.*$..*$***$\n4 0 0 0 1\n",
+    "mcell": "#MCell 4.20\n{}#L .A$..A$3A\n",
+    "dblife": "! a ship\n{}2k8h@!\n.O\n2.O\n3O\n",
+    "apgcode": "xq4_456\n{}",
+}
+COMMENTS = ["#C rule B36/S23", "#D A ship\n#D\n#D Rule: HighLife", "# rule 23/36", "#U 23/36"]
+WORDS = ["Rule: B36/S23", "rule = 23/36"]
+
+
+def read(text):
+    pattern = lp.parse(text)
+    left, top, *_ = pattern.bounding_box
+    return {(x - left, y - top) for x, y in pattern.cells().tolist()}, str(pattern.rule)
+
+
+@pytest.mark.parametrize("glider", GLIDERS.values(), ids=GLIDERS)
+def test_a_rule_line_counts_wherever_it_stands(glider):
+    plain = glider.format("")
+    assert read(plain) == (GLIDER, "B3/S23")
+    for line in COMMENTS:
+        assert read(glider.format(f"{line}\n")) == (GLIDER, "B36/S23"), line
+    for line in [*COMMENTS, *WORDS, "! rule: B36/S23"]:
+        assert read(f"{line}\n{plain}") == (GLIDER, "B36/S23"), line
+        assert read(f"{plain}{line}\n") == (GLIDER, "B36/S23"), line
+
+
+@pytest.mark.parametrize("glider", GLIDERS.values(), ids=GLIDERS)
+def test_two_rule_lines_must_agree(glider):
+    text = "Rule: B36/S23\n" + glider.format("") + "Rule: B2/S\n"
+    with pytest.raises(InputError, match="the rule is given as 'B36/S23' and 'B2/S'"):
+        lp.parse(text)
+    assert str(lp.parse(text, "B3/S23").rule) == "B3/S23"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x = 3, y = 3, rule = Life\nbo$2bo$3o!\n#C Rule: B36/S23",
+        f"#Life 1.05\n#D B36/S23\n#N\n#P 0 0\n{PICTURE}",
+        "bo$2bo$3o!\nIt works in rule B36/S23 too.",
+        "bo$2bo$3o!\n#C Rule: B36/S23\nx = 3, y = 1\n3o!",
+        "bo$2bo$3o!\nB36/S23\n3o!",
+    ],
+)
+def test_a_header_wins_and_other_patterns_keep_their_rules(text):
+    assert read(text) == (GLIDER, "B3/S23")
+
+
+@pytest.mark.parametrize("format", ["rle", "mc", "life105", "life106", "cells"])
+def test_a_comment_that_looks_like_a_rule_is_saved_as_a_comment(format):
+    start = lp.parse("#C Also:\n#C B36/S23\nx = 3, y = 3, rule = Life\nbo$2bo$3o!")
+    again = lp.parse(start.to_text(format))
+    assert (str(again.rule), again.comments) == ("B3/S23", ("Also:", "B36/S23"))
+
+
+@pytest.mark.parametrize("title", ["My glider", "My glider\n=========", "#C a\nMy glider\n#C b"])
+@pytest.mark.parametrize("cells", [f"#A\n{PAIRS}", f"#R\n{PAIRS}", f"#P 0 0\n{PICTURE}"])
+def test_a_title_above_xlifes_tags(title, cells):
+    assert read(f"{title}\n{cells}") == (GLIDER, "B3/S23")
+
+
+@pytest.mark.parametrize(
+    ("text", "cells"),
+    [
+        ("#N a\n#R -1 -2\n0 0\n1 0", {(-1, -2), (0, -2)}),
+        ("#R 5 5\n1 0\n#R 10 20\n1 0\n#A\n1 0\n#R\n2 0", {(6, 5), (11, 20), (1, 0), (2, 0)}),
+        (f"#R {10**30} 0\n1 0", {(10**30 + 1, 0)}),
+        ("#P 0 0\n *\n  *\n***", GLIDER),
+        ("  #P 1 1\n  * *\n  #P 0 5\n   *", {(1, 1), (3, 1), (1, 5)}),
+        ("#Life 1.05\n#P 0 0\n  . * .\n  . . *\n  * * *", GLIDER),
+        ("#B a\n#P\n***\n#E", {(0, 0), (1, 0), (2, 0)}),
+    ],
+)
+def test_xlifes_sections(text, cells):
+    assert {*cells_of(formats.read(text))} == cells
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("#N a\n#D\n1 0\n1 1\n-2 1", "line 2: .* steps from cell to cell"),
+        ("#B a\n#P\n***\n#E\n#P 0 5\n**", "line 1: this is a library"),
+        ("#P 0 5\n**\n#B a\n#P\n***\n#E", "line 3: this is a library"),
+        ("#P 0 0\n..* *\n.*", "line 2: a row is made of"),
+        (f"#Life 1.05\nMy glider\n{PAIRS}", "line 2: .* but this is 'My glider'"),
+        (f"#Life 1.06\nMy glider\n{PICTURE}", "line 2: .* but this is 'My glider'"),
+        ("#Life 1.06\nMy glider\nbo$2bo$3o!", "line 2: .* but this is 'My glider'"),
+        ("#P 0 0\n***\nand one more\n#A\n5 5", "line 3: .* but this is 'and one more'"),
+        ("[M2]\nnodes follow\n4 1 0 0", "line 2: .* but this is 'nodes follow'"),
+    ],
+)
+def test_cells_that_would_be_lost_or_misplaced_are_refused(text, message):
+    with pytest.raises(InputError, match=message):
+        lp.parse(text)
+
+
+def test_words_below_the_cells_may_have_numbers():
+    assert read(f"#Life 1.06\n{PAIRS}Found in\n1969\n1970-10-01\n(1)") == (GLIDER, "B3/S23")
