@@ -1,5 +1,7 @@
 """The formats with a header drop no rule and no cells. Xlife's tags mean what its manual says."""
 
+from contextlib import suppress
+
 import pytest
 from formats.samples import cells_of
 
@@ -106,6 +108,7 @@ def test_xlifes_sections(text, cells):
         (f"#Life 1.06\nMy glider\n{PICTURE}", "line 2: .* but this is 'My glider'"),
         ("#Life 1.06\nMy glider\nbo$2bo$3o!", "line 2: .* but this is 'My glider'"),
         ("#P 0 0\n***\nand one more\n#A\n5 5", "line 3: .* but this is 'and one more'"),
+        ("x = 3, y = 3\n! a ship\nbo$2bo$3o!", "line 2: this '!' ends the pattern before"),
         ("[M2]\nnodes follow\n4 1 0 0", "line 2: .* but this is 'nodes follow'"),
     ],
 )
@@ -116,3 +119,16 @@ def test_cells_that_would_be_lost_or_misplaced_are_refused(text, message):
 
 def test_words_below_the_cells_may_have_numbers():
     assert read(f"#Life 1.06\n{PAIRS}Found in\n1969\n1970-10-01\n(1)") == (GLIDER, "B3/S23")
+
+
+@pytest.mark.parametrize("glider", GLIDERS.values(), ids=GLIDERS)
+@pytest.mark.parametrize(
+    "words", ["My glider", "see above!", "Page 2", "-----", "// note", "2024-05-06"]
+)
+def test_stray_words_anywhere_give_the_cells_or_a_refusal(glider, words):
+    lines = glider.format("").splitlines()
+    texts = [[*lines[:n], words, *lines[n:]] for n in range(len(lines) + 1)]
+    texts += [[*lines[:n], f"{line} {words}", *lines[n + 1 :]] for n, line in enumerate(lines)]
+    for text in map("\n".join, texts):
+        with suppress(InputError):
+            assert (lp.parse(text).population, read(text)[0]) == (5, GLIDER), text

@@ -32,7 +32,7 @@ _LOOSE = Alphabet({"b": 0, "B": 0, **dict.fromkeys("oOxyz", 1)})
 
 _KEY = re.compile(r"(?<![^\s,;])([a-z]{1,12})\s*+=(?!=)", re.IGNORECASE)
 _FIRST_WORD = re.compile(r"\s++(?!\.++\s)([\d.A-Xyz]{1,40}+)(\s?)")
-_ANOTHER = rf"(?im){RLE_HEADER.pattern}|^[ \t]*+[\dbo$.A-X]*[\d$][\dbo$.A-X]*+!"
+_ANOTHER = rf"(?im){RLE_HEADER.pattern}|^[ \t]*+(?P<runs>(?=\S*[\d$])[\dbo$.A-X]++!)"
 _RULE_KEYS = {"rule", "r", "rules", "rulestring"}
 _HARMLESS_KEYS = {"h", "v", "skip", "fps", "color", "colour"}
 
@@ -49,7 +49,9 @@ def read(source: Source, start: int) -> PatternValue:
         size, start = _read_header(source, notes, start)
     commented, (source, stop) = source, _take_inner_comments(source, notes, start)
     _read_trailer(take_definition(source, notes, stop + 1), notes, stop + 1)
-    if re.compile(_ANOTHER).search(source.text, stop + 1):
+    if another := re.compile(_ANOTHER).search(source.text, stop + 1):
+        if another["runs"] and not source.text[start:stop].strip():
+            raise source.error("this '!' ends the pattern before its cells; use '#C'", stop)
         commented = commented.with_text(commented.text[:stop])  # The lines below may be its own.
     notes.find_rule(commented, stop)
 
