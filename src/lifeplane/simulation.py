@@ -1,10 +1,12 @@
 """`Simulation`: a pattern that changes, for loops and viewers."""
 
 import copy
+import os
 import threading
 from collections.abc import Iterable, Sized
 from itertools import takewhile
-from typing import Any
+from typing import Any, NoReturn, cast
+from weakref import WeakSet
 
 from numpy.typing import ArrayLike
 
@@ -22,6 +24,8 @@ from lifeplane.storage import Blocks, Cells, arguments, placement
 
 _MAX_CHECKPOINTS = 48
 _REWIND_STOPS = 8  # Checkpoints left on the way back: 1, 4, 16 ... generations before the goal.
+
+_simulations: WeakSet["Simulation"] = WeakSet()
 
 
 class Simulation:
@@ -43,6 +47,7 @@ class Simulation:
         # Changes take turns under this lock. Readers are kept out only by the runner's turnstile,
         # which a step passes before each slice, and which the other changes hold throughout.
         self._changing = threading.RLock()
+        _simulations.add(self)
 
     @property
     def pattern(self) -> Pattern:
@@ -180,9 +185,31 @@ class Simulation:
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         self._start, self._runner, self._log, self._checkpoints = state
         self._changing = threading.RLock()
+        _simulations.add(self)
 
     def __repr__(self) -> str:
         return f"<Simulation: {self._start.rule}, generation {self.generation}>"
+
+
+class _Stranded:
+    def __getattr__(self, name: str) -> NoReturn:
+        raise InputError("another thread was using this Simulation at the fork; copy it beforehand")
+
+
+def _strand_those_in_use() -> None:
+    """A forked child lacks the other threads, so what they were doing would never end."""
+    for simulation in [*_simulations]:
+        for lock in (simulation._changing, simulation._runner.turnstile):
+            if not lock.acquire(blocking=False):
+                simulation._changing = threading.RLock()
+                simulation._runner = cast(Runner, _Stranded())
+                _simulations.discard(simulation)
+                break
+            lock.release()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_strand_those_in_use)
 
 
 def step_recording(

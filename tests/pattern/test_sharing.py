@@ -145,3 +145,36 @@ forked.set()
 print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
 """)
     assert done.stdout == "7\n", done.stderr
+
+
+def test_a_forked_child_is_told_of_a_simulation_that_another_thread_was_stepping():
+    done = python("""
+import copy, os, signal, threading
+import lifeplane as lp
+
+idle = lp.Simulation(lp.named("glider"), "tiles")
+busy = copy.copy(idle)
+inside, forked = threading.Event(), threading.Event()
+
+class Eight:
+    def __index__(self):  # `step` reads its count when it has taken its turn.
+        inside.set(), forked.wait()
+        return 8
+
+(thread := threading.Thread(target=busy.step, args=(Eight(),))).start()
+inside.wait(20)
+if not (child := os.fork()):
+    signal.alarm(20)
+    idle.step(4)
+    print(idle.population, flush=True)
+    try:
+        busy.step()
+    except lp.LifeError as error:
+        print(error, flush=True)
+    os._exit(0)
+forked.set()
+thread.join()
+print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), busy.generation)
+""")
+    assert done.stdout.startswith("5\nanother thread was using this Simulation"), done.stderr
+    assert done.stdout.endswith("\n0 8\n")
