@@ -31,6 +31,7 @@ from lifeplane.storage import same_cells
 # The planner
 
 BLOCK = value_of(lp.named("block")).cells
+TRAIL = lp.Pattern.from_cells([(40 * n, 0) for n in range(100)])
 
 
 def made_up(name, seconds=0.0, **members):
@@ -148,6 +149,34 @@ def test_a_small_swelling_is_not_taken_for_growth():
         return plan(job_of(10**6), (A, MEMOISER), seen).trial.budget(10**6)
 
     assert budget(1.02) == budget(1.0) < budget(2.0) / 100
+
+
+def test_growth_by_a_quiet_trail_does_not_make_stepping_dearer():
+    by_activity = made_up("a", cost=staticmethod(lambda _, active: Cost(1e-4 * active)))
+    kinds, job = (by_activity, B, MEMOISER), job_of(10**6)._replace(start=value_of(TRAIL).cells)
+    spreading, level = (
+        plan(job, kinds, Experience(by_activity, 100, 2.0, STEADY._replace(is_level=it))).trial
+        for it in (False, True)
+    )
+    assert level.budget(10**6) < 1e-4 * 10**6 < spreading.budget(10**6)
+    behind = level.finished(200.0, 10**5, 10**6)
+    assert plan(job, kinds, Experience(MEMOISER, 10**5, 50.0, None, behind)).backend is by_activity
+
+
+def test_an_ants_activity_is_seen_to_be_level():
+    ant, gun = watch.RunStats(), watch.RunStats()
+    for age, flicker in (256, 9), (512, 1.2), (1024, 1.9), (2048, 1.4):
+        ant.record(256, 1e-3, age, flicker)
+        gun.record(256, 1e-3, age, 9 + age / 100)
+    assert (ant.is_level, gun.is_level) == (True, False)
+
+
+@pytest.mark.parametrize(("height", "width", "is_regular"), [(40, 2500, True), (316, 316, False)])
+def test_crowded_growth_along_a_line_is_not_chaos(height, width, is_regular):
+    cells = value_of(lp.Pattern.from_array(random_grid(1, height, width))).cells
+    seen = Experience(A, 1000, 2.0, STEADY._replace(active_blocks=cells.block_count))
+    chosen = plan(job_of(10**6)._replace(start=cells), (A, MEMOISER), seen)
+    assert chosen.reason == ("it looks regular" if is_regular else "the run is long")
 
 
 def test_a_trial_keeps_no_savings():
@@ -324,6 +353,12 @@ def test_a_lost_trial_keeps_the_generations_that_it_has_found(model):
     assert model.used[:3] == [TileEngine, HashLifeEngine, TileEngine]
     assert reached[2] > reached[1] + 1000
     assert same_cells(runner.cells(), value_of(start.advance(20_000, "tiles")).cells)
+
+
+@needs_golly
+def test_a_large_machine_under_a_table_is_not_stepped_just_to_time_it(model):
+    start = lp.load(golly_file("partial-constructor.mc.gz"))
+    assert model.check(start, 1000, lambda: start.advance(1000, "tiles")) == [HashLifeEngine]
 
 
 def test_running_out_of_memory_tries_another_engine(model):

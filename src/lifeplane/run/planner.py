@@ -11,7 +11,7 @@ from lifeplane.rules import Rule, StateTable
 from lifeplane.run.registry import candidates, note_compiled
 from lifeplane.run.trial import Trial
 from lifeplane.runtime.memory import NoLimit
-from lifeplane.storage import Cells, Quadtree
+from lifeplane.storage import SIDE, Cells, Quadtree
 
 _SWITCH_SECONDS, _BLOCK_SECONDS = 5e-4, 5e-7  # To move cells between back ends: once, and for each.
 _ONE_CALL_SECONDS = 1e-3  # A longer job is worth a runner, which can be watched and stopped.
@@ -25,8 +25,9 @@ _RETRIAL = 4  # Soon after a trial is lost, another needs this many times its bu
 _UNFELT_SECONDS = 0.01  # A job with less stepping than this is spared compiling for a trial.
 
 STEADY = 0.93  # The share of its activity, and of its cells, that a machine keeps as it ages.
-_VAST_AREA = 2**24  # Merely to time a step of such a table pattern would take seconds.
+_VAST_AREA = 2**21  # Merely to time a step of such a table pattern would cost more than a trial.
 _SOUP_POPULATION = 80  # In a block; ash has about 30.
+_STREAM_WIDTH = 4 * SIDE  # Cells that lie along a line no wider than this are ships or a trail.
 _ASH_ACTIVITY = 0.25  # The share of its blocks that keep changing.
 # Over a longer run, parts of most soups fall quiet: this share of the blocks is active on average.
 _SOUP_THINS_AFTER, _THINNED_SHARE = 500, 0.7
@@ -38,6 +39,7 @@ class Measurement(NamedTuple):
     seconds_per_generation: float
     active_blocks: float
     is_newly_steady: bool
+    is_level: bool = False  # Whether less than a block more is active than at half the age.
 
 
 class Experience(NamedTuple):
@@ -65,6 +67,7 @@ class _Character(NamedTuple):
     active_blocks: float = 0.0
     looks_regular: bool = False
     growth: float = 0.0  # The share by which the cost of stepping rises in a generation.
+    is_level: bool = False  # It grows by a quiet trail, so stepping gets no dearer.
 
 
 def plan(job: Job, kinds: Iterable[type[Backend]], seen: Experience = _NOTHING_SEEN) -> Plan:
@@ -122,6 +125,8 @@ def _propose(
     start = _REGULAR_START if is_regular else _CHAOTIC_START
     switching = stepping.switching_seconds
     trial = Trial(share, each, switching, each * character.growth, loss=switching)
+    if character.is_level:
+        trial = trial._replace(rise=0.0, level_activity=character.active_blocks)
     if trial.budget(horizon) <= max(start * switching, _RETRIAL * seen.lost):
         return None
     reason = "it looks regular" if is_regular else "the run is long"
@@ -134,7 +139,8 @@ def _review(stepping: Plan, seen: Experience, job: Job) -> Plan | None:
     assert stepping.backend
     before = seen.trial.seconds_per_generation
     busiest = stepping.backend.cost(job, job.cells.block_count).per_generation
-    trial = seen.trial.repriced(min(before * seen.swelling, max(before, busiest)), seen.generations)
+    swelling = 1.0 if seen.trial.level_activity else seen.swelling
+    trial = seen.trial.repriced(min(before * swelling, max(before, busiest)), seen.generations)
     trial = trial._replace(switching_seconds=2 * stepping.switching_seconds)
     if trial.is_lost(job.horizon):
         return None
@@ -177,10 +183,14 @@ def _character(job: Job, seen: Experience) -> _Character:
     # A small swelling may be noise, which a long run would magnify.
     growth = max(STEADY - 1 / max(swelling, 1), 0.0) / max(seen.generations, 1)
     if measured := seen.measured:
-        is_chaotic = swelling * STEADY > 1 and is_crowded and 2 * measured.active_blocks > blocks
+        is_stream = box and blocks * SIDE**2 < _STREAM_WIDTH * max(box.width, box.height)
+        is_chaotic = growth and is_crowded and 2 * measured.active_blocks > blocks and not is_stream
         is_machine = measured.is_newly_steady and swelling >= STEADY and not is_chaotic
+        is_level = measured.is_level and growth > 0
         # Golly runs every table on HashLife, so their patterns are made for it.
-        return _Character(measured.active_blocks, is_machine or is_table, growth)
+        return _Character(measured.active_blocks, is_machine or is_table, growth, is_level)
+    if seen.trial and seen.trial.level_activity:
+        return _Character(seen.trial.level_activity)
 
     is_repetitive = isinstance(cells, Quadtree) and blocks > 2 * len(cells.leaves)
     is_busy = (is_crowded or is_repetitive) and not rule.only_grows

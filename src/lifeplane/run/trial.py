@@ -25,6 +25,7 @@ class Trial(NamedTuple):
     rise: float = 0.0  # Of that cost, in each generation.
     loss: float = 0.0
     age: int = 0  # The generations over which the rise has been seen.
+    level_activity: float = 0.0  # The active blocks, if they don't follow the population.
     is_behind: bool = False  # Whether its latest step has been slower than stepping.
     step_seconds: float = 0.0  # Spent on the step that is under way.
     short_steps: tuple[int, ...] = ()  # To take before the rest of the run, with looks between.

@@ -30,9 +30,9 @@ _PROBE_GENERATIONS = 8  # What is the same after these counts as inactive.
 class RunStats:
     """What a stepping back end has shown since it was given the cells."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_level: bool = False) -> None:
         self.seconds = self.seconds_per_generation = 0.0
-        self.is_newly_steady = False
+        self.is_newly_steady, self.is_level = False, is_level
         self._activity: list[float] = []  # Active blocks; from the third on, as the age doubles.
         self._next_sample = 0
 
@@ -44,6 +44,7 @@ class RunStats:
         if active is not None and age >= self._next_sample:
             # The first sample counts for nothing, since every tile starts awake.
             self.is_newly_steady = len(before) > 1 and active >= STEADY * before[-1]
+            self.is_level = active < before[-1] + 1 if len(before) > 1 else self.is_level
             self._next_sample = 2 * age if before else 0
             before.append(active)
 
@@ -131,7 +132,8 @@ class Watch:
         stats, population = self._stats, job.cells.population
         measured = None
         if active is not None:
-            measured = Measurement(stats.seconds_per_generation, active, stats.is_newly_steady)
+            trend = stats.is_newly_steady, stats.is_level
+            measured = Measurement(stats.seconds_per_generation, active, *trend)
         before = self._looked_at_population or population or 1
         swelling = min(population, before * ENDLESS_COUNT) / before
         lost = self._lost if stats.seconds < _TRIAL_INTERVAL * self._lost else 0.0
@@ -151,8 +153,8 @@ class Watch:
         # A look at a memoising back end's cells needn't unfold them.
         interval = _LOOK_INTERVAL * max(0 if trial else switching_seconds, seconds)
         if kind is not self._kind:
-            self._lost = self._trial.loss if self._trial else 0.0
-            self._stats = RunStats()
+            self._lost = self._trial.loss if self._trial else self._lost
+            self._stats = RunStats(self._stats.is_level)
             if isinstance(job.rule.transition, StateTable) and self._kind is None:
                 interval = 0.0  # A table's trial waits only for stepping to be timed.
         self._since_look, self._looked_at_population = 0, job.cells.population
