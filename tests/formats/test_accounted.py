@@ -90,6 +90,8 @@ def test_a_title_above_xlifes_tags(title, cells):
         ("#P 0 0\n *\n  *\n***", GLIDER),
         ("  #P 1 1\n  * *\n  #P 0 5\n   *", {(1, 1), (3, 1), (1, 5)}),
         ("#Life 1.05\n#P 0 0\n  . * .\n  . . *\n  * * *", GLIDER),
+        ("#P 0 0\n.*.\n* *", {(1, 0), (0, 1), (2, 1)}),
+        ("#U https://example.org/a\n#P 0 0\n*", {(0, 0)}),
         ("#B a\n#P\n***\n#E", {(0, 0), (1, 0), (2, 0)}),
     ],
 )

@@ -28,6 +28,7 @@ from lifeplane.storage.value import PatternValue
 
 # Spaces stand between all the cells, or for the dots.
 _PICTURE_ROW = r"[.*oOxX](?:[ \t]++[.*oOxX])++|[.*oOxX]++|[*oOxX][*oOxX \t]*+"
+_DOTTED_ROW = r"(?m)^[ \t]*+(?=.*\.)[.*oOxX](?P<gap>[ \t]*+)[.*oOxX]"  # The first shows which.
 _PAIR = r"\(?[-+]?\d++(?:[ \t]*+[,;][ \t]*+|[ \t]++)[-+]?\d++\)?[,;]?"
 _LINE_LENGTH = 80
 _LINES_AT_ONCE = 1 << 16
@@ -85,14 +86,15 @@ def _position_text(line: str) -> str | None:
 
 def _drawn_pieces(source: Source, start: int, stop: int) -> Iterator[Blocks]:
     x = y = margin = 0
-    has_dots = re.compile(r"(?m)^[^#\n.]*+\.").search(source.text, start, stop)
+    dotted = re.compile(_DOTTED_ROW).search(source.text, start, stop)
+    blank = "" if dotted and dotted["gap"] else "."
     for span in source.pieces(start, stop):
         corners, rows = [], []
         for at, line in source.lines(*span):
-            indent = 0 if has_dots else at - 1 - source.text.rfind("\n", 0, at)
+            indent = 0 if dotted else at - 1 - source.text.rfind("\n", 0, at)
             if line[0] != "#":
                 corners.append((x + max(indent - margin, 0), y))
-                rows.append("".join(line.split()) if has_dots else re.sub(r"\s", ".", line))
+                rows.append(line.replace(" ", blank).replace("\t", blank))
                 y += 1
             elif position := _position_text(line):
                 (x, y), margin = read_position(source, position, at), indent

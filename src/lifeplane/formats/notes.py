@@ -30,7 +30,7 @@ _SPELLING = r"B\d[-\w]*+/S[-\w/]*+(?::[TPKCS]\d[-+*,\d]*(?<!,))?|S\d*+/B\d++|B\d
 _STATED_RULE = rf"""(?ix)
     (?: (?:[\#!%;]|//)[ ]*+ (?:[CD][ ])? )?
     (?: rule(?:string|s(?=\W++\w*+/))? (?:\s*+[=:]\s*+ | \s(?=\S*?\d)) (\S++) (?:\s++\(.*)?
-        | (?<=\#)[RU][ ](\S*?/\S*+) | ({_SPELLING}) )
+        | (?<=\#)(?:R[ ]|U[ ](?=\w*+/))(\S*?/\S*+) | ({_SPELLING}) )
     # A line of the 5S collection of ships.
     | \d++,\s*+ ([a-z]\S+), (?:\s*+-?\d++,){{3}} \s*+(?:[\dbo$]++!)?
     # A short title, or a sentence with the word "rule".
