@@ -128,6 +128,14 @@ def test_with_one_line_damaged_it_is_right_or_refused(seed):
     assert refusals > 400
 
 
+@pytest.mark.parametrize("typo", TYPOS)
+@pytest.mark.parametrize("picture", [" *\n  *\n***", "***\n*\n *", "O\nO\nO", ".O\nOO\nO"])
+def test_a_typo_in_place_of_a_rows_only_mark_is_refused(picture, typo):
+    for mark in re.finditer(r"(?m)^ *([*O])$", picture):
+        with pytest.raises(InputError):
+            read(picture[: mark.start(1)] + typo + picture[mark.end() :])
+
+
 @pytest.mark.parametrize("seed", range(2))
 def test_a_grid_under_its_size_is_refused_wherever_it_is_cut(seed):
     dice = random.Random(seed)
@@ -161,7 +169,7 @@ def test_a_ring_is_one_row_of_the_same_styles(seed):
 
 
 def test_a_first_cell_of_a_column_with_words_beside_it_is_refused():
-    with pytest.raises(InputError, match=r"line 1: .* both cells and words"):
+    with pytest.raises(InputError, match=r"line 1: .* may be a row of cells"):
         lp.Ring("1 first\n0\n1")
     assert lp.Ring("V1\n1\n0\n1") == lp.Ring([1, 0, 1])
 
@@ -239,6 +247,15 @@ ROWS = "[[0, 1, 0], [0, 0, 1], [1, 1, 1]]"
         "neighborhood: Moore\n.O.\n..O\nOOO",
         "#R\n0 -1\n1 0\n-1 1\n0 1\n1 1",
         "5, B3/S23, 1, 1, 4, bo$2bo$3o!",
+        '{"rows": ["010", "001", "111"]}',
+        '{"cells": ["0", "1", "0", "0", "0", "1", "1", "1", "1"], "size": 3}',
+        '[{"row":0,"col":1},{"row":1,"col":2},{"row":2,"col":0},{"row":2,"col":1},{"row":2,"col":2}]',
+        "[0,1,0; 0,0,1; 1,1,1]",
+        "[0 1 0\n 0 0 1\n 1 1 1]",
+        "010\n001\n111\n***",
+        "My grid\n0 0 1 0\n1 0 0 1\n2 1 1 1",
+        "Hello, big, world\n0 1 0\n0 0 1\n1 1 1",
+        "Row by row\n0 1 0 0 0 0\n0 0 1 0 0 0\n1 1 1 0 0 0",
     ],
 )
 def test_a_glider_as_people_write_it(text):
@@ -252,6 +269,7 @@ def test_a_glider_as_people_write_it(text):
         *RULES[:2],
         "B36/S23",
         "RULE: b36s23",
+        "Rule: B36/S23 (HighLife)",
         "Rules: 23/36",
         "% rule: 23/36",
         "Glider (B36/S23)",
@@ -289,6 +307,34 @@ def test_a_stated_boundary_counts():
     assert str(lp.parse("boundary: torus\n.O..\n..O.\nOOO.").rule) == "B3/S23:T4,3"
 
 
+def test_json_may_state_the_generation():
+    assert lp.parse(f'{{"generation": 7, "grid": {ROWS}}}').generation == 7
+
+
+@pytest.mark.parametrize(
+    ("text", "box"),
+    [
+        ("---\n***\n---", (0, 1, 3, 1)),
+        ("4 4\n\n *\n**", (0, 1, 2, 2)),
+        ("4 2\n.O.O\nO", (0, 0, 4, 2)),
+        (".O..\n" * 12 + "! a remark\n" + "O...\n" * 3, (0, 0, 2, 15)),
+        ("-3 0\n1 2\n-1 -1", (-3, -1, 5, 4)),
+        ("3 1\n1,1,1", (-1, 0, 3, 1)),
+        ("3 1\n[[1, 1, 1]]", (-1, 0, 3, 1)),
+        ("3\n2\n1 0\n0 0\n0 1", (-1, -1, 2, 3)),
+        ("3 3\n O\nO O\n O", (0, 0, 3, 3)),
+        ("Column\n======\n1\n-1\n1", (0, -1, 1, 3)),
+        # Each has an empty line that is a dead row, and does not part two boards.
+        ("5 3\n.O.\nOO.\n\n.O.\nOO.", (0, 0, 2, 5)),
+        ("!Two\n.O.\nOO.\n\n.O.\nOO.", (0, 0, 2, 5)),
+        ("OO\nOO\n\nOO\nOO", (0, 0, 2, 5)),
+        (".O.\nO\n\n.O.\nO", (0, 0, 2, 5)),
+    ],
+)
+def test_every_row_keeps_its_place(text, box):
+    assert lp.parse(text).bounding_box == box
+
+
 def test_pairs_go_on_a_board_of_the_stated_size():
     on_torus = lp.parse(f'{{"width": 6, "height": 4, "edges": "wrap", "cells": {LISTED}}}')
     assert (str(on_torus.rule), on_torus.bounding_box) == ("B3/S23:T6,4", (-3, -2, 3, 3))
@@ -297,6 +343,13 @@ def test_pairs_go_on_a_board_of_the_stated_size():
 
 def test_pairs_may_ask_for_generations():
     assert formats.read(f"generations: 7\n{PAIRS}").generations == 7
+
+
+def test_the_frames_of_pairs_are_pictures_whoever_gives_the_generations(tmp_path, capsys):
+    for above, flags in (("", ["-g", "1"]), ("generations: 1\n", [])):
+        (path := tmp_path / "blinker.txt").write_text(f"{above}5 5\n6 5\n7 5\n")
+        assert main(["run", str(path), "--frames", *flags]) == 0
+        assert capsys.readouterr() == ("...\nOOO\n...\n\n.O.\n.O.\n.O.\n", "")
 
 
 def test_a_picture_with_no_dead_cell_comes_back_with_dots(tmp_path, capsys):
@@ -314,6 +367,21 @@ def test_a_ring_loses_neither_blank_cells_nor_its_rule():
     with pytest.raises(InputError, match="has an empty cell"):
         lp.Ring("  * *  ")
     assert [lp.Ring(f"Wolfram {n}\n010").rule for n in (30, 1983)] == [30, 90]
+
+
+@pytest.mark.parametrize("layout", ["{} {}", "{},{}", "({}, {})"])
+def test_a_pair_is_never_taken_for_the_count_of_the_others(layout):
+    square = [(x, y) for y in range(6) for x in range(1, 7)]
+    for count in range(12, len(square)):
+        text = "\n".join(layout.format(*cell) for cell in square[:count])
+        assert {*cells_of(formats.read(text))} == {*square[:count]}
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+@pytest.mark.parametrize("name", ["Try 3o$o! now", "x = 3, y = 3", "a <b> c", "`it`", "B36/S23"])
+def test_the_text_of_a_json_key_is_only_text(name, indent):
+    pattern = lp.parse(json.dumps({"name": name, "cells": [*GLIDER]}, indent=indent))
+    assert (pattern.name, pattern) == (name, lp.parse("bo$2bo$3o!"))
 
 
 def test_pairs_keep_their_place():
@@ -338,14 +406,14 @@ def test_pairs_keep_their_place():
         ("generation,population\n0,5\n1,6", "x and y, or something else"),
         ("0 1\n1 0\n0 2\n0 1", "line 3: .* no state 2"),
         ("5 2\n0 1\n1 1", "line 1: this line promises 5 rows"),
-        ("O and so on\n..O\nOOO", "line 1: .* both cells and words"),
-        ("-*-\n***\n\nthen *", "line 4: .* both cells and words"),
-        ("OO\nOOend", "line 2: .* both cells and words"),
-        (".O......\nOOO.....\n.O end", "line 3: .* both cells and words"),
-        (".....\n.OOO.\n..... bottom", "line 3: .* both cells and words"),
-        ("0\n1\n1 last", "line 3: .* both cells and words"),
-        (f"{PAIRS}4 4 cells", "line 6: .* both cells and words"),
-        (f"Board 4 4\n{PAIRS}", "line 1: .* both cells and words"),
+        ("O and so on\n..O\nOOO", "line 1: .* may be a row of cells"),
+        ("-*-\n***\n\nthen *", "line 4: .* may be a row of cells"),
+        ("OO\nOOend", "line 2: .* may be a row of cells"),
+        (".O......\nOOO.....\n.O end", "line 3: .* may be a row of cells"),
+        (".....\n.OOO.\n..... bottom", "line 3: .* may be a row of cells"),
+        ("0\n1\n1 last", "line 3: .* may be a row of cells"),
+        (f"{PAIRS}4 4 cells", "line 6: .* may be a row of cells"),
+        (f"Board 4 4\n{PAIRS}", "line 1: .* may be a row of cells"),
         ("# 0 = alive, 1 = dead\n101\n110\n000", "line 1: '0' is called alive"),
         ("alive: -\ndead: #\n#-#\n##-\n---", "line 1: '-' is called alive"),
         (f"{PAIRS}-1 -1", "may be a cell, or mark the end"),
@@ -365,8 +433,14 @@ def test_pairs_keep_their_place():
         ('{"grid": [[10, 11]]}', "no state 10"),
         ("boundary: mirror\n010\n011", "unknown boundary 'mirror'"),
         (f"width 2\nheight 3\nwrap: yes\n{PAIRS}", "off the 2x3 board"),
-        (f"{PAIRS}3 last", "line 6: .* both cells and words"),
+        (f"{PAIRS}3 last", "line 6: .* may be a row of cells"),
         (f"{PAIRS}3", "line 6: a line needs two"),
+        (f"{PAIRS}34", "line 6: a line needs two"),
+        ("3 2\n-1\n1\n1", "line 2: '-1' starts no pattern"),
+        ("3 2\n1 1\n-1 1\n1 -1", "pairs, or a grid of -1 and 1"),
+        ("width 5\n010\n011", "line 1: this line promises 2 rows of 5"),
+        (",1,1\n,1,1", "line 1: this row has an empty cell"),
+        ("0 0 1 0\n1 0 0 1\n2 1 1 1", "line 3: .* no state 2"),
         ("-*--\n---\n****", "line 2: this row has 3 cells"),
         (".#.\n.#.\n...\n\n...\n###\n...", "line 5: a second grid"),
         ("010\n001\n...", "line 3: "),

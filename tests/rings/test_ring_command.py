@@ -187,11 +187,28 @@ def test_bad_arguments(ring, arguments, message):
         ("0110\n####", "0110"),
         ("#..#", "1001"),
         ("###", "111"),
+        (".\n#\n.", "010"),
+        ("Ring 1\n0\n1\n1", "011"),
+        ("N = 4\n10\n11", "1011"),
         ("1\n#", "1"),
     ],
 )
 def test_short_lines_that_are_cells(ring, text, cells):
     assert ring(text, "-g", "0", "-o", "-")[:2] == (0, f"{cells}\n")
+
+
+@pytest.mark.parametrize("separator", ["", " ", "\n"])
+def test_two_numbers_above_a_ring_are_not_taken_for_wrapped_cells(ring, separator):
+    status, _, error = ring(f"10\n10\n{separator.join(CELLS)}")
+    assert status == 2
+    assert "the size given is 10, but 12 cells follow" in error
+
+
+@pytest.mark.parametrize("text", ["0;1;1\n1;0;0", "[[0 1 1]\n [1 0 0]]", "[1]\n[0]"])
+def test_several_rows_are_not_joined_into_one_ring(ring, text):
+    status, _, error = ring(text)
+    assert status == 2
+    assert "a ring is one row or one column" in error
 
 
 @pytest.mark.parametrize("title", ["Rule 30", "rule=30", "# W30, or rule 30", "T = 1, rule: 30"])
@@ -230,6 +247,21 @@ def test_a_ring_on_each_line(ring, tmp_path, heading):
     ]
     records = map(json.loads, ring(path, "--each-line", "--json")[1].splitlines())
     assert [record["first_stable_generation"] for record in records] == [None, 2, 1]
+
+
+@pytest.mark.parametrize(
+    ("first", "others", "is_count"),
+    [
+        ("1", ["0110"], True),
+        ("10", ["01", *["0110"] * 9], True),
+        ("100", ["011"] * 100, True),
+        ("10", ["011", "101"], False),
+        ("1", ["0"], False),
+    ],
+)
+def test_a_first_line_in_ones_and_zeros_is_a_count_if_it_is_right(ring, first, others, is_count):
+    out = ring("\n".join([first, *others]), "--each-line", "-g", "0", "-o", "-")[1]
+    assert out.split() == (others if is_count else [first, *others])
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,7 @@ def _marks_for(value: PatternValue, format: str | None) -> tuple[list[str], str]
     if format and format not in _SEPARATORS and not (format in _PICTURES and states == 2):
         choices = [*_SEPARATORS, *(_PICTURES if states == 2 else ())]
         raise InputError(f"these frames can be written as {', '.join(choices)}, not {format!r:.40}")
-    if isinstance(value, Drawing) and not format:
+    if isinstance(value, Drawing) and value.marks and not format:
         is_grid = value.format not in _PICTURES
         usual = digits if is_grid else [*(".O" if states == 2 else _LETTERS), *digits[25:]]
         marks = [value.marks.get(state, usual[state]) for state in range(states)]

@@ -186,8 +186,8 @@ def command(
 
 def _write(result: Destination, start: PatternValue, pattern: Pattern, box: Box | None) -> None:
     is_picture = result.format == "picture" and start.rule.topology.is_plane
-    if is_picture and isinstance(start, Drawing):  # Its rectangle grows, so that no cell is lost.
-        box = box or start.frame.union(pattern.bounding_box or start.frame)
+    if is_picture and isinstance(start, Drawing) and start.frame:
+        box = box or start.frame.union(pattern.bounding_box or start.frame)  # No cell is lost.
     result.write(value_of(pattern), box)
 
 

@@ -17,7 +17,7 @@ RLE_HEADER = re.compile(_RLE_HEADER, re.IGNORECASE)
 
 SIGNATURE = re.compile(
     rf"""^[ \t]*+(?:
-        (?P<rle>{_RLE_HEADER}) | (?P<macrocell>\[M[12]\]) | (?P<mcell>\#MCell\b)
+        (?:\#M[ ]++)?(?P<rle>{_RLE_HEADER}) | (?P<macrocell>\[M[12]\]) | (?P<mcell>\#MCell\b)
         | (?P<life>\#[ \t]*+Life[ \t]*+1\.0[56])
     )""",
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
@@ -39,8 +39,8 @@ _XLIFE_TAG = rf"""(?x) \#[Pp][ \t]++[-+]?\d | \#(?:[PpAR]|R(?:[ \t]++-?\d++){{2}
 
 RULE_SECTION = r"(?im)^[ \t]*+@(?:TABLE|TREE)\b"
 WEB_PAGE = r"(?i)<(?:html|body|!doctype)\b"
-# A quoted mail's `>`, a fence, `[code]` or `<pre>`, outside a comment.
-MARKUP = r"(?im)^(?![ \t]*+[#!])(?:[ \t]*+(?:>|~~~[a-z]*+$)|.*?(?:\[/?[a-z]{3,}[\]=]|`|</?[a-z!]))"
+# A quoted mail's `>`, a fence, `[code]` or `<pre>`, outside a comment or JSON.
+MARKUP = r"(?im)^[ \t]*+(?![#!]|[ \[]*+\{)(?:>|~~~[a-z]*+$|.*?(?:\[/?[a-z]{3,}[\]=]|`|</?[a-z!]))"
 _SAMPLE = 1 << 16
 
 
@@ -89,7 +89,7 @@ def _by_signature(text: str) -> Detected | None:
 
 def _by_rows(text: str) -> Detected | None:
     """Judge by the first line of data. Whatever is in no strict format is loose."""
-    from lifeplane.formats.lines import LIST, NO_ROW, is_comment
+    from lifeplane.formats.lines import JSON, LIST, NO_ROW, is_comment
 
     found, after_comment, top = None, False, 0  # `top` is below the last line without a `#`.
     for at, line in Source("", text).lines():
@@ -104,9 +104,9 @@ def _by_rows(text: str) -> Detected | None:
         top = top if line[0] == "#" else at + len(line)
         if re.compile(_XLIFE_TAG).match(text, at):
             found = found if found and found.reader == "life" else Detected("life", text, top)
-        elif line[:3] == "#M " and (inline := RLE_HEADER.search(line)):
-            return Detected("rle", text, at + inline.start())
-        elif is_comment(line) or (stated_rule(line) and not to_last_bang and '{"' not in line):
+        elif re.compile(JSON).match(text, at):
+            return Detected("loose", text, at)
+        elif is_comment(line) or (stated_rule(line) and not to_last_bang):
             continue
         elif re.fullmatch(APGCODE_LINE, line):
             return Detected("apgcode", text, at)
@@ -116,6 +116,6 @@ def _by_rows(text: str) -> Detected | None:
             return Detected("rle", text, at + inline.start())
         elif line[0] not in ".*" and re.fullmatch(NO_ROW, line):
             found = found or Detected("loose", text, at)
-        elif not is_prose(line) or re.compile(LIST).match(text, at) or line.startswith('{"'):
+        elif not is_prose(line) or re.compile(LIST).match(text, at):
             return found if found and found.reader == "life" else Detected("loose", text, at)
     return found

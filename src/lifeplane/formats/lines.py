@@ -24,6 +24,7 @@ LIST = r"""(?ix)  # Brackets and a first cell, such as `[[0` or `[".#`, after an
     (?: (?=[^\W\d]|["'{]) .{0,200}? (?:[=:]\s*+(?!\([-\d]) | \w\( | [ ](?=\[\[)) )??  # `board = `
     (?! [\[(]\d++[\])][ ]*+[^\W\d] )  # Not `[1] See` or `(2) Run`.
     ([\[{(]) [\[{(\s]{0,200}+ (?: ["']?(?:-?\d|true|false|null|none|nan) | ["'][\W_ox]++ )"""
+JSON = r'[\s\[]*+\{\s*+"[^"\n]*+"\s*+:'  # An object's first key.
 LONGEST_LINE = 10_000  # Only this much is looked at to label a line.
 SECOND_GRID = "a second grid starts here; a file can hold only one"
 
@@ -62,7 +63,7 @@ class Sheet:
         self.rows, self.prose, self.comments = list[Line](), list[Line](), list[Line]()
         self.settings: dict[str, Line] = {}
         self.size_names = [*("rows", "columns")[:sides], "generations"]
-        at = self._take_json() if re.match(r'[\s\[]*+\{\s*+"[^"\n]*+"\s*+:', source.text) else 0
+        at = self._take_json() if re.match(JSON, source.text) else 0
         while part := _NEXT_PART.search(source.text, at):
             source.reached(part.start())
             at = self._take_line(part.start(), part.end() - 1)

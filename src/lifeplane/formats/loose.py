@@ -30,18 +30,16 @@ _SAYS_TORUS = re.compile(r"(?i)\btor(?:us|oid)|\bwrap\w*+\W?a?round|\bperiodic (
 _PLAINTEXT = re.compile(r"(?:\s*+!.*+)++\s*+[.O*]")  # Its comments are free text.
 
 
-def read(source: Source, start: int) -> PatternValue:
+def read(source: Source, start: int) -> Drawing:
     source.check_one_pattern()
     board = _Board(Sheet(source, sides=2))
     value = board.read_pairs() or board.read_rows()
-    if (generations := board.sheet.number("generations")) is None and not board.rows:
-        return value
     return Drawing(
         **vars(value),
-        frame=board.frame or value.cells.bounding_box or Box(0, 0, 1, 1),
+        frame=board.frame,
         marks={state: mark for mark, state in reversed(board.states.items())},
         separator=board.rows[0].separator if board.rows else "",
-        generations=generations,
+        generations=board.sheet.number("generations"),
     )
 
 
@@ -63,7 +61,8 @@ class _Board:
         """None if the rows are, or may be, a grid."""
         source, sheet, rows = self.source, self.sheet, marks.without_rulers(self.sheet.rows)
         # Only a count, with or without a size before it, may stand above the pairs.
-        first = next((n for n in (1, 2) if rows[n:] and rows[n - 1].cells == str(len(rows) - n)), 0)
+        counts = ((n, row.cells) for n, row in enumerate(rows[:-1][:2], 1) if not row.separator)
+        first = next((n for n, count in counts if count == str(len(rows) - n)), 0)
         if not (rows and (axes := _axes(sheet, rows[first:], self.rule.states))):
             return None
         if first == 2:
@@ -85,7 +84,7 @@ class _Board:
     def read_rows(self) -> PatternValue:
         sheet, most = self.sheet, self.rule.states
         one_cell = r"0|[1-9]\d?\d?" if most > 10 else r"(?i)-?1|[01]\.0++(?:e\+00)?|true|false"
-        if all(re.fullmatch(one_cell, row.text) for row in sheet.rows):
+        if all(re.fullmatch(one_cell, row.text) for row in marks.without_rulers(sheet.rows)):
             sheet.rows = [row._replace(cells=[row.text]) for row in sheet.rows]
         has_size = self._take_size()
         rows = marks.without_labels(sheet, marks.without_rulers(sheet.rows), most)
@@ -132,7 +131,7 @@ class _Board:
         self._check_layout(is_padded=True, may_be_ragged=False)
         width, height = len(rows[0].cells), self.sheet.number("rows") or 0
         is_flat = len(rows) == 1 and rows[0].in_list and not re.search(r"\[\s*+\[", source.text)
-        if len(rows) == 1 and width == height * (self.sheet.number("columns") or height):
+        if len(rows) == 1 and height < width == height * (self.sheet.number("columns") or height):
             width //= height  # Programs often keep a whole board in one flat list.
         elif is_flat and not height:
             raise source.error("these cells may be one row or several; give the size", rows[0].at)
@@ -208,14 +207,14 @@ class _Board:
 
 def _axes(sheet: Sheet, rows: list[Line], states: int) -> str | None:
     """Their order in a line above, such as `# (row, col)`; or `xy`, if these can't be a grid."""
-    if not (middle := rows[len(rows) // 2]).separator or len(middle.cells) != 2:
+    if len((middle := rows[len(rows) // 2]).cells) != 2 or not re.search(r"\d\W++\d", middle.text):
         return None
     above = [line for line in sheet.words if line.at < rows[0].at]
     for line in reversed(above):
         axes = "".join(found.lastgroup or "" for found in re.finditer(_AXIS, line.text))
         if axes in ("xy", "yx"):
             return axes
-    pairs = [tuple(marks.number_in(mark) or 0 for mark in row.cells) for row in rows if row.cells]
+    pairs = [tuple(marks.number_in(m) or 0 for m in row.cells) for row in rows if row.separator]
     first, *others = pairs
     is_distinct = len({*pairs}) == len(pairs)
     is_tuple = rows[0].in_list and sheet.source.text[rows[0].at - 1] == "("
@@ -231,7 +230,7 @@ def _axes(sheet: Sheet, rows: list[Line], states: int) -> str | None:
         doubt = "the columns from here on may be x and y, or something else"
     elif len(first) == 2 and all(0 <= p[0] < first[0] and 0 <= p[-1] < first[-1] for p in others):
         doubt = "this line may be a cell, or the size of the board"
-    elif values | {*first} == {-1, 1}:
+    elif (values if may_be_size else values | {*first}) == {-1, 1}:
         doubt = "these rows may be pairs, or a grid of -1 and 1"
     elif others[-1:] == [(-1, -1)] and min(n for pair in pairs[:-1] for n in pair) >= 0:
         doubt = "the last of these lines, -1 -1, may be a cell, or mark the end"

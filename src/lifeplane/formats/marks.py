@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
+from fractions import Fraction
 from functools import lru_cache
 from string import ascii_lowercase
 
@@ -22,7 +23,7 @@ _PLAINTEXT = dict.fromkeys(".·□", 0) | dict.fromkeys("Oo*Xx@█■●", 1)  #
 _USUAL = dict.fromkeys(b"01.O#*")
 _INDEX_NAMES = {"id", "idx", "index", "row", "y", "unnamed: 0"}  # Titles seldom have these.
 _SURELY_A_ROW = 4  # So many cells among words are no title, which may hold 101.
-_COUNTED = "gen|step|iter|tick|time|board|case|frame|cell"
+_COUNTED = "gen|step|iter|tick|time|board|case|frame|cell|ring|test|example|pattern"
 _TITLE = rf"""(?ix) {DATE} | \b[bs]\d\S*+ | \d*+[/\#]\d++  # No cells: `B3/S23`, `23/3`, `#1`,
     | (?:\b[^\W\d]++\d++(?:\W++|$)){{2,}} | ^\W?[^\W\d]\d\W?$  # `c0,c1`, `V1`,
     | \b(?:{_COUNTED})\w*+\W{{1,3}}[1-9]\d*+(?!\W++\d)         # `Generation 100`,
@@ -37,10 +38,8 @@ _LEGEND = r"""(?ix)  # `O = alive`, or `dead cells: '-'`
 @lru_cache(maxsize=1024)
 def number_in(mark: str) -> int | None:
     """The value of 1, -1, 1.0, 1,0, 1.00e+00 or True. Digits run together, like 010, have none."""
-    if re.fullmatch(r"[-+]?(?:0|[1-9][0-9]{0,1999})", mark):
-        return int(mark)
-    if re.fullmatch(r"[-+]?(?:0|[1-9][0-9]{0,9})(?:[.,][0-9]{0,99})?(?:[eE][-+]?0*[0-9])?", mark):
-        return int(value) if (value := float(mark.replace(",", "."))).is_integer() else None
+    if re.fullmatch(r"(?a)[-+]?(?:0|[1-9]\d{0,1999})(?:[.,]\d{0,99})?(?:[eE][-+]?0{,9}\d)?", mark):
+        return int(value) if (value := Fraction(mark.replace(",", "."))).denominator == 1 else None
     return {"false": 0, "true": 1}.get(mark.lower())
 
 
@@ -127,8 +126,7 @@ def states_of_marks(sheet: Sheet, rows: list[Line]) -> dict[str, int]:
     counts = Counter(mark for row in rows for mark in _marks_in(row.cells) - {" ", ""})
     marks = sorted(counts, key=lambda mark: (-counts[mark], mark not in _LOOKS, mark)) or ["?"]
     numbers = {mark: state for mark in marks if (state := number_in(mark)) is not None}
-    commonest = marks[:2] if len(marks) > 1 else [marks[0], marks[0]]
-    dead, live = sorted(commonest, key=lambda mark: _LOOKS.get(mark, _LIVE))
+    dead, live = sorted((2 * marks)[:2], key=lambda mark: _LOOKS.get(mark, _LIVE))  # Maybe alike.
     if {*numbers.values()} in ({-1, 1}, {-1}):
         return {mark: max(state, 0) for mark, state in numbers.items()}
     is_typo = dead in numbers and live not in "*#Xx@█■●"  # Only these are drawn among zeros.
@@ -136,7 +134,7 @@ def states_of_marks(sheet: Sheet, rows: list[Line]) -> dict[str, int]:
         return {mark: state for mark, state in numbers.items() if state >= 0}
     if dead in ".·" and live in _PLAINTEXT:
         return {mark: _PLAINTEXT[mark] for mark in marks if mark in _PLAINTEXT}
-    if dead not in _LOOKS or live in "[](){}<>?/\\:=,;23456789":
+    if dead not in _LOOKS or live in "[](){}<>?/\\:=,;23456789" or dead + live == "-1":
         cause = f"{quoted(rows[0].text.strip())} starts no pattern in a known format"
         raise sheet.source.no_pattern(cause, rows[0].at)
     if dead.lower() == live.lower():  # There is one mark alone.
@@ -177,7 +175,7 @@ def check_prose(sheet: Sheet, rows: list[Line], states: dict[str, int]) -> None:
         if first < at < last:
             raise source.error(f"{quoted(text)} stands between two grids or pictures; keep one", at)
         if _holds_cells(text, states, len(rows[0].cells)):
-            raise source.error(f"{quoted(text)} has both cells and words; is it a row?", at)
+            raise source.error(f"{quoted(text)} may be a row of cells; if not, put ! before it", at)
 
 
 def _holds_cells(text: str, states: dict[str, int], width: int) -> bool:
@@ -191,5 +189,5 @@ def _holds_cells(text: str, states: dict[str, int], width: int) -> bool:
         spelt = sum(number_in(token) in (0, 1) for token in tokens if len(token) > 1)
         return digits + spelt >= min(width, max(2, width // 2), _SURELY_A_ROW)
     drawn = [t for t in tokens if sum(map(t.count, states)) > min(len(t) - 1, max(len(t) / 2, 2))]
-    has_live = any(states.get(mark) for token in drawn for mark in token)  # In `O` or `OOOQ`.
+    has_live = len(text) == 1 or any(map(states.get, "".join(drawn)))  # `Q` for `O`; or `OOOQ`.
     return has_live or any(mark * max(width, _SURELY_A_ROW) in "".join(tokens) for mark in states)

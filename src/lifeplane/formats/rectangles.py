@@ -26,9 +26,9 @@ _STRIP_CELLS = 1 << 24
 
 @dataclass(frozen=True, kw_only=True)
 class Drawing(PatternValue):
-    """A picture or a grid as it was read: its rectangle on the plane, and how it was drawn."""
+    """A loose file as it was read. Only a picture or a grid has a `frame` and `marks`."""
 
-    frame: Box
+    frame: Box | None
     marks: Mapping[int, str]
     separator: str
     generations: int | None  # How far its size line asks for it to be run.

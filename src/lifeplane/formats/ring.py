@@ -74,7 +74,7 @@ def read_each_line(data: bytes | str, name: str) -> list[RingInput]:
         raise LimitError(f"{name}: a list of rings is limited to {MAX_RINGS:,} lines")
     sheet = Sheet(Source(name, text), sides=1)
     if len(rows := sheet.rows) > 1 and len(count := size_in(rows[0].text, 1)) == 1:
-        is_right = count[0] == str(len(rows) - 1) and len(count[0]) != len(rows[1].cells)
+        is_right = count[0] == str(len(rows) - 1) and (rows[2:] or rows[1].cells[1:])
         if is_right or count[0].strip("01"):
             sheet.set("rows", rows.pop(0).at, count[0])
     rings = _rings_in_rows(sheet)[1]
@@ -98,21 +98,20 @@ def _abridged(text: str) -> tuple[str, NDArray[np.uint8]]:
 
 
 def _opens_with_size(rows: list[Line], unseen: int) -> bool:
-    """A line such as `10` is cells only if the size is wrong, and the next line is like it."""
+    """A line such as `10` is cells only if the size is wrong, and the next lines are like it."""
     if len(rows) < 2 or rows[0].in_list or not (numbers := size_in(rows[0].text, 1)):
         return False
     count = unseen + sum(len(_run_of(row.cells)) for row in rows[1:])
-    above, below = (row.text[:99].strip(", ").replace("1", "0") for row in rows[:2])
-    is_alike = above.startswith(below) if len(rows) == 2 else above == below
+    *above, last = (row.text[:99].strip(", ").replace("1", "0") for row in rows[:4])
+    is_alike = len({*above}) == 1 and above[0].startswith(last)
     return not is_alike or (count > 1 and numbers[0] == str(count))
 
 
 def _run_of(cells: Sequence[str]) -> str:
     """A character for each cell, though they may be spelt as `1.0` or `True`."""
-    if isinstance(cells, str):
-        return cells if len(cells) > _SHORT else _run_of([cells])
-    digits = {word: str(n) for word in {*cells} if (n := marks.number_in(word)) in (0, 1)}
-    return "".join(map(digits.get, cells, cells))
+    words = [cells] if isinstance(cells, str) else cells
+    digits = {word: str(n) for word in {*words} if (n := marks.number_in(word[:200])) in (0, 1)}
+    return "".join(map(digits.get, words, words))
 
 
 def _rings_in_rows(sheet: Sheet) -> tuple[list[Line], list[RingInput]]:
