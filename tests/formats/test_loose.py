@@ -323,6 +323,9 @@ def test_json_may_state_the_generation():
         ("3 1\n[[1, 1, 1]]", (-1, 0, 3, 1)),
         ("3\n2\n1 0\n0 0\n0 1", (-1, -1, 2, 3)),
         ("3 3\n O\nO O\n O", (0, 0, 3, 3)),
+        ("1111111111\n1111111110\n---", (-5, -1, 10, 2)),
+        ("10 x 10 board\n0110\n1001", (-2, -1, 4, 2)),
+        ("Generation 0:\n1\n0\n1", (0, -1, 1, 3)),
         ("Column\n======\n1\n-1\n1", (0, -1, 1, 3)),
         # Each has an empty line that is a dead row, and does not part two boards.
         ("5 3\n.O.\nOO.\n\n.O.\nOO.", (0, 0, 2, 5)),
@@ -438,6 +441,7 @@ def test_pairs_keep_their_place():
         (f"{PAIRS}34", "line 6: a line needs two"),
         ("3 2\n-1\n1\n1", "line 2: '-1' starts no pattern"),
         ("3 2\n1 1\n-1 1\n1 -1", "pairs, or a grid of -1 and 1"),
+        ("pattern 101\n011\n110", "line 1: .* may be a row of cells"),
         ("width 5\n010\n011", "line 1: this line promises 2 rows of 5"),
         (",1,1\n,1,1", "line 1: this row has an empty cell"),
         ("0 0 1 0\n1 0 0 1\n2 1 1 1", "line 3: .* no state 2"),

@@ -105,11 +105,11 @@ class _Board:
     def _take_size(self) -> bool:
         """Move lines such as `5 10` to the settings. Return whether there is a size."""
         sheet, most = self.sheet, self.rule.states
-        for row in [row for row in sheet.rows[:4] if not re.fullmatch(NO_ROW, row.text)]:
+        rows = [row for row in sheet.rows if not re.fullmatch(NO_ROW, row.text)]
+        for row in rows[:4]:
             missing = [name for name in sheet.size_names if name not in sheet.settings]
             numbers = [] if row.in_list else size_in(row.text, 2)
-            last = sheet.rows[-1]
-            is_alike = (len(row.cells), row.separator) == (len(last.cells), last.separator)
+            is_alike = (len(row.cells), row.separator) == (len(rows[-1].cells), rows[-1].separator)
             is_cells = is_alike and all(marks.number_in(c) in range(most) for c in row.cells)
             if is_cells or not 0 < len(numbers) <= len(missing):
                 break

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
-from fractions import Fraction
+from decimal import Decimal
 from functools import lru_cache
 from string import ascii_lowercase
 
@@ -23,12 +23,12 @@ _PLAINTEXT = dict.fromkeys(".·□", 0) | dict.fromkeys("Oo*Xx@█■●", 1)  #
 _USUAL = dict.fromkeys(b"01.O#*")
 _INDEX_NAMES = {"id", "idx", "index", "row", "y", "unnamed: 0"}  # Titles seldom have these.
 _SURELY_A_ROW = 4  # So many cells among words are no title, which may hold 101.
-_COUNTED = "gen|step|iter|tick|time|board|case|frame|cell|ring|test|example|pattern"
+_COUNTED = "gen|step|iter|tick|time|board|case|frame|cell"
 _TITLE = rf"""(?ix) {DATE} | \b[bs]\d\S*+ | \d*+[/\#]\d++  # No cells: `B3/S23`, `23/3`, `#1`,
     | (?:\b[^\W\d]++\d++(?:\W++|$)){{2,}} | ^\W?[^\W\d]\d\W?$  # `c0,c1`, `V1`,
-    | \b(?:{_COUNTED})\w*+\W{{1,3}}[1-9]\d*+(?!\W++\d)         # `Generation 100`,
-    | ^\D*\b[1-9]\d*+[ ](?:{_COUNTED})                         # `10 steps`,
-    | (?-i: (?<!\S) (?:[A-Z]\.[ ]?)++ [A-Z][a-z] )             # and `J. O. Smith`."""
+    | \b(?:{_COUNTED})\w*+\W{{1,3}}(?:0\b|[1-9]\d*+)(?!\W++\d)  # `Generation 100`,
+    | ^\D*\b[1-9]\d*+[ ](?:{_COUNTED}) | \b[1-9]\d++[ ]?[x×][ ]?\d++  # `10 steps`, `10 x 10`,
+    | (?-i:^[A-Z][a-z]++[ ]1?\d:?$ | (?<!\S)(?:[A-Z]\.[ ]?)++[A-Z][a-z])  # `Ring 1`, `J. O. Li`."""
 _TOKEN = r"\d++(?:\.\d++)?|[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]++|\S"  # `OOend` is two.
 _LEGEND = r"""(?ix)  # `O = alive`, or `dead cells: '-'`
     (?<![^\s(,'"])(\S)['"]?\s*+(?:[=:]|is|means)\s*+(dead|a?live)\b(?!\s*+[=:])
@@ -39,7 +39,7 @@ _LEGEND = r"""(?ix)  # `O = alive`, or `dead cells: '-'`
 def number_in(mark: str) -> int | None:
     """The value of 1, -1, 1.0, 1,0, 1.00e+00 or True. Digits run together, like 010, have none."""
     if re.fullmatch(r"(?a)[-+]?(?:0|[1-9]\d{0,1999})(?:[.,]\d{0,99})?(?:[eE][-+]?0{,9}\d)?", mark):
-        return int(value) if (value := Fraction(mark.replace(",", "."))).denominator == 1 else None
+        return int(value) if (value := Decimal(mark.replace(",", "."))) == int(value) else None
     return {"false": 0, "true": 1}.get(mark.lower())
 
 
