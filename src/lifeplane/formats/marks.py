@@ -179,8 +179,8 @@ def check_prose(sheet: Sheet, rows: list[Line], states: dict[str, int]) -> None:
 
 
 def _holds_cells(text: str, states: dict[str, int], width: int) -> bool:
-    """Whether words have a live mark among them, or half a row of a grid. Pairs have no states."""
-    text = re.sub(r"^#(?: |\b(?!_))", "", text)  # This `#` opens a comment.
+    """Whether words hold a live mark, a row with a typo or half a grid's. Pairs have no states."""
+    text = re.sub(r"^#(?:[CDN]$| (?![\W_] [\W_] )|\b(?!_))", "", text)  # This `#` opens a comment.
     tokens = re.findall(_TOKEN, re.sub(_TITLE, " words ", re.sub(_LEGEND, " words ", text)))
     if not states:
         return sum(map(str.isdigit, tokens)) > 1 or bool(re.match(r"[-(]*\d++\s", text))
@@ -189,5 +189,5 @@ def _holds_cells(text: str, states: dict[str, int], width: int) -> bool:
         spelt = sum(number_in(token) in (0, 1) for token in tokens if len(token) > 1)
         return digits + spelt >= min(width, max(2, width // 2), _SURELY_A_ROW)
     drawn = [t for t in tokens if sum(map(t.count, states)) > min(len(t) - 1, max(len(t) / 2, 2))]
-    has_live = len(text) == 1 or any(map(states.get, "".join(drawn)))  # `Q` for `O`; or `OOOQ`.
-    return has_live or any(mark * max(width, _SURELY_A_ROW) in "".join(tokens) for mark in states)
+    is_row = sum(c not in {*states, " "} for c in text) == 1 or any(map(states.get, "".join(drawn)))
+    return is_row or any(mark * max(width, _SURELY_A_ROW) in "".join(tokens) for mark in states)
