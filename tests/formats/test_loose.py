@@ -295,6 +295,8 @@ def test_a_rule_above_the_cells_counts(line, cells):
         "#C Rule: B36/S23\nx = 3, y = 3\nbo$2bo$3o!",
         "# B36/S23\nbo$2bo$3o!",
         "#M x = 3, y = 3, r = 23/36\nbo$2bo$3o!",
+        "#M glider x = 3, y = 3, r = 23/36\nbo$2bo$3o!",
+        "#M x = 3, y = 3\nx = 3, y = 3, rule = B36/S23\nbo$2bo$3o!",
         "#r 23/36\n#M\nbo$2bo$3o!",
         "5,B36/S23,1,1,4,bo$2bo$3o!\n6, B3/S23, 0, 0, 1, 3o!",
     ],

@@ -17,7 +17,7 @@ RLE_HEADER = re.compile(_RLE_HEADER, re.IGNORECASE)
 
 SIGNATURE = re.compile(
     rf"""^[ \t]*+(?:
-        (?:\#M[ ]++)?(?P<rle>{_RLE_HEADER}) | (?P<macrocell>\[M[12]\]) | (?P<mcell>\#MCell\b)
+        (?P<rle>{_RLE_HEADER}) | (?P<macrocell>\[M[12]\]) | (?P<mcell>\#MCell\b)
         | (?P<life>\#[ \t]*+Life[ \t]*+1\.0[56])
     )""",
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
@@ -104,6 +104,8 @@ def _by_rows(text: str) -> Detected | None:
         top = top if line[0] == "#" else at + len(line)
         if re.compile(_XLIFE_TAG).match(text, at):
             found = found if found and found.reader == "life" else Detected("life", text, top)
+        elif line[:3] == "#M " and (inline := RLE_HEADER.search(line)):
+            return Detected("rle", text, at + inline.start())
         elif re.compile(JSON).match(text, at):
             return Detected("loose", text, at)
         elif is_comment(line) or (stated_rule(line) and not to_last_bang):
