@@ -33,7 +33,8 @@ _PLAINTEXT = re.compile(r"(?:\s*+!.*+)++\s*+[.O*]")  # Its comments are free tex
 def read(source: Source, start: int) -> Drawing:
     source.check_one_pattern()
     board = _Board(Sheet(source, sides=2))
-    value = board.read_pairs() or board.read_rows()
+    data = marks.without_rulers(board.sheet.rows)
+    value = board.read_pairs(data) or board.read_rows(data)
     return Drawing(
         **vars(value),
         frame=board.frame,
@@ -57,9 +58,9 @@ class _Board:
             if _SAYS_TORUS.search(text) and not (has_edges or _PLAINTEXT.match(self.source.text)):
                 raise self.source.error("this may ask for a torus; give the boundary", at)
 
-    def read_pairs(self) -> PatternValue | None:
+    def read_pairs(self, rows: list[Line]) -> PatternValue | None:
         """None if the rows are, or may be, a grid."""
-        source, sheet, rows = self.source, self.sheet, marks.without_rulers(self.sheet.rows)
+        source, sheet = self.source, self.sheet
         # Only a count, with or without a size before it, may stand above the pairs.
         counts = ((n, row.cells) for n, row in enumerate(rows[:-1][:2], 1) if not row.separator)
         first = next((n for n, count in counts if count == str(len(rows) - n)), 0)
@@ -81,10 +82,10 @@ class _Board:
             raise source.error(f"some cells are off the {size[0]}x{height} board; count from 0")
         return make_value(source, sheet.notes, self.rule, cells, "life106", size)
 
-    def read_rows(self) -> PatternValue:
+    def read_rows(self, data: list[Line]) -> PatternValue:
         sheet, most = self.sheet, self.rule.states
         one_cell = r"0|[1-9]\d?\d?" if most > 10 else r"(?i)-?1|[01]\.0++(?:e\+00)?|true|false"
-        if all(re.fullmatch(one_cell, row.text) for row in marks.without_rulers(sheet.rows)):
+        if all(re.fullmatch(one_cell, row.text) for row in data):
             sheet.rows = [row._replace(cells=[row.text]) for row in sheet.rows]
         has_size = self._take_size()
         rows = marks.without_labels(sheet, marks.without_rulers(sheet.rows), most)

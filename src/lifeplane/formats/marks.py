@@ -126,7 +126,8 @@ def states_of_marks(sheet: Sheet, rows: list[Line]) -> dict[str, int]:
     counts = Counter(mark for row in rows for mark in _marks_in(row.cells) - {" ", ""})
     marks = sorted(counts, key=lambda mark: (-counts[mark], mark not in _LOOKS, mark)) or ["?"]
     numbers = {mark: state for mark in marks if (state := number_in(mark)) is not None}
-    dead, live = sorted((2 * marks)[:2], key=lambda mark: _LOOKS.get(mark, _LIVE))  # Maybe alike.
+    commonest = marks[:2] if len(marks) > 1 else [marks[0], marks[0]]
+    dead, live = sorted(commonest, key=lambda mark: _LOOKS.get(mark, _LIVE))
     if {*numbers.values()} in ({-1, 1}, {-1}):
         return {mark: max(state, 0) for mark, state in numbers.items()}
     is_typo = dead in numbers and live not in "*#Xx@█■●"  # Only these are drawn among zeros.
@@ -189,5 +190,7 @@ def _holds_cells(text: str, states: dict[str, int], width: int) -> bool:
         spelt = sum(number_in(token) in (0, 1) for token in tokens if len(token) > 1)
         return digits + spelt >= min(width, max(2, width // 2), _SURELY_A_ROW)
     drawn = [t for t in tokens if sum(map(t.count, states)) > min(len(t) - 1, max(len(t) / 2, 2))]
-    is_row = sum(c not in {*states, " "} for c in text) == 1 or any(map(states.get, "".join(drawn)))
-    return is_row or any(mark * max(width, _SURELY_A_ROW) in "".join(tokens) for mark in states)
+    has_live = any(states.get(mark) for token in drawn for mark in token)  # In `O` or `OOOQ`.
+    has_one_typo = sum(mark not in states for mark in text.replace(" ", "")) == 1  # `Q`, `QA...`
+    has_run = any(mark * max(width, _SURELY_A_ROW) in "".join(tokens) for mark in states)
+    return has_live or has_one_typo or has_run

@@ -109,9 +109,10 @@ def _opens_with_size(rows: list[Line], unseen: int) -> bool:
 
 def _run_of(cells: Sequence[str]) -> str:
     """A character for each cell, though they may be spelt as `1.0` or `True`."""
-    words = [cells] if isinstance(cells, str) else cells
-    digits = {word: str(n) for word in {*words} if (n := marks.number_in(word[:200])) in (0, 1)}
-    return "".join(map(digits.get, words, words))
+    if isinstance(cells, str):
+        return cells if len(cells) > _SHORT else _run_of([cells])
+    digits = {word: str(n) for word in {*cells} if (n := marks.number_in(word)) in (0, 1)}
+    return "".join(map(digits.get, cells, cells))
 
 
 def _rings_in_rows(sheet: Sheet) -> tuple[list[Line], list[RingInput]]:
