@@ -1,9 +1,8 @@
-"""Telling a text's format, and finding the pattern among the prose and markup around it."""
+"""Telling a text's format, and where its pattern starts among the prose."""
 
 from __future__ import annotations
 
 import re
-from itertools import islice
 from typing import NamedTuple
 
 from lifeplane.formats.notes import stated_rule
@@ -45,49 +44,31 @@ _SAMPLE = 1 << 16
 
 
 class Detected(NamedTuple):
-    """`text` has the lines of the original, less any markup; the pattern starts at `start`."""
+    """The module that reads a text's pattern, and where that starts."""
 
     reader: str
-    text: str
     start: int
 
 
-def detect(text: str) -> Detected | None:
-    found = _by_signature(text) or _by_rows(text)
-    at = found.start if found else len(text)  # Markup opens above it, or at the start of its line.
+def has_markup(text: str, found: Detected | None) -> bool:
+    """Whether markup opens above the pattern, or at the start of its line."""
+    at = found.start if found else len(text)
     opening = text[: min(Source("", text).line_end(at), at + _SAMPLE)]
-    if not any(mark in opening for mark in "[`~<>") or not re.search(MARKUP, opening):
-        return found
-
-    from lifeplane.formats import markup
-
-    may_be_bare = not re.search(WEB_PAGE, text)
-    text = markup.without_html(text)
-    blocks = list(islice(markup.code_blocks(text), markup.MAX_BLOCKS))
-    plain = markup.without_forum_marks(text)
-    # A header is better evidence than the rows, and a code block than the text around it.
-    for judge, with_surroundings in ((_by_signature, True), (_by_rows, may_be_bare)):
-        for start, end in blocks:
-            block = markup.without_forum_marks(text[start:end])
-            if judge(block) and (judge is _by_signature or len(block.strip()) > 3):
-                return judge("\n" * text.count("\n", 0, start) + block)
-        if with_surroundings and (found := judge(plain)):
-            return found
-    return None
+    return any(mark in opening for mark in "[`~<>") and bool(re.search(MARKUP, opening))
 
 
-def _by_signature(text: str) -> Detected | None:
+def by_signature(text: str) -> Detected | None:
     if not (found := SIGNATURE.search(text)) or not found.lastgroup:
         return None
     for at, line in Source("", text).lines(0, found.start()):
         if line[0] != "#":
             if re.fullmatch(r"(?=.*[\d$])(?=.*o)[\dbo$]++!?", line):
-                return Detected("rle", text, at)  # The header is that of a second pattern.
+                return Detected("rle", at)  # The header is that of a second pattern.
             break
-    return Detected(found.lastgroup, text, found.start(found.lastgroup))
+    return Detected(found.lastgroup, found.start(found.lastgroup))
 
 
-def _by_rows(text: str) -> Detected | None:
+def by_rows(text: str) -> Detected | None:
     """Judge by the first line of data. Whatever is in no strict format is loose."""
     from lifeplane.formats.lines import JSON, LIST, NO_ROW, is_comment
 
@@ -99,25 +80,25 @@ def _by_rows(text: str) -> Detected | None:
         after_comment |= line[0] == "!"
         has_counts = is_title and re.search(_DBLIFE_LINE, text[at : at + _SAMPLE])
         if has_counts or re.fullmatch(DBLIFE_CURSOR, line):
-            return Detected("dblife", text, at)
+            return Detected("dblife", at)
         to_last_bang = line[: line.rfind("!") + 1]
         top = top if line[0] == "#" else at + len(line)
         if re.compile(_XLIFE_TAG).match(text, at):
-            found = found if found and found.reader == "life" else Detected("life", text, top)
+            found = found if found and found.reader == "life" else Detected("life", top)
         elif line[:3] == "#M " and (inline := RLE_HEADER.search(line)):
-            return Detected("rle", text, at + inline.start())
+            return Detected("rle", at + inline.start())
         elif re.compile(JSON).match(text, at):
-            return Detected("loose", text, at)
+            return Detected("loose", at)
         elif is_comment(line) or (stated_rule(line) and not to_last_bang):
             continue
         elif re.fullmatch(APGCODE_LINE, line):
-            return Detected("apgcode", text, at)
+            return Detected("apgcode", at)
         elif re.fullmatch(_RLE_ROW, line) and re.match(_RUNS, text[at : at + len(line) + _SAMPLE]):
-            return Detected("rle", text, at)
+            return Detected("rle", at)
         elif inline := RLE_HEADER.search(line[:1000]) or re.search(_RLE_IN_LINE, to_last_bang):
-            return Detected("rle", text, at + inline.start())
+            return Detected("rle", at + inline.start())
         elif line[0] not in ".*" and re.fullmatch(NO_ROW, line):
-            found = found or Detected("loose", text, at)
+            found = found or Detected("loose", at)
         elif not is_prose(line) or re.compile(LIST).match(text, at):
-            return found if found and found.reader == "life" else Detected("loose", text, at)
+            return found if found and found.reader == "life" else Detected("loose", at)
     return found

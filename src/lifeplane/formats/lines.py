@@ -67,6 +67,9 @@ class Sheet:
         while part := _NEXT_PART.search(source.text, at):
             source.reached(part.start())
             at = self._take_line(part.start(), part.end() - 1)
+        for at, text in source.lines_around():  # Only a line in the block's marks may be a row.
+            is_like_row = not is_prose(text) and {*text} <= {*source.text}
+            self.comments.append(Line(at, text if is_like_row else f"// {text}"))
         self.words = sorted((*self.prose, *self.comments))
         self._read_words()
 

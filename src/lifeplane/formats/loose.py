@@ -210,7 +210,7 @@ def _axes(sheet: Sheet, rows: list[Line], states: int) -> str | None:
     """Their order in a line above, such as `# (row, col)`; or `xy`, if these can't be a grid."""
     if len((middle := rows[len(rows) // 2]).cells) != 2 or not re.search(r"\d\W++\d", middle.text):
         return None
-    above = [line for line in sheet.words if line.at < rows[0].at]
+    above = [line for line in sheet.words if line.at <= rows[0].at]
     for line in reversed(above):
         axes = "".join(found.lastgroup or "" for found in re.finditer(_AXIS, line.text))
         if axes in ("xy", "yx"):

@@ -1,19 +1,22 @@
-"""The text of a web page, a forum post, a mail or Markdown, and the code blocks in it."""
+"""The text of a web page, a forum post, a mail or Markdown, and the pattern in it."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from html.parser import HTMLParser
 
-MAX_BLOCKS = 100
+from lifeplane.formats.detect import WEB_PAGE, Detected, by_rows, by_signature
+from lifeplane.formats.source import is_prose
 
-_CODE_TAGS = ("pre", "code", "textarea")
+_MAX_BLOCKS = 100
+
 _LINE_BREAK = "\0"  # No text holds it.
+_INLINE = "[code=inline]"
+_BEFORE_TAG = {"pre": "[code]", "textarea": "[code]", "code": _INLINE, "br": _LINE_BREAK}
 _AFTER_TAG = {
     **dict.fromkeys(("p", "div", "tr", "li"), _LINE_BREAK),
     **dict.fromkeys(("td", "th"), " "),
-    **dict.fromkeys(_CODE_TAGS, "[/code]"),
+    **dict.fromkeys(("pre", "textarea", "code"), "[/code]"),
 }
 # The parser takes quadratic time over tags that never close, and fails on `<![` or a long number.
 _NOT_HTML = r"(?i)<(?!(?:/?[a-z]|!--(?=[^<]*-->)|!doctype)[^<>]*+>)|&(?=#\d{9})"
@@ -21,8 +24,9 @@ _NOT_HTML = r"(?i)<(?!(?:/?[a-z]|!--(?=[^<]*-->)|!doctype)[^<>]*+>)|&(?=#\d{9})"
 _CODE_BLOCKS = {
     r"\[code(?:=[^\]\n]{0,40})?\]": r"\[/code\]",
     r"(?:```|~~~)(?:[a-z0-9]{0,12}(?=[ \t]*\n))?": r"```|~~~",
-    r"`": r"`",
+    r"`(?=[^`]*+`)": r"`",
 }
+_NO_PATTERN = r"\s*+(?:[-\d ,.()]*+|\S\S?)\s*+"  # Code such as `1000`, `(4, 5)` or `O`.
 
 
 class _TextOfHtml(HTMLParser):
@@ -35,7 +39,7 @@ class _TextOfHtml(HTMLParser):
 
     def handle_starttag(self, tag: str, attrs: object) -> None:
         self.handle_comment(self.get_starttag_text() or "")
-        self.parts.append("[code]" if tag in _CODE_TAGS else _LINE_BREAK if tag == "br" else "")
+        self.parts.append(_BEFORE_TAG.get(tag, ""))
 
     def handle_endtag(self, tag: str) -> None:
         self.parts.append(_AFTER_TAG.get(tag, ""))
@@ -44,7 +48,32 @@ class _TextOfHtml(HTMLParser):
         self.parts.append("\n" * data.count("\n"))  # So that messages name the right line.
 
 
-def without_html(text: str) -> str:
+def pattern_in(post: str) -> tuple[Detected | None, str, str]:
+    """The pattern's format, its text and the text around it. Both keep the post's lines."""
+    text = _without_html(post)
+    blocks, inline = _code_in(text)
+    whole = [slice(0, len(text))]
+    # A header is better evidence than rows. Code in a sentence may only describe the pattern.
+    for judge, spans in (
+        (by_signature, blocks + inline + whole),
+        (by_rows, blocks + ([] if re.search(WEB_PAGE, post) else whole) + inline),
+    ):
+        for span in spans:
+            if found := judge(code := without_forum_marks(text[span])):
+                above, below = text[: span.start], text[span.stop :]
+                later = (without_forum_marks(text[b]) for b in blocks if b.start > span.start)
+                others = {other.reader for other in map(by_rows, later) if other}
+                # The words below may be about another pattern, but a second grid is refused.
+                if others and {*others, found.reader} != {"loose"}:
+                    below = ""
+                code += "" if "\n" in code else "\n"  # Keep the words on its two sides apart.
+                own = "\n" * above.count("\n") + code + "\n" * below.count("\n")
+                around = above + "\n" * code.count("\n") + below
+                return judge(own), own, without_forum_marks(around)
+    return None, "", ""
+
+
+def _without_html(text: str) -> str:
     """The text that a browser would show. Its code stands in a forum's `[code]` tags."""
     parser = _TextOfHtml()
     parser.feed(re.sub(_NOT_HTML, lambda found: f"&#{ord(found[0])};", text))
@@ -55,27 +84,34 @@ def without_html(text: str) -> str:
 def without_forum_marks(text: str) -> str:
     """Drop forum tags, Markdown fences and the `>` of quoted mail, and keep the line breaks."""
     text = re.sub(r"(?i)\[/?(?:code|quote|pre|spoiler|b|i)(?:=[^\]\n]{0,200})?\]|```", "", text)
+    text = re.sub(r"`([^`]*+)`", r"\1", text)
+    match re.findall(r"(?m)^[ \t]*+>.*", text):
+        case [line] if not (is_prose(line) or re.search(r"[!\[]|_\d", line)):
+            return text  # In one row alone, `>` may be a typo for `.`.
     return re.sub(r"(?m)^(?:[ \t]*+>)+", "", text)
 
 
 def blocks_and_gaps(text: str) -> list[str]:
     """The pieces between the marks of code blocks that have an `@`, each at its own lines."""
     pieces, line = list[str](), 0
-    for piece in re.split(r"(?i)\[/?code(?:=[^\]\n]{0,40})?\]|```|~~~", without_html(text)):
-        if "@" in piece and len(pieces) < MAX_BLOCKS:
+    for piece in re.split(r"(?i)\[/?code(?:=[^\]\n]{0,40})?\]|```|~~~", _without_html(text)):
+        if "@" in piece and len(pieces) < _MAX_BLOCKS:
             pieces.append("\n" * line + without_forum_marks(piece))
         line += piece.count("\n")
     return pieces
 
 
-def code_blocks(text: str) -> Iterator[tuple[int, int]]:
-    """Where each block's content starts and ends."""
+def _code_in(text: str) -> tuple[list[slice], list[slice]]:
+    """Where the code blocks are, and the code within a line."""
     if re.search(r"~[^~\sa-z]|[^~\s]~", text):
         text = text.replace("~", " ")  # They are a picture's cells, and no fences.
     openings = re.compile("|".join(f"({opening})" for opening in _CODE_BLOCKS), re.IGNORECASE)
     closings = [re.compile(closing, re.IGNORECASE) for closing in _CODE_BLOCKS.values()]
-    start = 0
-    while opening := openings.search(text, start):
+    start, blocks, inline = 0, list[slice](), list[slice]()
+    while len(blocks) < _MAX_BLOCKS and (opening := openings.search(text, start)):
         closing = closings[(opening.lastindex or 1) - 1].search(text, opening.end())
-        yield opening.end(), closing.start() if closing else len(text)
+        span = slice(opening.end(), closing.start() if closing else len(text))
+        if not re.fullmatch(_NO_PATTERN, code := without_forum_marks(text[span])):
+            (inline if opening[0] in ("`", _INLINE) and "\n" not in code else blocks).append(span)
         start = closing.end() if closing else len(text)
+    return blocks, inline[:_MAX_BLOCKS]

@@ -34,7 +34,7 @@ _STATED_RULE = rf"""(?ix)
     # A line of the 5S collection of ships.
     | \d++,\s*+ ([a-z]\S+), (?:\s*+-?\d++,){{3}} \s*+(?:[\dbo$]++!)?
     # A short title, or a sentence with the word "rule".
-    | (?![\#!]) (?: (?:[^\W\d]\S*+\s++){{1,3}} | .*?\brule\W{{1,3}}? )
+    | (?![\#!]) (?: (?:[^\W\d]\S*+\s++){{1,3}} | .*?\brule\W{{1,5}}? )
         \(? ({_SPELLING})\b .{{0,40}}"""
 
 

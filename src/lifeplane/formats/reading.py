@@ -15,7 +15,8 @@ from typing import TYPE_CHECKING
 from lifeplane.core.files import as_path, check_file_size, decompress, read_bytes
 from lifeplane.core.text import NoPattern, decode_text, printable
 from lifeplane.errors import InputError, ResourceError, memory_failures_named
-from lifeplane.formats.detect import NPY_MAGIC, RULE_SECTION, SIGNATURE, WEB_PAGE, detect
+from lifeplane.formats import detect
+from lifeplane.formats.detect import NPY_MAGIC, RULE_SECTION, SIGNATURE, WEB_PAGE
 from lifeplane.formats.embedded import without_rule_files
 from lifeplane.formats.plain_rle import read_plain_rle
 from lifeplane.formats.source import Source
@@ -178,13 +179,16 @@ def _read(source: Source, data: bytes | str) -> PatternValue:
     text = decode_text(data, source.name)
     if re.match(_RULE_FILE, text) and not _has_pattern_below_table(text):
         raise source.no_pattern(_IS_A_RULE_FILE)
-    found = detect(text)
+    found, own, around = detect.by_signature(text) or detect.by_rows(text), text, ""
+    if detect.has_markup(text, found):
+        from lifeplane.formats.markup import pattern_in
+
+        found, own, around = pattern_in(text)
     if found is None:
         raise source.no_pattern(_why_no_pattern(text))
     reader = import_module(f"lifeplane.formats.{found.reader}")
-    source = replace(
-        source, text=without_rule_files(found.text, found.start), whole_text=text, start=found.start
-    )
+    own, around = without_rule_files(own, found.start), without_rule_files(around, len(around))
+    source = replace(source, text=own, around=around, whole_text=text, start=found.start)
     try:
         value: PatternValue = reader.read(source, found.start)
     except InputError:

@@ -25,7 +25,7 @@ class Source:
     """A file's text, with the rule and boundary that the caller wants in place of its own.
 
     A place in the text is an offset. It becomes a line number only when an error needs one.
-    `whole_text` also has what stood around the pattern, such as a post's other code blocks.
+    `whole_text` has any markup too, and `around` holds the lines outside the pattern's code block.
     The pattern begins at `start`. `find_rule` looks among the other files of its zip.
     """
 
@@ -38,6 +38,7 @@ class Source:
     progress: Progress | None = None
     default_rule: Rule = LIFE
     whole_text: str = ""
+    around: str = ""
     start: int = 0
     find_rule: Callable[[str], Rule | None] = lambda _name: None
 
@@ -78,6 +79,11 @@ class Source:
         for line in _LINE.finditer(self.text, start, len(self.text) if stop is None else stop):
             self.reached(line.start())
             yield line.start(), line[0].rstrip()
+
+    def lines_around(self) -> Iterator[tuple[int, str]]:
+        """Each has the offset of the line with its number in `text`."""
+        lines = zip(re.finditer("(?m)^", self.text), self.around.split("\n"), strict=False)
+        return ((start.start(), line.strip()) for start, line in lines if line.strip())
 
     def comments(self, start: int, stop: int) -> Iterator[tuple[int, str]]:
         """Those that start with `#`, found without a look at each line."""
