@@ -22,7 +22,9 @@ TITLES = ["My pattern", "Generation 10", "Board 1\n=======", "# drawn by me", "2
 ENDINGS = ["Enjoy!", "# the end", "It took 2 hours."]
 RULES = ["Rule: B36/S23", "rule = 23/36", "# rule B36/S23", "B36/S23", "Rule HighLife"]
 SIZES = ["{h} {w}", "{w} {h}", "{h}x{w}", "{h}\n{w}", "N = {h}, M = {w}", "width {w}\nheight {h}"]
-TYPOS = ["?", "Q", "%", "é", "=", "&", "l"]
+# None makes another good file, as a mark, a sign, a digit, `!` or `$` may.
+TYPOS = [*"?Q%é=&lKt`'\">/\\:<([{^"]
+SEPARATORS = [*";,|)]}"]  # One of these in place of a digit leaves a good pair.
 
 
 def shape_of(cells):
@@ -107,7 +109,8 @@ def test_a_random_pattern_in_a_random_style_is_read(seed):
 def damaged(dice, line):
     """With a typo, or with words beside it unless it has no live cell."""
     at = dice.choice([0, len(line), dice.randrange(len(line))])
-    lines = [line[:at] + dice.choice(TYPOS) + line[at + dice.randint(0, 1) :]]
+    typo = dice.choice(TYPOS if re.search(r"\d\d", line) else TYPOS + SEPARATORS)
+    lines = [line[:at] + typo + line[at + dice.randint(0, 1) :]]
     if len(set(line.replace(" ", ""))) > 1 or re.search("[*█O]", line):
         lines += f"{line} and so on", f"then {line}"
     return dice.choice(lines)
@@ -128,7 +131,7 @@ def test_with_one_line_damaged_it_is_right_or_refused(seed):
     assert refusals > 400
 
 
-@pytest.mark.parametrize("typo", TYPOS)
+@pytest.mark.parametrize("typo", [*TYPOS, ";", "|"])
 @pytest.mark.parametrize("picture", [" *\n  *\n***", "***\n*\n *", "O\nO\nO", ".O\nOO\nO"])
 def test_a_typo_in_place_of_a_rows_only_mark_is_refused(picture, typo):
     for mark in re.finditer(r"(?m)^ *([*O])$", picture):
@@ -187,6 +190,19 @@ def test_every_row_of_a_tall_sheet_is_read_or_refused(marks):
         lines[index] = marks + dice.choice(["?", " and so on", "1" * 5])
         with pytest.raises(InputError, match=f"line {index + 1}:"):
             read("\n".join(lines))
+
+
+@pytest.mark.parametrize("separator", [",", " ", ", ", "\t"])
+def test_a_tall_table_is_read_in_bulk_or_refused(separator, monkeypatch):
+    dice, labelled, take = random.Random(separator), [], Sheet._take_line
+    monkeypatch.setattr(Sheet, "_take_line", lambda *a: labelled.append(a) or take(*a))
+    rows = [[dice.randint(0, 1) for _ in range(6)] for _ in range(300)]
+    lines = [separator.join(map(str, row)) for row in rows]
+    assert read("\n".join(lines))[0] == shape_of(live_cells(rows))
+    assert len(labelled) < 30
+    for wrong in (lines[200][:-1], f"{lines[200]}1", lines[200].replace(separator, "0", 1)):
+        with pytest.raises(InputError, match="line 201:"):
+            read("\n".join([*lines[:200], wrong, *lines[201:]]))
 
 
 def test_tall_boards_of_one_size_are_told_from_one_with_an_empty_row():
@@ -329,6 +345,8 @@ def test_json_may_state_the_generation():
         ("1111111111\n1111111110\n---", (-5, -1, 10, 2)),
         ("10 x 10 board\n0110\n1001", (-2, -1, 4, 2)),
         ("Generation 0:\n1\n0\n1", (0, -1, 1, 3)),
+        ("3 1\nTrue\nFalse\nTrue", (0, -1, 1, 3)),
+        ("3 1\n0.0\n1.0\n1.0", (0, 0, 1, 2)),
         ("Column\n======\n1\n-1\n1", (0, -1, 1, 3)),
         # Each has an empty line that is a dead row, and does not part two boards.
         ("5 3\n.O.\nOO.\n\n.O.\nOO.", (0, 0, 2, 5)),
@@ -433,6 +451,14 @@ def test_pairs_keep_their_place():
         ("+---+\n| * |\n|  *|\n|***|\n+---+", "line 2: a row is made of ' ' for dead cells"),
         (",X,\n,,X\nX,X,X", "line 1: a row is made of '.' for dead cells"),
         ("+-+-+\n|.|X|\n+-+-+\n|X|X|\n+-+-+", "line 3: .* stands between"),
+        ("-+--+\n--+-+\n+--=+", "line 3: a row is made of"),
+        ("Q . . .\n# # # #\n# . . #", "line 1: a row is made of"),
+        (".O.\n;.O\nOOO", "line 2: this row starts unlike the last"),
+        (".O.\n..,\nOOO", "line 2: this row has 2 cells"),
+        ("   O\n.   O\n  OOO", "line 2: the dead cells may be spaces"),
+        (f'{PAIRS}"4 4', "line 6: a line needs two"),
+        (f"{PAIRS}K 4", "line 6: a line needs two"),
+        ("/rue True True\nTrue False True", "line 1: .* may be a row of cells"),
         ("010/001/111", "line 1: a cell is 0 or 1, not '/'"),
         ("int g[9] = {\n0,1,0,\n0,0,1,\n1,1,1};", "these cells may be one row or several"),
         ('[{"x": 0, "y": 1}, {"x": 1, "y": 1, "alive": 0}]', "line 1: "),
@@ -442,7 +468,8 @@ def test_pairs_keep_their_place():
         (f"{PAIRS}3 last", "line 6: .* may be a row of cells"),
         (f"{PAIRS}3", "line 6: a line needs two"),
         (f"{PAIRS}34", "line 6: a line needs two"),
-        ("3 2\n-1\n1\n1", "line 2: '-1' starts no pattern"),
+        ("3 2\n-1\n1\n1", "line 1: this line promises 3 rows of 2"),
+        ("-1-11\n1-1-1", "line 1: '-1-11' starts no pattern"),
         ("3 2\n1 1\n-1 1\n1 -1", "pairs, or a grid of -1 and 1"),
         ("pattern 101\n011\n110", "line 1: .* may be a row of cells"),
         ("# . . . and so on\n# . # #\n. # . .", "line 1: .* may be a row of cells"),

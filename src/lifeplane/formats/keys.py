@@ -20,7 +20,7 @@ _SETTINGS = {
 _NEXT_KEY = r"""[,;]?\s++["']?[a-z_]++["']?\s*+[=:]|[,;][a-z_]++\s*+="""  # `, M =`
 _SETTING = rf"""(?ix) [{{"'\s,;]*+ ([a-z_]{{1,20}}+ (?:[ -](?:around|conditions?))?) ["']?
     (?: \s*+[=:]\s*+ (.+?) (?={_NEXT_KEY}|\s\#|\s//|$)  # `rule: B36/S23`, up to a key or comment
-      | \s++ (\S++) (?=$|\s++[a-z]++\s++\d) )           # `width 5 height 3`"""
+      | (?<!\b[tgk]) \s++ (\S++) (?=$|\s++[a-z]++\s++\d) )  # `width 5 height 3`"""
 # In prose and comments, only what plainly changes the evolution counts.
 _IN_WORDS = rf"""(?ix) boundary=(?:torus|dead|klein.*|mirror.*|reflect.*|{"|".join(BOUNDARIES)})
     | counts=.* | rule=\S*\d\S* | neighbourhood=(?:von|hex).*"""

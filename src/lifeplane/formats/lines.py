@@ -25,6 +25,8 @@ LIST = r"""(?ix)  # Brackets and a first cell, such as `[[0` or `[".#`, after an
     (?! [\[(]\d++[\])][ ]*+[^\W\d] )  # Not `[1] See` or `(2) Run`.
     ([\[{(]) [\[{(\s]{0,200}+ (?: ["']?(?:-?\d|true|false|null|none|nan) | ["'][\W_ox]++ )"""
 JSON = r'[\s\[]*+\{\s*+"[^"\n]*+"\s*+:'  # An object's first key.
+PADDING = ",;|│\t "  # Empty fields, or a frame.
+COMMENT = ("!", "//", "```")
 LONGEST_LINE = 10_000  # Only this much is looked at to label a line.
 SECOND_GRID = "a second grid starts here; a file can hold only one"
 
@@ -33,22 +35,25 @@ _BETWEEN_ROWS = r"(?:[\s,;]++|(?:#|//).*+)*+"  # Separators and comments.
 _FLAT_LIST = r"[\[{(]\s*+([^\[\]{}()]++)[\]})]"  # `[0, 1, 1]`
 _REMARK_AT_END = r"\s(?:#|//)(?=.{0,80}[^\W\d]{2}).*"  # ` # the top row`, but not ` # . #`
 _COUNT = r"(0|-?[1-9][\d_]*+(?:(?:,\d{3})+|(?:\.\d+)?e\+?\d+|(?:\^|\*\*)\d+)?)"  # 1,000, 1e3, 10^3
-_PLAIN_ROW = re.compile(r"[.O]++|[.#]++|\d++|\d[\d,; \t]{11,}+")  # The usual rows; never a date.
+# The usual rows and pairs, which need no other test. None is a date.
+_PLAIN_ROW = re.compile(r"[.O]++|[.#]++|-?\d++(?:[, \t]-?\d++)?|\d[\d,; \t]{11,}+")
 _CELLS = "cells|grid|board|pattern|data|state|world|ring"
 _REMARKS = "description|comments?|notes?|id|type|kind|category|tags|url|source|version|format"
 _REMARKS += "|date|year|created.*|period|population|speed|delay|fps|colou?rs?|cell_?size"
 _FOLDED = r"[#*]\.|\.[OXox@●]|01"  # Two marks, sorted, whose rows are taken in bulk.
 _FEW_ROWS = 8  # These may be sizes or labels.
+_WIDE_ROW = 500  # A longer one is split faster by itself.
+_SPACES_ARE_CELLS = re.compile(r"(?i)(?=.*\S\S)[^\dtfn]*+$")  # As in `** *`.
 
 
 class Line(NamedTuple):
-    """`margin` counts empty fields on the left. `below` holds more rows, in the same marks."""
+    """`margin` is the empty fields or the frame on the left. `below` holds more rows like it."""
 
     at: int
     text: str
     cells: Sequence[str] = ()
     separator: str = ""
-    margin: int = 0
+    margin: str = ""
     in_list: bool = False
     below: str = ""
 
@@ -102,7 +107,7 @@ class Sheet:
             line = re.sub(_REMARK_AT_END, "", line)
         text = line[start - at : start - at + LONGEST_LINE].rstrip()
         if _PLAIN_ROW.fullmatch(text, 0, 200):
-            self.rows.append(_split_row(Line(at, line)))
+            self.rows.append(_split_row(at, line))
         elif is_comment(text) or not text.strip(',;"\t '):
             self.comments.append(Line(at, line.strip()))
         elif settings := keys.settings_in(text):
@@ -116,25 +121,31 @@ class Sheet:
         elif is_prose(text) or stated_rule(text):
             self.prose.append(Line(at, line[:LONGEST_LINE]))
         else:
-            self.rows.append(_split_row(Line(at, line)))
-        is_tall = self.sides > 1 and len(self.rows) > _FEW_ROWS and self.rows[-1].cells == line
+            self.rows.append(_split_row(at, line))
+        is_tall = self.sides > 1 and len(self.rows) > _FEW_ROWS and self.rows[-1].at == at
         return self._fold(end) if is_tall else end
 
     def _fold(self, at: int) -> int:
-        """Give the last row those under it in the same marks, but for the last of them."""
+        """Give the last row those under it that are like it, but for the last of them."""
         row = self.rows[-1]
-        marks, width = "".join(sorted({*row.text[:200]})), len(row.text)
-        if width > 3 and re.fullmatch(_FOLDED, marks):  # `101` may be one cell's state.
-            cells = f"[{marks}]{{{width if marks == '01' else '1,'}}}+"  # A grid is not ragged.
-            below = re.compile(rf"(?:\n{cells}(?=\n[{marks}]))*+").match(self.source.text, at)
-            self.rows[-1] = row._replace(below=below[0] if below else "")
+        marks = "".join(sorted({*row.cells[:200]})) if isinstance(row.cells, str) else ""
+        if len(row.cells) < 4:  # `101` may be one cell's state, and `0 1` a pair.
+            return at
+        if re.fullmatch(_FOLDED, marks) and row.cells == row.text:
+            shape = f"[{marks}]++" if marks != "01" else f"[01]{{{len(row.text)}}}"
+        elif marks == "01" and len(row.text) < _WIDE_ROW:
+            shape = re.sub("[01]", "[01]", re.escape(row.text))
+        else:
+            return at
+        below = re.compile(rf"(?:\n{shape}(?=\n[ {marks}]))*+").match(self.source.text, at)
+        self.rows[-1] = row._replace(below=below[0] if below else "")
         return at + len(self.rows[-1].below)
 
     def _take_list(self, title: Line, rows: list[tuple[int, str]]) -> None:
         if len(rows) > 1 and self.rows and self.rows[-1].in_list:
             raise self.source.error(SECOND_GRID, title.at)
         self.prose.append(title)
-        self.rows += [_split_row(Line(at, row, in_list=True)) for at, row in rows]
+        self.rows += [_split_row(at, row, in_list=True) for at, row in rows]
 
     def _take_json(self) -> int:
         try:
@@ -185,7 +196,7 @@ class Sheet:
 def is_comment(line: str) -> bool:
     """`#` may also be a live cell, so it opens a comment only with a tag or words."""
     if line[0] != "#" or re.match(SPELT_CELL, line):
-        return line.startswith(("!", "//", "```"))
+        return line.startswith(COMMENT)
     has_words = is_prose(line[1:]) and len(line[1:].strip()) > 1
     return has_words or bool(re.match(r"#[A-Za-z](?:\s|$)|# .*?[a-np-w]{2}", line))  # `#C`
 
@@ -198,21 +209,27 @@ def size_in(text: str, sides: int) -> list[str]:
     return [number for number in found.groups() if number] if found else []
 
 
-def _split_row(row: Line) -> Line:
-    line = row.text.replace('""', "").replace("\n", " ")
-    text = line.strip(",;|│\t ")
-    if len(text) > 2 and text[0] == text[-1] in "\"'" and text.count(text[0]) == 2:
-        return _split_row(row._replace(text=text[1:-1]))  # A whole row may be in one field.
+def _split_row(at: int, line: str, in_list: bool = False) -> Line:
+    padded = line.replace('""', "").replace("\n", " ")
+    text = padded.strip(PADDING)
+    if (field := _unquoted(text)) != text:  # A whole row may be in one field.
+        return _split_row(at, field, in_list)
     separator = next((mark for mark in ";,|\t " if mark in text), "")
-    if not separator or (separator == " " and re.match(r"(?i)(?=.*\S\S)[^\dtfn]*+$", text)):
-        return row._replace(cells=text)  # In a picture such as `** *`, the spaces are cells.
-    margin = line.count(separator.strip(" ") or "\n", 0, line.find(text[0]))
+    margin = padded[: padded.find(text[:1])].replace(" ", "").strip("\t" * (separator != "\t"))
+    if not separator or (separator == " " and _SPACES_ARE_CELLS.match(text)):
+        return Line(at, line, text, "", margin, in_list)
     step = 3 if text[1:3] == ", " and text[2::3].isspace() else 2  # `0, 1, 1` or `0,1,1`
     cells: Sequence[str] = text[::step]  # Most rows have one character to a cell.
     if text[1::step] != separator * (len(cells) - 1) or separator in cells:
         fields = re.findall(rf'(?:^|[{separator}]) *+((?:"[^"]*+"|[^{separator}])*+)', text)
-        cells = [field.strip("\"' \t") for field in fields]
-    return row._replace(cells=cells, separator=separator, margin=margin)
+        marks = {field: _unquoted(field.strip()).strip() for field in {*fields}}
+        cells = [*map(marks.__getitem__, fields)]
+    return Line(at, line, cells, separator, margin, in_list)
+
+
+def _unquoted(text: str) -> str:
+    is_quoted = text.startswith(('"', "'")) and text.find(text[0], 1) == len(text) - 1
+    return text[1:-1] if is_quoted else text
 
 
 def _json_rows(rows: list[Any]) -> tuple[str, list[str]]:

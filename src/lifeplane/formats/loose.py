@@ -11,7 +11,7 @@ import numpy as np
 
 from lifeplane.core.geometry import Box
 from lifeplane.formats import marks
-from lifeplane.formats.lines import NO_ROW, SECOND_GRID, Line, Sheet, size_in
+from lifeplane.formats.lines import NO_ROW, PADDING, SECOND_GRID, Line, Sheet, size_in
 from lifeplane.formats.position import choose_rule, make_value
 from lifeplane.formats.rectangles import Drawing, board_value
 from lifeplane.formats.runs import Alphabet, decode_runs
@@ -85,8 +85,11 @@ class _Board:
     def read_rows(self, data: list[Line]) -> PatternValue:
         sheet, most = self.sheet, self.rule.states
         one_cell = r"0|[1-9]\d?\d?" if most > 10 else r"(?i)-?1|[01]\.0++(?:e\+00)?|true|false"
-        if all(re.fullmatch(one_cell, row.text) for row in data):
-            sheet.rows = [row._replace(cells=[row.text]) for row in sheet.rows]
+        if all(re.fullmatch(one_cell, row.text) or size_in(row.text, 2) for row in data):
+            sheet.rows = [
+                row._replace(cells=[row.text]) if re.fullmatch(one_cell, row.text) else row
+                for row in sheet.rows
+            ]
         has_size = self._take_size()
         rows = marks.without_labels(sheet, marks.without_rulers(sheet.rows), most)
         states = marks.states_of_marks(sheet, rows) if rows else {}
@@ -151,7 +154,14 @@ class _Board:
             raise source.error("a cell may be one mark or two; draw it as one 'O'", rows[0].at)
         is_plaintext = bool(states.keys() & {*".·□"}) and rows[0].separator in " "
         is_padded = any(line.endswith(b"\0") for line in lines)
-        is_whole = self._check_layout(is_padded, may_be_ragged=is_plaintext or not is_padded)
+        has_one_frame = len({row.text.rstrip()[-1] in PADDING for row in rows}) == 1
+        is_whole = self._check_layout(is_padded, has_one_frame and (is_plaintext or not is_padded))
+        dotted = [row for row, line in zip(rows, lines, strict=True) if 0 in line]
+        if len(dotted) == 1 and " " not in states:  # Its dead mark may be a stray one.
+            shapes = [re.sub(r"\S", "O", row.text.rstrip()) for row in rows]
+            if not all(map(max(shapes, key=len).startswith, shapes)):
+                cause = "the dead cells may be spaces or this row's mark; draw them all as '.'"
+                raise source.error(cause, dotted[0].at)
         top = self.sheet.settings.get("rows", rows[0]) if " " in states else rows[0]
         spans = pairwise(row.at for row in (top, *rows))
         gaps = (b"\n" * len(_EMPTY_LINE.findall(source.text, *span)) for span in spans)

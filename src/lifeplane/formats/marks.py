@@ -9,7 +9,7 @@ from decimal import Decimal
 from functools import lru_cache
 from string import ascii_lowercase
 
-from lifeplane.formats.lines import LONGEST_LINE, NO_ROW, RULER, Line, Sheet
+from lifeplane.formats.lines import COMMENT, LONGEST_LINE, NO_ROW, PADDING, RULER, Line, Sheet
 from lifeplane.formats.source import DATE, Source, quoted
 
 DIGITS = {"0": 0, "1": 1}
@@ -59,10 +59,13 @@ def without_rulers(rows: list[Line]) -> list[Line]:
     marks = {m for row in rows if rulers and row.text not in rulers for m in _marks_in(row.cells)}
     # A picture may have a mark only in whole rows, as in `...`, `###`, `...`.
     looks = {*_LOOKS} if len({len(row.text) for row in rows}) == 1 else {*_BY_LOOKS[_LIVE]}
+    is_picture = all(number_in(mark) is None for mark in marks)
     for text in [*rulers]:
-        new = {*(text if re.fullmatch(RULER, text.strip()) else "#")} - marks - {*" \t"}
-        may_be_marks = new <= {*"*+x"} or (new <= looks and len((marks | new) - {" "}) <= 2)
-        if not new or (may_be_marks and not marks & {*DIGITS}):
+        drawn = text.lstrip("# \t") if re.fullmatch(RULER, text.strip()) else ""
+        own = {*"".join(drawn.split())} or {"#"}
+        # The rows' marks may include a space and a typo.
+        is_second = own <= looks and len(marks) <= 3 and len((marks | own) & {*_LOOKS}) <= 2
+        if own & marks or (is_picture and (is_second or own <= {*"*+x"})):
             rulers.remove(text)
     return [row for row in rows if row.text not in rulers]
 
@@ -159,19 +162,22 @@ def encode(source: Source, row: Line, states: dict[str, int], row_end: str = "")
     if not isinstance(row.cells, str):
         return bytes(map(states.__getitem__, row.cells))
     table = {ord(mark): state for mark, state in states.items() if len(mark) == 1}
-    return (row.cells + row.below.replace("\n", row_end)).translate(table).encode("latin-1")
+    below = row.below and row.below.translate(str.maketrans("", "", f'"{PADDING}'))
+    return (row.cells + below.replace("\n", row_end)).translate(table).encode("latin-1")
 
 
 def check_prose(sheet: Sheet, rows: list[Line], states: dict[str, int]) -> None:
     """Words may stand above and below the rows, unless they are a row with words added to it."""
     source, first, last, used = sheet.source, rows[0].at, rows[-1].at, {row.at for row in rows}
     rulers = [row for row in sheet.rows if first < row.at < last and row.at not in used]
+    padding = " \t" + "".join({*',;"'} & {*rows[0].text})  # A spreadsheet pads its rows too.
+    comment = COMMENT if "#" in states else (*COMMENT, "#")
     for at, text, *_ in (*sheet.words, *rulers):
-        for found in re.finditer(_LEGEND, text := text[:LONGEST_LINE].strip(",; \t")):
+        for found in re.finditer(_LEGEND, text := text[:LONGEST_LINE].strip(padding)):
             mark, word = found[1] or found[4], found[2] or found[3]
             if mark in states and bool(states[mark]) == (word.lower() == "dead"):
                 raise source.error(f"{mark!r} is called {word} here; draw in '.' and 'O'", at)
-        if not text.strip(',;"') or text[0] in "!/`" or (text[0] == "#" and "#" not in states):
+        if not text or text.startswith(comment):
             continue
         if first < at < last:
             raise source.error(f"{quoted(text)} stands between two grids or pictures; keep one", at)
