@@ -272,6 +272,9 @@ ROWS = "[[0, 1, 0], [0, 0, 1], [1, 1, 1]]"
         "010\n001\n111\n***",
         "My grid\n0 0 1 0\n1 0 0 1\n2 1 1 1",
         "Hello, big, world\n0 1 0\n0 0 1\n1 1 1",
+        "Seed 101\n0,1,0\n0,0,1\n1,1,1",
+        "v1.0\n.O.\n..O\nOOO\n(c) 2024",
+        "v2.1.0\n010\n001\n111\n(C) 2024",
         "Row by row\n0 1 0 0 0 0\n0 0 1 0 0 0\n1 1 1 0 0 0",
     ],
 )
@@ -459,6 +462,7 @@ def test_pairs_keep_their_place():
         (f'{PAIRS}"4 4', "line 6: a line needs two"),
         (f"{PAIRS}K 4", "line 6: a line needs two"),
         ("/rue True True\nTrue False True", "line 1: .* may be a row of cells"),
+        ("v1.0\n0.0\n1.0", "line 1: .* may be a row of cells"),
         ("010/001/111", "line 1: a cell is 0 or 1, not '/'"),
         ("int g[9] = {\n0,1,0,\n0,0,1,\n1,1,1};", "these cells may be one row or several"),
         ('[{"x": 0, "y": 1}, {"x": 1, "y": 1, "alive": 0}]', "line 1: "),

@@ -181,18 +181,20 @@ def check_prose(sheet: Sheet, rows: list[Line], states: dict[str, int]) -> None:
             continue
         if first < at < last:
             raise source.error(f"{quoted(text)} stands between two grids or pictures; keep one", at)
-        if _holds_cells(text, states, len(rows[0].cells)):
+        if _holds_cells(text, states, rows[0]):
             raise source.error(f"{quoted(text)} may be a row of cells; if not, put ! before it", at)
 
 
-def _holds_cells(text: str, states: dict[str, int], width: int) -> bool:
+def _holds_cells(text: str, states: dict[str, int], row: Line) -> bool:
     """Whether words hold a live mark, a row with a typo or half a grid's. Pairs have no states."""
     text = re.sub(r"^#(?:[CDN]$| (?![\W_] [\W_] )|\b(?!_))", "", text)  # This `#` opens a comment.
     tokens = re.findall(_TOKEN, re.sub(_TITLE, " words ", re.sub(_LEGEND, " words ", text)))
+    width = len(row.cells)
     if not states:
         return sum(map(str.isdigit, tokens)) > 1 or bool(re.match(r"[-(]*\d++\s", text))
     if is_grid(states):
-        digits = sum(len(token) for token in tokens if {*token} <= {*states, *DIGITS})
+        runs = (token for token in tokens if len(token) <= (1 if row.separator else width))
+        digits = sum(len(run) for run in runs if {*run} <= {*states, *DIGITS})
         spelt = sum(number_in(token) in (0, 1) for token in tokens if len(token) > 1)
         return digits + spelt >= min(width, max(2, width // 2), _SURELY_A_ROW)
     drawn = [t for t in tokens if sum(map(t.count, states)) > min(len(t) - 1, max(len(t) / 2, 2))]

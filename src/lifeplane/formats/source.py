@@ -154,9 +154,11 @@ _PIECE = 1 << 20
 
 
 def is_prose(line: str) -> bool:
-    """Whether a line is words, a date or the names of columns, and not cells with a typo."""
+    """Whether a line is words, a date, a version or names of columns, and not cells with a typo."""
     line = re.sub(SPELT_CELL, "0", line[:500])
     letters = len(re.findall(r"(?i)[^\W\d_oxb]", line))
+    if re.fullmatch(r"(?i)v\d++(?:\.\d++)++|\(c\) \d{4}", line):
+        return True
     if not letters or re.match(r"(?:[01][\s,;]++){3}", line):
         return bool(re.match(rf"{DATE}|x\s*+=", line))
     names = re.findall(r"""[^\s,;|"'()=]++""", line)
