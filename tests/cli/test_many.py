@@ -104,6 +104,19 @@ def test_each_result_keeps_its_name_and_place(lifeplane):
     assert lp.load("out/two/p/bar.mc")[1].bounding_box == (0, 5, 3, 1)
 
 
+def test_a_file_may_be_advanced_in_place(lifeplane):
+    make({"a.txt": "000\n111\n000\n"})
+    lifeplane("run a.txt -o a.txt")
+    assert Path("a.txt").read_text() == "010\n010\n010\n"
+
+
+def test_a_saved_apgcode_says_that_it_lacks_its_rule(lifeplane):
+    lifeplane("run glider -r B36/S23 --format apgcode -o a.txt")
+    assert "read it back with the rule B36/S23" in lifeplane.notes
+    lifeplane("run glider --format apgcode -o a.txt")
+    assert not lifeplane.notes
+
+
 def test_with_no_format_each_keeps_its_own(lifeplane):
     make({"a.txt": "3 3 2\n...\n###\n...\n", "b.mcl": "#MCell 4\n#L 3A"})
     lifeplane("run a.txt b.mcl -o out/")
@@ -119,6 +132,9 @@ def test_with_no_format_each_keeps_its_own(lifeplane):
         ("run a -o a/", "would replace the source"),
         ("run a/x.rle -o b/../a/", "would replace the source"),
         ("run d -o d/ --format grid", "would replace the source"),
+        ("run a/x.rle --frames -o a/x.rle", "would replace the source"),
+        ("run a/x.rle --every 1 --format csv -o b/../a/x.rle", "would replace the source"),
+        ("run up.zip/b.rle --format rle -o up.zip", "would replace the source"),
         ("run up.zip -o out/", "no place below"),
         ("run a b -o out.rle", "give -o FOLDER/"),
         ("run a b --format mc", "give -o FOLDER/"),

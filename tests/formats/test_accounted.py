@@ -1,7 +1,9 @@
 """The formats with a header drop no rule and no cells. Xlife's tags mean what its manual says."""
 
+import io
 from contextlib import suppress
 
+import numpy as np
 import pytest
 from formats.samples import cells_of
 
@@ -26,7 +28,8 @@ GLIDERS = {
     "apgcode": "xq4_456\n{}",
 }
 COMMENTS = ["#C rule B36/S23", "#D A ship\n#D\n#D Rule: HighLife", "# rule 23/36", "#U 23/36"]
-WORDS = ["Rule: B36/S23", "rule = 23/36"]
+COMMENTS += ["#R23/36", "#RB36/S23", "#R: 23/36", "#R HighLife"]
+WORDS = ["Rule: B36/S23", "rule = 23/36", "Rule HighLife"]
 
 
 def read(text):
@@ -112,11 +115,63 @@ def test_xlifes_sections(text, cells):
         ("#P 0 0\n***\nand one more\n#A\n5 5", "line 3: .* but this is 'and one more'"),
         ("x = 3, y = 3\n! a ship\nbo$2bo$3o!", "line 2: this '!' ends the pattern before"),
         ("[M2]\nnodes follow\n4 1 0 0", "line 2: .* but this is 'nodes follow'"),
+        ("[M2]\n.*$..*$\n***$\n4 1 0 0 0", "line 3: no other node holds this one"),
+        ("[M2] (golly 3.3) .*$..*$***$ 4 1 0 0 0", "line 1: .* line breaks been lost"),
+        ("[M2] (golly 3.3) #G 5\n*$\n4 1 0 0 0", "line 1: .* line breaks been lost"),
+        ("#Life 1.05 #P 0 0 .* ..* ***", "line 1: .* line breaks been lost"),
+        ("#Life 1.06 2 0\n0 1", "line 1: .* line breaks been lost"),
+        ("#Life 1.06\\n0 -1\\n", "line 1: .* line breaks been lost"),
+        ("#Life 1.05\n#P 0 0\n##\n##", "line 3: a row is made of"),
+        ("#N Glider x = 3, y = 3, rule = B36/S23\nbo$2bo$3o!", "line 1: .* a damaged header"),
+        ("x =3D 3, y =3D 3, rule =3D B36/S23\nbo$2bo$3o!", "line 1: .* a damaged header"),
+        ("x = 3, y 3, rule = HighLife\nbo$2bo$3o!", "line 1: .* a damaged header"),
+        ("# bo$2bo$\n# 3o$o!", "line 1: .* not RLE's"),
+        ("My gun: 2o3bo2b\n2o$3o!", "line 1: .* not RLE's"),
+        ("x = 3, y = 3\nbo$2bo$30!", "line 2: .* may be a typo for 'o'"),
+        ("xp3_co9nas0san9oczgoldlo0oldl\nogz1047210127401", "line 2: .* end of the apgcode"),
+        ("Unlike B36/S23, Life has this:\nbo$2bo$3o!", "line 1: .* may or may not be"),
+        (f"It doesn't work in rule B36/S23\n{PICTURE}", "line 1: .* may or may not be"),
+        (f"It fails in rule B36/S23:\n```\n{PICTURE}```", "line 1: .* may or may not be"),
     ],
 )
 def test_cells_that_would_be_lost_or_misplaced_are_refused(text, message):
     with pytest.raises(InputError, match=message):
         lp.parse(text)
+
+
+def test_a_macrocell_file_of_ours_is_refused_wherever_a_line_ends():
+    lines = lp.named("gosper-gun").to_text("mc").splitlines()
+    first_node = next(n for n, line in enumerate(lines) if line[0] in ".*$")
+    for end in range(first_node + 2, len(lines)):  # One node alone is a whole file.
+        with pytest.raises(InputError, match="cut off"):
+            lp.parse("\n".join(lines[:end]))
+
+
+def test_a_second_array_in_a_file_is_refused():
+    np.save(file := io.BytesIO(), np.eye(3))
+    with pytest.raises(InputError, match="a second array"):
+        formats.read(2 * file.getvalue())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'rle = """#CXRLE Pos=7,8 Gen=40\nx = 3, y = 3\nbo$2bo$3o!"""',
+        "CXRLE Pos=7,8 Gen=40\nx = 3, y = 3\nbo$2bo$3o!",
+        "#CXRLE Pos=7,8 Gen=40\n[code]x = 3, y = 3\nbo$2bo$3o![/code]",
+        "#CXRLE Pos=7,8 Gen=40\nbo$2bo$3o!\nSee also\n#CXRLE Pos=9,9 Gen=5\n2o$2o!",
+        "#CXRLE Gen=40\n#P7 8\nx = 3, y = 3\nbo$2bo$3o!",
+        'text = """#Life 1.06\n#D Generation: 40\n8 8\n9 9\n7 10\n8 10\n9 10\n',
+        "`#Life 1.06`\n`#D Generation: 40`\n`8 8`\n`9 9`\n`7 10`\n`8 10`\n`9 10`",
+    ],
+)
+def test_a_pasted_pattern_keeps_its_place_and_generation(text):
+    pattern = lp.parse(text)
+    assert (read(text)[0], pattern.bounding_box, pattern.generation) == (GLIDER, (7, 8, 3, 3), 40)
+
+
+def test_a_macrocell_files_generation_needs_no_space():
+    assert lp.parse("[M2]\n#G5\n*$\n4 1 0 0 0").generation == 5
 
 
 def test_words_below_the_cells_may_have_numbers():

@@ -32,7 +32,7 @@ def test_a_rule_outside_the_block_counts(post, cells):
 
 @pytest.mark.parametrize("cells", CELLS)
 @pytest.mark.parametrize("post", POSTS)
-@pytest.mark.parametrize("code", ["1000", "0 1 0", "(10, 10)", "....", "O"])
+@pytest.mark.parametrize("code", ["1000", "0 1 0", "(10, 10)", "....", "O", "#Life 1.06"])
 def test_code_in_a_sentence_is_not_the_pattern(post, cells, code):
     for words in (f"Start with `{code}` here:", f"Start with <code>{code}</code> here:"):
         assert read(post, cells, above=words).startswith("B3/S23")

@@ -65,6 +65,7 @@ def test_a_zip_of_one_pattern_is_that_pattern(saved, tmp_path, members):
         {"Fall.rule": FALLS, "z/Fall.rule": DRIFTS},
         {"Rules/Fall.rule": FALLS},
         {"Fall.table": f"{TABLE}b"},
+        {"x/y/Fall.table": f"{TABLE}b", "z/Fall.rule": DRIFTS},
     ],
 )
 def test_the_nearest_rule_file_counts_and_is_saved_with_the_pattern(saved, tmp_path, rules):

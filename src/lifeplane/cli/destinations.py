@@ -14,10 +14,12 @@ from typing import NamedTuple
 from lifeplane import formats
 from lifeplane.core.files import as_path, check_writable, write_result
 from lifeplane.core.geometry import Box
-from lifeplane.errors import InputError
+from lifeplane.errors import InputError, LossWarning
 from lifeplane.formats.listing import Entry, Listing
+from lifeplane.formats.reading import is_zip, split_at_zip
 from lifeplane.formats.writing import extension_of, packed_for
 from lifeplane.pattern import from_value
+from lifeplane.rules import LIFE
 from lifeplane.storage import Blocks
 from lifeplane.storage.value import PatternValue
 
@@ -56,6 +58,13 @@ class Destination(NamedTuple):
     def _folder(self) -> Path | None:
         return as_path(self.path).parent if self.path else None
 
+    def spare(self, source: str, is_pattern: bool) -> None:
+        """Only a pattern may take its source's place, and never that of a zip."""
+        file = split_at_zip(as_path(source))[0]
+        is_source = self.path and _file_identity(self.path) == _file_identity(str(file))
+        if is_source and os.path.lexists(file) and (is_zip(file) or not is_pattern):
+            raise InputError(f"writing {self.path} would replace the source {source}")
+
     def send(self, pieces: Iterable[bytes]) -> None:
         if self.path is not None:
             write_result(self.path, packed_for(self.path, pieces))
@@ -83,6 +92,9 @@ class Destination(NamedTuple):
             value = replace(value, cells=value.cells.crop(box), window=box)
         if self.format == "apgcode":
             self.send([f"{_apgcode_of(value)}\n".encode()])
+            if self.path and value.rule != LIFE:
+                loss = f"an apgcode has no room for a rule; read it back with the rule {value.rule}"
+                warnings.warn(loss, LossWarning, stacklevel=2)
         else:
             value = formats.to_be_saved(value, self.format, self._folder)
             self.send(formats.write(value, self.format))

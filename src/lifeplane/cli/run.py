@@ -155,11 +155,14 @@ def command(
         if as_json:
             raise InputError("--frames prints text, so it can't go with --json")
         destination = Destination.checked(output, format or "")
+        destination.spare(sources[0], is_pattern=False)
         value = load_value(sources[0], rule, boundary, convert)
         _print_frames(value, settings, every or 1, box, destination)
         return
 
     curve, result = _destinations(output, format, as_json, has_curve=every is not None)
+    for file in filter(None, (curve, result)):
+        file.spare(sources[0], is_pattern=file is result)
     value = load_value(sources[0], rule, boundary, convert)
     generations = settings.generations_for(value)
     at_the_end = value.with_cells(value.cells, value.generation + generations)

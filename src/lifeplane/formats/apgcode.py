@@ -22,6 +22,7 @@ MAX_LENGTH = 1_000_000
 
 _DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
 _STRIP_HEIGHT = 5
+_MAY_WRAP = 40  # Characters. A word under a shorter code is a title.
 _GAP_LETTERS = ["", "0", "w", "x", *("y" + digit for digit in _DIGITS)]
 _GAP_WIDTHS = {letters: width for width, letters in enumerate(_GAP_LETTERS)}
 
@@ -33,6 +34,9 @@ def read(source: Source, start: int) -> PatternValue:
     if len(codes) > 1:
         raise source.error("a second apgcode starts here; a file can hold only one", codes[1][0])
     code, stated = codes[0][1].groups()
+    rest = re.compile(r"\n[ \t]*+([a-z\d]++)\s*?(?!.)").match(source.text, source.line_end(start))
+    if rest and (len(code) >= _MAY_WRAP or not rest[1].isalpha()):
+        raise source.error("this may be the end of the apgcode; keep it on one line", rest.start(1))
     notes = Notes(rule=(stated or "").rstrip("/"), rule_at=start)
     notes.find_rule(source, start)
     with source.blame(start if "\n" in source.text else None):

@@ -63,7 +63,7 @@ class Archive:
         def distance(member: str) -> tuple[int, int]:
             path = PurePosixPath(member)
             levels = folders.index(path.parent) if path.parent in folders else len(folders)
-            return _RULE_EXTENSIONS.index(path.suffix[1:]), levels
+            return levels, _RULE_EXTENSIONS.index(path.suffix[1:])
 
         wanted = {f"{name}.{extension}" for extension in _RULE_EXTENSIONS}
         found = [member for member in self._rule_files if PurePosixPath(member).name in wanted]

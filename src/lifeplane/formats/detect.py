@@ -97,6 +97,8 @@ def by_rows(text: str) -> Detected | None:
             return Detected("rle", at)
         elif inline := RLE_HEADER.search(line[:1000]) or re.search(_RLE_IN_LINE, to_last_bang):
             return Detected("rle", at + inline.start())
+        elif inline := re.search(r"(?i)#Life 1\.0[56]$", line):
+            return Detected("life", at + inline.start())
         elif line[0] not in ".*" and re.fullmatch(NO_ROW, line):
             found = found or Detected("loose", at)
         elif not is_prose(line) or re.compile(LIST).match(text, at):

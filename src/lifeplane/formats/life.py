@@ -29,6 +29,7 @@ from lifeplane.storage.value import PatternValue
 # Spaces stand between all the cells, or for the dots.
 _PICTURE_ROW = r"[.*oOxX](?:[ \t]++[.*oOxX])++|[.*oOxX]++|[*oOxX][*oOxX \t]*+"
 _DOTTED_ROW = r"(?m)^[ \t]*+(?=.*\.)[.*oOxX](?P<gap>[ \t]*+)[.*oOxX]"  # The first shows which.
+_DRAWN_IN_HASHES = r"(?m)^[ \t]*+#[.#]++[ \t]*+$"
 _PAIR = r"\(?[-+]?\d++(?:[ \t]*+[,;][ \t]*+|[ \t]++)[-+]?\d++\)?[,;]?"
 _LINE_LENGTH = 80
 _LINES_AT_ONCE = 1 << 16
@@ -37,9 +38,9 @@ _LINES_AT_ONCE = 1 << 16
 def read(source: Source, start: int) -> PatternValue:
     source.check_one_pattern()
     first_line = source.text[start : source.line_end(start)]
-    header = re.match(r"(?i)#\s*life\s*1\.0([56]).*", first_line)
+    header = re.match(r"(?i)#\s*life\s*1\.0([56])", first_line)
     is_list = header is not None and header[1] == "6"
-    start += header.end() if header else 0
+    start = source.signature_end(start) if header else start
     if not header and (steps := re.compile(XLIFE_STEPS).search(source.text, start)):
         cause = "after #D, Xlife lists steps from cell to cell; if these are x and y, remove it"
         raise source.error(cause, steps.start())
@@ -47,6 +48,8 @@ def read(source: Source, start: int) -> PatternValue:
     first_row = next((line for _, line in source.lines(start) if line[0] != "#"), "")
     if re.fullmatch(_PAIR if not is_list else _PICTURE_ROW, first_row):
         is_list = not is_list
+    if not first_row and (drawn := re.compile(_DRAWN_IN_HASHES).search(source.text, start)):
+        raise source.error("a row is made of '.' and '*', not of '#'", drawn.start())
 
     if is_list:
         stop = source.rows_end(start, _PAIR, "a line needs two integers, x and y")
@@ -65,8 +68,8 @@ def _read_notes(source: Source, start: int, stop: int) -> Notes:
             continue
         if line == "#N":
             is_normal = True
-        elif split_tag(line)[0] == "R":
-            notes.rule, notes.rule_at = line[3:], at
+        elif (tagged := split_tag(line))[0] == "R":
+            notes.rule, notes.rule_at = tagged[1], at
         else:
             notes.add_tagged(line)
             places += [at] * (len(notes.comments) - len(places))

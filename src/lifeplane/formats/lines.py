@@ -187,8 +187,7 @@ class Sheet:
         self.notes.take_labels(self.source, [line.at for line in own])
         counted = takewhile(lambda line: line.text != "!", self.comments)  # That ends the settings.
         for at, text, *_ in (*self.prose, *counted):
-            if rule := stated_rule(text):
-                self.set("rule", at, rule)
+            self.notes.take_rule(self.source, text, at)
             for name, value in keys.settings_among_words(text[:LONGEST_LINE]):
                 self.set(name, at, value)
 

@@ -49,7 +49,7 @@ class _Nodes(NamedTuple):
 
 
 def read(source: Source, start: int) -> PatternValue:
-    start = source.line_end(start)
+    start = source.signature_end(start)
     if source.text.count("\n", start) > MAX_NODES:
         raise source.error(f"a macrocell file is limited to {MAX_NODES:,} lines", kind=LimitError)
     stop = source.rows_end(start, _NODE, "a node is a picture in '.', '*' and '$', or five numbers")
@@ -130,6 +130,9 @@ def _check_tree(nodes: _Nodes, rule: Rule, is_replacement: bool) -> None:
         raise nodes.error(
             len(levels) - 1, "the last node must be the one largest; is the file cut off?"
         )
+    is_held = np.zeros(len(levels), np.bool_)
+    is_held[links], is_held[[0, -1]] = True, True
+    refuse_first(~is_held[:, None], lambda *_: "no other node holds this one; is the file cut off?")
 
 
 def _tree_of(nodes: _Nodes) -> Cells:

@@ -55,7 +55,7 @@ def pattern_in(post: str) -> tuple[Detected | None, str, str]:
     whole = [slice(0, len(text))]
     # A header is better evidence than rows. Code in a sentence may only describe the pattern.
     for judge, spans in (
-        (by_signature, blocks + inline + whole),
+        (by_signature, blocks + whole),
         (by_rows, blocks + ([] if re.search(WEB_PAGE, post) else whole) + inline),
     ):
         for span in spans:

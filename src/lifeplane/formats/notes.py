@@ -29,13 +29,15 @@ _LABELLED = re.compile(
 _SPELLING = r"B\d[-\w]*+/S[-\w/]*+(?::[TPKCS]\d[-+*,\d]*(?<!,))?|S\d*+/B\d++|B\d++S\d++"
 _STATED_RULE = rf"""(?ix)
     (?: (?:[\#!%;]|//)[ ]*+ (?:[CD][ ])? )?
-    (?: rule(?:string|s(?=\W++\w*+/))? (?:\s*+[=:]\s*+ | \s(?=\S*?\d)) (\S++) (?:\s++\(.*)?
-        | (?<=\#)(?:R[ ]|U[ ](?=\w*+/))(\S*?/\S*+) | ({_SPELLING}) )
+    (?: rule(?:string|s(?=\W++\w*+/))? (?:\s*+[=:]\s*+ | \s(?=\S*?(?:\d|life))) (\S++) (?:\s++\(.*)?
+        | (?<=\#)(?:R:?[ ]|R(?=B?\d*+/)|U[ ](?=\w*+/)) (\S*?(?:/|life)\S*+)
+        | ({_SPELLING}) )
     # A line of the 5S collection of ships.
     | \d++,\s*+ ([a-z]\S+), (?:\s*+-?\d++,){{3}} \s*+(?:[\dbo$]++!)?
     # A short title, or a sentence with the word "rule".
     | (?![\#!]) (?: (?:[^\W\d]\S*+\s++){{1,3}} | .*?\brule\W{{1,5}}? )
         \(? ({_SPELLING})\b .{{0,40}}"""
+_DENIAL = r"(?i)\b(?:not|never|unlike|except|fails?|dies)\b|n\Wt\b"
 
 
 def stated_rule(line: str) -> str | None:
@@ -77,20 +79,26 @@ class Notes:
                     return
             raise source.error(f"the rule is given as {quoted(self.rule)} and {quoted(rule)}", at)
 
+    def take_rule(self, source: Source, line: str, at: int) -> bool:
+        """Take the rule that a line states, if it does. Return whether it does."""
+        if rule := stated_rule(line):
+            if source.rule is None and re.search(_DENIAL, line.partition("(")[0]):
+                raise source.error(f"{quoted(rule)} may or may not be the rule; give one", at)
+            self.state_rule(source, rule, at)
+        return bool(rule)
+
     def find_rule(self, source: Source, stop: int) -> None:
         """If no header names a rule, any line that states one does. The cells end at `stop`."""
         if self.rule:
             return
         for at, line in source.lines(0, source.start):
-            if rule := stated_rule(line):
-                self.state_rule(source, rule, at)
-            elif self.rule and not re.match(r"[#!]|[^\W\d]{2,}+[\s:]", f"{line} "):
+            may_go_on = not self.take_rule(source, line, at) and self.rule
+            if may_go_on and not re.match(r"[#!]|[^\W\d]{2,}+[\s:]", f"{line} "):
                 cause = f"{quoted(line)} may be the end of the rule; keep it on one line"
                 raise source.error(cause, at)
         for at, line in chain(source.comments(source.start, stop), source.lines(stop)):
             # A sentence below a pattern is as often about other rules, so it counts as a comment.
-            if rule := stated_rule(line if line[0] in "#!%;/" else f"!{line}"):
-                self.state_rule(source, rule, at)
+            self.take_rule(source, line if line[0] in "#!%;/" else f"!{line}", at)
 
     def add_tagged(self, line: str) -> None:
         """Take in a line such as `#N name`, `#O author` or `#C comment`."""
@@ -133,6 +141,8 @@ def split_tag(line: str) -> tuple[str, str]:
     """The capital letter and the text of a line like `#C text`; no letter for other comments."""
     if line[1:2].isalpha() and not line[2:3].strip():
         return line[1].upper(), line[3:]
+    if found := re.fullmatch(r"#([GP](?=[-\d ]++$)|[Rr](?=:? ?B?\d*+/)):? ?(.*)", line):
+        return found[1].upper(), found[2]  # Golly needs no space in `#R23/3` or `#G5`.
     return "", line[1:]
 
 

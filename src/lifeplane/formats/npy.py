@@ -12,6 +12,7 @@ import numpy as np
 from numpy.lib import format as npy_format
 from numpy.typing import NDArray
 
+from lifeplane.formats.detect import NPY_MAGIC
 from lifeplane.formats.notes import Notes
 from lifeplane.formats.position import choose_rule
 from lifeplane.formats.rectangles import board_to_write, board_value
@@ -57,6 +58,8 @@ def read_array(source: Source, data: bytes) -> NDArray[Any]:
     cells = math.prod(shape)
     if len(data) - stream.tell() < cells * dtype.itemsize:
         raise source.error("the array ends early; the file is cut off")
+    if data.startswith(NPY_MAGIC, stream.tell() + cells * dtype.itemsize):
+        raise source.error("a second array follows the first; a file can hold only one")
     values = np.frombuffer(data, dtype, cells, stream.tell())
     try:
         return values.reshape([int(side) for side in shape], order="F" if by_columns else "C")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from lifeplane.core.geometry import Box
 from lifeplane.formats.embedded import embedded_rule
-from lifeplane.formats.notes import Notes, stated_rule
+from lifeplane.formats.notes import Notes
 from lifeplane.formats.source import Source
 from lifeplane.rules import LIFE, Rule, Topology, parse_rule
 from lifeplane.storage import Cells
@@ -21,8 +21,7 @@ from lifeplane.storage.value import PatternValue
 def choose_rule(source: Source, notes: Notes) -> Rule:
     """The caller's rule or else the file's. The file's own board goes into `notes`."""
     for at, line in () if notes.rule else source.lines_around():
-        if rule := stated_rule(line if at <= source.start else f"!{line}"):
-            notes.state_rule(source, rule, at)
+        notes.take_rule(source, line if at <= source.start else f"!{line}", at)
     embedded = embedded_rule(source, notes)
     stated = (notes.rule or "").strip()
     if isinstance(wanted := source.rule or stated, str):

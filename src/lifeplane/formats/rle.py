@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import chain
 
 from lifeplane.core.geometry import Box
 from lifeplane.errors import InputError, LimitError
@@ -33,17 +34,22 @@ _LOOSE = Alphabet({"b": 0, "B": 0, **dict.fromkeys("oOxyz", 1)})
 _KEY = re.compile(r"(?<![^\s,;])([a-z]{1,12})\s*+=(?!=)", re.IGNORECASE)
 _FIRST_WORD = re.compile(r"\s++(?!\.++\s)([\d.A-Xyz]{1,40}+)(\s?)")
 _ANOTHER = rf"(?im){RLE_HEADER.pattern}|^[ \t]*+(?P<runs>(?=\S*[\d$])[\dbo$.A-X]++!)"
+# `#CXRLE` after other text or without its `#`, but not within a comment.
+_PASTED_POSITION = r"(?:#|[^#].{0,200}?|)(CXRLE(?:\s++(?:Pos=-?\d++,-?\d++|Gen=\d++))++)"
 _RULE_KEYS = {"rule", "r", "rules", "rulestring"}
 _HARMLESS_KEYS = {"h", "v", "skip", "fps", "color", "colour"}
 
 
 def read(source: Source, start: int) -> PatternValue:
     notes, has_header = Notes(), RLE_HEADER.match(source.text, start)
+    if not has_header:
+        _check_nothing_lost_above(source, start)
     for at, line in source.lines(0, start):
         if line.startswith("#"):
             _read_comment(source, notes, line, at)
-        elif not has_header and _is_nearly_runs(line) and not stated_rule(line):
-            raise source.error(f"{quoted(line)} has characters that are not RLE's", at)
+    for at, line in chain(source.lines(0, start), source.lines_around()):
+        if at <= start and (pasted := re.fullmatch(_PASTED_POSITION, line)):
+            _read_comment(source, notes, f"#{pasted[1]}", at)
     size = None
     if has_header:
         size, start = _read_header(source, notes, start)
@@ -58,9 +64,12 @@ def read(source: Source, start: int) -> PatternValue:
     rule = choose_rule(source, notes)
     alphabet = _LOOSE if rule.states == 2 and _is_loose(source.text, start, stop) else _USUAL
     has_end = stop < len(source.text)
+    end = stop
     if has_end and has_header:
         stop = _before_stray_count(source.text, start, stop)
     cells, drawn = decode_runs(source, start, stop, alphabet, rule)
+    if drawn != size and source.text[stop:end].rstrip().endswith("0"):
+        raise source.error("the '0' before the '!' may be a typo for 'o'", stop)
     if has_header:
         _check_not_wrapped(
             source,
@@ -130,11 +139,19 @@ def _check_not_cut_off(
     raise source.error(f"the file ends {fault}, with no '!'; is it cut off?", len(text))
 
 
-def _is_nearly_runs(line: str) -> bool:
-    """A first line of cells with a typo in it must not pass for prose."""
-    foreign = re.sub(r"[\dbo$.A-X]", "", line)
-    is_mostly_runs = 4 * len(foreign) <= len(line) and re.search(r"\$|\d[bo]", line)
-    return bool(is_mostly_runs or re.search(r"[bo]\d*+\$\d*+[bo]", line))
+def _check_nothing_lost_above(source: Source, start: int) -> None:
+    """A header or a first line of cells with a typo in it must not pass for prose."""
+    is_commented_out = source.text[:start].rpartition("\n")[2].lstrip().startswith("#")
+    for at, line in source.lines(0, start):
+        if stated_rule(line):
+            continue
+        if re.search(r"(?i)\brule\s*+=", line):
+            raise source.error(f"{quoted(line)} may be a damaged header", at)
+        foreign = re.sub(r"[\dbo$.A-X]", "", line)
+        is_mostly_runs = 4 * len(foreign) <= len(line) and re.search(r"\$|\d[bo]", line)
+        has_runs = re.search(r"[bo]\d*+\$\d*+[bo]|\d[bo](?:\d*+[bo]){2}$", line)
+        if (is_mostly_runs or has_runs) and (is_commented_out or line[0] != "#"):
+            raise source.error(f"{quoted(line)} has characters that are not RLE's", at)
 
 
 def _read_comment(source: Source, notes: Notes, line: str, at: int) -> None:
@@ -208,7 +225,7 @@ def _find(text: str, character: str, start: int) -> int:
 
 def _read_trailer(source: Source, notes: Notes, start: int) -> None:
     """All that follows the `!` is comment. It is kept, as far as any second pattern."""
-    second = RLE_HEADER.search(source.text, start)
+    second = re.compile(_ANOTHER).search(source.text, start)
     for at, line in source.lines(start, second.start() if second else None):
         if line[:6].upper() == "#CXRLE":
             if not second:

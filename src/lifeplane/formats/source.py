@@ -102,6 +102,13 @@ class Source:
         end = self.text.find("\n", at)
         return len(self.text) if end < 0 else end
 
+    def signature_end(self, start: int) -> int:
+        """The end of a line such as `[M2] (golly 3.3)`, which may hold no tag and no cells."""
+        end = self.line_end(start)
+        if re.compile(r"#[A-Z]\b|[.*][*$]|\s-?\d++\s++-?\d|\\n").search(self.text, start + 1, end):
+            raise self.error("more follows this header; have the line breaks been lost?", start)
+        return end
+
     def check_one_pattern(self) -> None:
         """Refuse a file of several patterns, whose cells would be read on top of each other."""
         last_tag_ends = self.line_end(self.text.rfind("#")) if "#" in self.text else 0
