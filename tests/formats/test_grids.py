@@ -156,7 +156,7 @@ def test_tiny_grids_are_told_from_their_size_lines(text, rows):
         ("N = 3, M = 4\n0110\n0110", "line 1: this line promises 3 rows"),
         ("Before\n0110\n0110\nAfter\n0110\n0110", "line 4: 'After' stands between two grids"),
         ("0110\n0110\n\n0110\n0110", "line 4: a second grid"),
-        ("# gen 0\n010\n010\n# gen 1\n000\n111", "line 5: a second grid"),
+        ("# gen 0\n010\n010\n# gen 1\n000\n111", "line 4: a second grid"),
         ("[[0,1],[1,0]]\n[[0,1],[1,0]]", "a second grid"),
         ("Input: board = [[1,1],[1,0]]\nOutput: [[1,1],[1,1]]", "line 2: a second grid"),
         ("Input: board = [[1,1],[1,0]] Output: [[1,1],[1,1]]", "line 1: a second grid"),

@@ -405,7 +405,7 @@ def test_a_pair_is_never_taken_for_the_count_of_the_others(layout):
 
 
 @pytest.mark.parametrize("indent", [None, 1])
-@pytest.mark.parametrize("name", ["Try 3o$o! now", "x = 3, y = 3", "a <b> c", "`it`", "B36/S23"])
+@pytest.mark.parametrize("name", ["Try 3o$o! now", "x = 3, y = 3", "a <b> c", "`it`", "B3/S23"])
 def test_the_text_of_a_json_key_is_only_text(name, indent):
     pattern = lp.parse(json.dumps({"name": name, "cells": [*GLIDER]}, indent=indent))
     assert (pattern.name, pattern) == (name, lp.parse("bo$2bo$3o!"))
@@ -463,6 +463,8 @@ def test_pairs_keep_their_place():
         (f"{PAIRS}K 4", "line 6: a line needs two"),
         ("/rue True True\nTrue False True", "line 1: .* may be a row of cells"),
         ("v1.0\n0.0\n1.0", "line 1: .* may be a row of cells"),
+        ('1""1\n1""1\n1', "line 1: this line promises 11 rows"),
+        ("[['*', '*'],\n['*',\n'*']]", "line 1: a row is made of"),
         ("010/001/111", "line 1: a cell is 0 or 1, not '/'"),
         ("int g[9] = {\n0,1,0,\n0,0,1,\n1,1,1};", "these cells may be one row or several"),
         ('[{"x": 0, "y": 1}, {"x": 1, "y": 1, "alive": 0}]', "line 1: "),

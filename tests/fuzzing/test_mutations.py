@@ -49,7 +49,7 @@ def test_only_the_last_gradient_is_worked_out():
 
 def test_the_spaces_after_a_ring_are_not_searched_again_from_each():
     start = time.process_time()
-    with pytest.raises(lp.LifeError, match="an empty cell"):
+    with pytest.raises(lp.LifeError, match="cell 3"):
         lp.Ring("0,1," + " " * 100_000 + "'")
     assert time.process_time() - start < 10
 

@@ -10,7 +10,7 @@ BOUNDARIES |= dict.fromkeys(("false", "no", "off", "0", "fixed", "bounded"), "de
 _SETTINGS = {
     "rows": ("n|h|height|n?rows|size|length|shape|dimensions", r"\(?[1-9][\d\s,;x×e^*)]*"),
     "columns": ("m|w|width|n?cols|columns", r"[1-9][\d\s,;e^*]*"),
-    "generations": ("generations|steps|iterations", r"-?\d.*"),
+    "generations": ("generations|gens|steps|iterations|turns|ticks", r"-?\d.*"),
     "time": ("t|g|k", r"-?\d.*"),
     "boundary": ("boundary(?:conditions?)?|edges|topology|wrap.*|tor(?:us|oidal)|periodic", ".+"),
     "neighbourhood": ("neighbou?rhood", ".+"),
@@ -18,7 +18,8 @@ _SETTINGS = {
     "rule": ("rule|rulestring", ".+"),
 }
 _NEXT_KEY = r"""[,;]?\s++["']?[a-z_]++["']?\s*+[=:]|[,;][a-z_]++\s*+="""  # `, M =`
-_SETTING = rf"""(?ix) [{{"'\s,;]*+ ([a-z_]{{1,20}}+ (?:[ -](?:around|conditions?))?) ["']?
+_SETTING = rf"""(?ix) [{{"'\s,;]*+
+    ( (?:(?:grid|board|max|number[ ]of)[ ])? [a-z_]{{1,24}}+ (?:[ -](?:around|conditions?))? ) ["']?
     (?: \s*+[=:]\s*+ (.+?) (?={_NEXT_KEY}|\s\#|\s//|$)  # `rule: B36/S23`, up to a key or comment
       | (?<!\b[tgk]) \s++ (\S++) (?=$|\s++[a-z]++\s++\d) )  # `width 5 height 3`"""
 # In prose and comments, only what plainly changes the evolution counts.
@@ -47,6 +48,8 @@ def settings_among_words(line: str) -> list[tuple[str, str]]:
 
 
 def setting_named(key: str, value: str) -> str | None:
-    key = re.sub(r"[\W_]|^(?:grid|board|num|n_)", "", key.lower())
+    key = re.sub(r"[\W_]|^(?:grid|board|max|num(?:ber.?of)?|n_)", "", key.lower())
+    if key in ("rules", "ruleset") and re.fullmatch(r"(?i)(?=.*(?:\d/|/\d|life))[\w/]+", value):
+        return "rule"  # Otherwise they are the game's rules, in words.
     names = (name for name, (keys, _) in _SETTINGS.items() if re.fullmatch(keys, key))
     return next((name for name in names if re.fullmatch(_SETTINGS[name][1], value.lower())), None)

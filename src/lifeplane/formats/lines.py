@@ -33,7 +33,7 @@ SECOND_GRID = "a second grid starts here; a file can hold only one"
 _NEXT_PART = re.compile(r"(?m)^[ \t]*+\S|[^\s,;)}]")  # A line, or what follows a list or setting.
 _BETWEEN_ROWS = r"(?:[\s,;]++|(?:#|//).*+)*+"  # Separators and comments.
 _FLAT_LIST = r"[\[{(]\s*+([^\[\]{}()]++)[\]})]"  # `[0, 1, 1]`
-_REMARK_AT_END = r"\s(?:#|//)(?=.{0,80}[^\W\d]{2}).*"  # ` # the top row`, but not ` # . #`
+_REMARK_AT_END = r"\s(?:#|//)(?=.{0,80}[^\W\d]{2})"  # ` # the top row`, but not ` # . #`
 _COUNT = r"(0|-?[1-9][\d_]*+(?:(?:,\d{3})+|(?:\.\d+)?e\+?\d+|(?:\^|\*\*)\d+)?)"  # 1,000, 1e3, 10^3
 # The usual rows and pairs, which need no other test. None is a date.
 _PLAIN_ROW = re.compile(r"[.O]++|[.#]++|-?\d++(?:[, \t]-?\d++)?|\d[\d,; \t]{11,}+")
@@ -72,8 +72,9 @@ class Sheet:
         while part := _NEXT_PART.search(source.text, at):
             source.reached(part.start())
             at = self._take_line(part.start(), part.end() - 1)
+        marks = {*source.text} if source.around.strip() else set()
         for at, text in source.lines_around():  # Only a line in the block's marks may be a row.
-            is_like_row = not is_prose(text) and {*text} <= {*source.text}
+            is_like_row = {*text} <= marks and not is_prose(text)
             self.comments.append(Line(at, text if is_like_row else f"// {text}"))
         self.words = sorted((*self.prose, *self.comments))
         self._read_words()
@@ -82,7 +83,7 @@ class Sheet:
         text = keys.BOUNDARIES.get(text.lower(), text.lower()) if name == "boundary" else text
         numbers = size_in(text.strip("()"), self.sides) if name in self.size_names[:-1] else []
         if name == "rule":
-            self.notes.state_rule(self.source, stated_rule(f"rule = {text}") or text, at)
+            self.notes.state_rule(self.source, text, at)
         elif name in ("counts", "neighbourhood") and text.lower() != "moore":
             raise self.source.error("give this as one rule, such as B36/S23 or B2/S013V", at)
         elif numbers and numbers != [text]:  # The sides may be followed by the generations.
@@ -104,7 +105,8 @@ class Sheet:
         end = self.source.line_end(start)
         line = self.source.text[at:end]
         if line[start - at] in '"0123456789' and ("#" in line or "/" in line):
-            line = re.sub(_REMARK_AT_END, "", line)
+            line, *remarks = re.split(_REMARK_AT_END, line, maxsplit=1)
+            self.comments += [Line(at, f"//{remark}") for remark in remarks]
         text = line[start - at : start - at + LONGEST_LINE].rstrip()
         if _PLAIN_ROW.fullmatch(text, 0, 200):
             self.rows.append(_split_row(at, line))
@@ -114,6 +116,7 @@ class Sheet:
             for name, value, _ in settings:
                 self.set(name, at, value)
             self.prose.append(Line(at, "a setting"))  # It may not stand between two rows.
+            self.comments.append(Line(at, f"// {text[: settings[-1][2]]}"))  # It may say more.
             return start + settings[-1][2]
         elif opening := re.compile(LIST).match(self.source.text, start):
             rows, end = _list_at(self.source, opening.start(1))
@@ -165,10 +168,12 @@ class Sheet:
             text = " ".join(map(str, value[:10])) if is_list else str(value)
             if word in ("name", "title", "author"):
                 setattr(self.notes, word.replace("title", "name"), text)
+                self.comments.append(Line(at, f"// {key}: {text}"))
             elif word == "generation":
                 self.notes.generation = read_generation(self.source, text, at)
             elif re.fullmatch(_REMARKS, word):
                 self.notes.comments.append(f"{key}: {text}")
+                self.comments.append(Line(at, f"// {key}: {text}"))
             elif isinstance(value, tuple):
                 self._take_keys(value, at)
             elif (name := keys.setting_named(key, text)) and not (is_list and word == "rows"):
@@ -233,8 +238,8 @@ def _unquoted(text: str) -> str:
 
 def _json_rows(rows: list[Any]) -> tuple[str, list[str]]:
     """The names of the columns, if the rows are such as {"x": 1, "y": 2}, and each row's text."""
-    names = sorted(dict(rows[0])) if rows and isinstance(rows[0], tuple) else []
-    if names and all(isinstance(row, tuple) and sorted(dict(row)) == names for row in rows):
+    names = dict(rows[0]).keys() if rows and isinstance(rows[0], tuple) else {}.keys()
+    if names and all(isinstance(row, tuple) and dict(row).keys() == names for row in rows):
         rows = [[*map(dict(row).get, names)] for row in rows]
     elif rows and all(not isinstance(row, list | str) or row in ("0", "1") for row in rows):
         rows = [rows]

@@ -10,77 +10,47 @@ from itertools import pairwise
 import numpy as np
 
 from lifeplane.core.geometry import Box
-from lifeplane.formats import marks
-from lifeplane.formats.lines import NO_ROW, PADDING, SECOND_GRID, Line, Sheet, size_in
+from lifeplane.formats import marks, words
+from lifeplane.formats.lines import NO_ROW, PADDING, RULER, SECOND_GRID, Line, Sheet, size_in
+from lifeplane.formats.pairs import read_pairs
 from lifeplane.formats.position import choose_rule, make_value
 from lifeplane.formats.rectangles import Drawing, board_value
 from lifeplane.formats.runs import Alphabet, decode_runs
-from lifeplane.formats.source import Source
-from lifeplane.storage.arguments import blocks_at
-from lifeplane.storage.placement import missing_state, names_a_board
+from lifeplane.formats.source import Source, quoted
+from lifeplane.rules import Rule
+from lifeplane.storage.placement import missing_state
 from lifeplane.storage.value import PatternValue
 
 _ALPHABET = Alphabet({"\0": 0, "\1": 1}, row_end="\n", counted=False)
 _EMPTY_LINE = re.compile(r"\n[ \t,;]*+(?=\n)")
 _GRID_FORMATS = {"": "grid", " ": "spaced", "\t": "tsv"}
-_AXIS = r"(?i)(?<![a-z])(?:(?P<x>x|c|col|column)|(?P<y>y|r|row))s?(?![a-z])"  # `x`, `pos_x`, `rows`
-_SAYS_PAIRS = r"(?i)(?:live|living)[ _]?(?:cells)?\W*$|coord|points|positions"  # `Live cells:`
-_SAYS_TABLE = r' *(?:\w \w|[\w"]*+(?:[,;\t] ?[\w"]++)++|(?<=  )\w++|.*dtype: .*)\s*'  # `i j`, `t,n`
-_SAYS_TORUS = re.compile(r"(?i)\btor(?:us|oid)|\bwrap\w*+\W?a?round|\bperiodic (?:bound|edge)")
-_PLAINTEXT = re.compile(r"(?:\s*+!.*+)++\s*+[.O*]")  # Its comments are free text.
 
 
 def read(source: Source, start: int) -> Drawing:
     source.check_one_pattern()
-    board = _Board(Sheet(source, sides=2))
-    data = marks.without_rulers(board.sheet.rows)
-    value = board.read_pairs(data) or board.read_rows(data)
+    sheet = Sheet(source, sides=2)
+    boundary = source.boundary or sheet.settings.get("boundary", Line(0, "")).text
+    sheet.source = replace(sheet.source, boundary=boundary or None)
+    board = _Board(sheet, choose_rule(sheet.source, sheet.notes))
+    words.check_mentions(sheet, board.rule)
+    data = marks.without_rulers(sheet.rows)
+    value = read_pairs(sheet, data, board.rule) or board.read_rows(data)
     return Drawing(
         **vars(value),
         frame=board.frame,
         marks={state: mark for mark, state in reversed(board.states.items())},
         separator=board.rows[0].separator if board.rows else "",
-        generations=board.sheet.number("generations"),
+        generations=sheet.number("generations"),
     )
 
 
 class _Board:
-    """A sheet being read. Only a picture or a grid gets `rows`, their `states` and a `frame`."""
+    """A picture or a grid. Reading it finds its `rows`, their `states` and its `frame`."""
 
-    def __init__(self, sheet: Sheet) -> None:
-        boundary = sheet.source.boundary or sheet.settings.get("boundary", Line(0, "")).text
-        self.source = replace(sheet.source, boundary=boundary or None)
-        self.sheet, self.rule = sheet, choose_rule(self.source, sheet.notes)
+    def __init__(self, sheet: Sheet, rule: Rule) -> None:
+        self.sheet, self.source, self.rule = sheet, sheet.source, rule
         self.rows, self.states = list[Line](), dict[str, int]()
         self.frame: Box | None = None
-        has_edges = boundary or names_a_board(self.source.rule) or sheet.notes.board.kind
-        for at, text, *_ in (*sheet.words, Line(0, f"{sheet.notes.name} {sheet.notes.comments}")):
-            if _SAYS_TORUS.search(text) and not (has_edges or _PLAINTEXT.match(self.source.text)):
-                raise self.source.error("this may ask for a torus; give the boundary", at)
-
-    def read_pairs(self, rows: list[Line]) -> PatternValue | None:
-        """None if the rows are, or may be, a grid."""
-        source, sheet = self.source, self.sheet
-        # Only a count, with or without a size before it, may stand above the pairs.
-        counts = ((n, row.cells) for n, row in enumerate(rows[:-1][:2], 1) if not row.separator)
-        first = next((n for n, count in counts if count == str(len(rows) - n)), 0)
-        if not (rows and (axes := _axes(sheet, rows[first:], self.rule.states))):
-            return None
-        if first == 2:
-            sheet.set("rows", rows[0].at, rows[0].text)
-        rows = rows[first:]
-        pairs = [[*map(marks.number_in, row.cells)] for row in rows]
-        for row, pair in zip(rows, pairs, strict=True):
-            if not row.separator or len(pair) != 2 or None in pair or row.margin != rows[0].margin:
-                raise source.error("a line needs two integers, x and y", row.at)
-        marks.check_prose(sheet, rows, {})
-        with source.blame():
-            cells = blocks_at(pairs if axes == "xy" else [(x, y) for y, x in pairs], 1, self.rule)
-        height = sheet.number("rows") or sheet.number("columns")
-        size = (sheet.number("columns") or height, height) if height else None
-        if size and (frame := Box(0, 0, *size)).union(cells.bounding_box or frame) != frame:
-            raise source.error(f"some cells are off the {size[0]}x{height} board; count from 0")
-        return make_value(source, sheet.notes, self.rule, cells, "life106", size)
 
     def read_rows(self, data: list[Line]) -> PatternValue:
         sheet, most = self.sheet, self.rule.states
@@ -99,7 +69,7 @@ class _Board:
         if not rows or (is_slight and not has_size and any(line.text for line in sheet.prose)):
             raise self.source.no_pattern("there is no pattern here, in any known format")
         if not is_grid and all(states.values()):  # With one mark, spaces are the dead cells.
-            text = "\n".join(row.text.rstrip() for row in rows)
+            text = "\n".join(row.text.rstrip().replace("\n", " ") for row in rows)
             lines = (text if has_size else textwrap.dedent(text)).split("\n")
             rows = [Line(row.at, row.text, line) for row, line in zip(rows, lines, strict=True)]
             states |= {" ": 0} if " " in "".join(lines) else {}
@@ -154,17 +124,17 @@ class _Board:
             raise source.error("a cell may be one mark or two; draw it as one 'O'", rows[0].at)
         is_plaintext = bool(states.keys() & {*".·□"}) and rows[0].separator in " "
         is_padded = any(line.endswith(b"\0") for line in lines)
-        has_one_frame = len({row.text.rstrip()[-1] in PADDING for row in rows}) == 1
+        self._check_marks([row for row, line in zip(rows, lines, strict=True) if 0 in line])
+        has_one_frame = len({row.text.rstrip().endswith((*PADDING,)) for row in rows}) == 1
         is_whole = self._check_layout(is_padded, has_one_frame and (is_plaintext or not is_padded))
-        dotted = [row for row, line in zip(rows, lines, strict=True) if 0 in line]
-        if len(dotted) == 1 and " " not in states:  # Its dead mark may be a stray one.
-            shapes = [re.sub(r"\S", "O", row.text.rstrip()) for row in rows]
-            if not all(map(max(shapes, key=len).startswith, shapes)):
-                cause = "the dead cells may be spaces or this row's mark; draw them all as '.'"
-                raise source.error(cause, dotted[0].at)
         top = self.sheet.settings.get("rows", rows[0]) if " " in states else rows[0]
         spans = pairwise(row.at for row in (top, *rows))
-        gaps = (b"\n" * len(_EMPTY_LINE.findall(source.text, *span)) for span in spans)
+        gaps = [b"\n" * len(_EMPTY_LINE.findall(source.text, *span)) for span in spans]
+        if is_whole and is_padded and rows[2:] and all(gaps[1:]) and not rows[0].in_list:
+            cause = (
+                "the empty lines may be dead rows or only spacing; draw each row, or remove them"
+            )
+            raise source.error(cause, rows[1].at)
         text = b"".join(gap + line + b"\n" for gap, line in zip(gaps, lines, strict=True)).decode()
         cells, drawn = decode_runs(source.with_text(text), 0, len(text), _ALPHABET, self.rule)
         # Whole rows that are too few were cut off, and a picture with digits may be a grid.
@@ -173,10 +143,33 @@ class _Board:
         format = "picture" if "#" in states and " " not in states else "cells"
         return make_value(source, self.sheet.notes, self.rule, cells, format, size)
 
+    def _check_marks(self, dotted: list[Line]) -> None:
+        """Refuse marks that may be no cells. The `dotted` rows are those with a dead cell."""
+        source, rows, states = self.source, self.rows, self.states
+        if " " not in states and (len(dotted) == 1 or not any(states.values())):
+            shapes = [re.sub(r"\S", "O", row.text.rstrip()) for row in rows]
+            if not all(map(max(shapes, key=len).startswith, shapes)):
+                cause = "the dead cells may be spaces or this row's mark; draw them all as '.'"
+                raise source.error(cause, dotted[0].at)
+        for row in (rows[0], rows[-1]) if dotted[1:] else ():
+            mark, title = row.text.strip()[:1], Line(-1, "")
+            if states.get(mark) and re.fullmatch(RULER, row.text.strip()):
+                title = max((p for p in self.sheet.prose if p.at < row.at), default=title)
+                is_underline = len(title.text) == len(row.text) == row.at - title.at - 1
+                is_foreign = sum(states.values()) > 1 and all(mark not in r.cells for r in dotted)
+                widths = {len(r.cells) for r in dotted}
+                is_padded = any(not states[r.cells[-1]] for r in dotted)
+                is_misfit = is_padded and len(widths) == 1 and len(row.cells) not in widths
+                if is_underline or is_foreign or is_misfit:
+                    cause = "may be cells or a ruler; draw it like the other rows, or remove it"
+                    raise source.error(f"{quoted(row.text.strip())} {cause}", row.at)
+
     def _check_layout(self, is_padded: bool, may_be_ragged: bool) -> bool:
         """Refuse rows that are not those of one board. Return whether each is drawn in full."""
         source, rows, states = self.source, self.rows, self.states
-        marks.check_prose(self.sheet, rows, states)
+        words.check_prose(self.sheet, rows, states)
+        if "rows" not in self.sheet.settings:
+            words.check_headings(self.sheet, rows)
         for above, row in pairwise(rows):
             if (row.margin, row.in_list) != (above.margin, above.in_list):
                 raise source.error("this row starts unlike the last; is a cell empty?", row.at)
@@ -214,37 +207,3 @@ class _Board:
             raise self.source.error(f"{promise}, but {height} rows of {width} follow", line.at)
         self.frame = Box(*self.sheet.notes.position or (0, 0), width, height)
         return width, height
-
-
-def _axes(sheet: Sheet, rows: list[Line], states: int) -> str | None:
-    """Their order in a line above, such as `# (row, col)`; or `xy`, if these can't be a grid."""
-    if len((middle := rows[len(rows) // 2]).cells) != 2 or not re.search(r"\d\W++\d", middle.text):
-        return None
-    above = [line for line in sheet.words if line.at <= rows[0].at]
-    for line in reversed(above):
-        axes = "".join(found.lastgroup or "" for found in re.finditer(_AXIS, line.text))
-        if axes in ("xy", "yx"):
-            return axes
-    pairs = [tuple(marks.number_in(m) or 0 for m in row.cells) for row in rows if row.separator]
-    first, *others = pairs
-    is_distinct = len({*pairs}) == len(pairs)
-    is_tuple = rows[0].in_list and sheet.source.text[rows[0].at - 1] == "("
-    if is_distinct and (is_tuple or any(re.search(_SAYS_PAIRS, line.text) for line in above)):
-        return "xy"
-    values, grid = {number for pair in others for number in pair}, {*range(states)}
-    may_be_size = 2 in first and max(first) >= len(others) and min(first) > 0
-    if values <= grid and (may_be_size or {*first} <= grid or not others):
-        return None
-    if not is_distinct and sum(not {*pair} <= {-1, 0, 1} for pair in pairs) <= 1:
-        return None  # Such rows recur in a grid with a typo, but not in a list of cells.
-    if any(re.fullmatch(_SAYS_TABLE, line.text) for line in (*above[-1:], *sheet.words[-1:])):
-        doubt = "the columns from here on may be x and y, or something else"
-    elif len(first) == 2 and all(0 <= p[0] < first[0] and 0 <= p[-1] < first[-1] for p in others):
-        doubt = "this line may be a cell, or the size of the board"
-    elif (values if may_be_size else values | {*first}) == {-1, 1}:
-        doubt = "these rows may be pairs, or a grid of -1 and 1"
-    elif others[-1:] == [(-1, -1)] and min(n for pair in pairs[:-1] for n in pair) >= 0:
-        doubt = "the last of these lines, -1 -1, may be a cell, or mark the end"
-    else:
-        return "xy"
-    raise sheet.source.error(f"{doubt}; if they are all cells, put 'x y' above them", rows[0].at)

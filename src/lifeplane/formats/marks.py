@@ -9,8 +9,8 @@ from decimal import Decimal
 from functools import lru_cache
 from string import ascii_lowercase
 
-from lifeplane.formats.lines import COMMENT, LONGEST_LINE, NO_ROW, PADDING, RULER, Line, Sheet
-from lifeplane.formats.source import DATE, Source, quoted
+from lifeplane.formats.lines import NO_ROW, PADDING, RULER, Line, Sheet
+from lifeplane.formats.source import Source, quoted
 
 DIGITS = {"0": 0, "1": 1}
 EMPTY_CELL = "this row has an empty cell; write 0 for a dead one"
@@ -22,17 +22,6 @@ _LIVE = 2
 _PLAINTEXT = dict.fromkeys(".·□", 0) | dict.fromkeys("Oo*Xx@█■●", 1)  # These may be mixed.
 _USUAL = dict.fromkeys(b"01.O#*")
 _INDEX_NAMES = {"id", "idx", "index", "row", "y", "unnamed: 0"}  # Titles seldom have these.
-_SURELY_A_ROW = 4  # So many cells among words are no title, which may hold 101.
-_COUNTED = "gen|step|iter|tick|time|board|case|frame|cell"
-_TITLE = rf"""(?ix) {DATE} | \b[bs]\d\S*+ | \d*+[/\#]\d++  # No cells: `B3/S23`, `23/3`, `#1`,
-    | (?:\b[^\W\d]++\d++(?:\W++|$)){{2,}} | ^\W?[^\W\d]\d\W?$  # `c0,c1`, `V1`,
-    | \b(?:{_COUNTED})\w*+\W{{1,3}}(?:0\b|[1-9]\d*+)(?!\W++\d)  # `Generation 100`,
-    | ^\D*\b[1-9]\d*+[ ](?:{_COUNTED}) | \b[1-9]\d++[ ]?[x×][ ]?\d++  # `10 steps`, `10 x 10`,
-    | (?-i:^[A-Z][a-z]++[ ]1?\d:?$ | (?<!\S)(?:[A-Z]\.[ ]?)++[A-Z][a-z])  # `Ring 1`, `J. O. Li`."""
-_TOKEN = r"\d++(?:\.\d++)?|[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]++|\S"  # `OOend` is two.
-_LEGEND = r"""(?ix)  # `O = alive`, or `dead cells: '-'`
-    (?<![^\s(,'"])(\S)['"]?\s*+(?:[=:]|is|means)\s*+(dead|a?live)\b(?!\s*+[=:])
-    | \b(dead|a?live)(?:\scells?)?\s*+[=:]\s*+['"]?(\S)(?![^\s),'"])(?!['"]?\s*+[=:])"""
 
 
 @lru_cache(maxsize=1024)
@@ -164,41 +153,3 @@ def encode(source: Source, row: Line, states: dict[str, int], row_end: str = "")
     table = {ord(mark): state for mark, state in states.items() if len(mark) == 1}
     below = row.below and row.below.translate(str.maketrans("", "", f'"{PADDING}'))
     return (row.cells + below.replace("\n", row_end)).translate(table).encode("latin-1")
-
-
-def check_prose(sheet: Sheet, rows: list[Line], states: dict[str, int]) -> None:
-    """Words may stand above and below the rows, unless they are a row with words added to it."""
-    source, first, last, used = sheet.source, rows[0].at, rows[-1].at, {row.at for row in rows}
-    rulers = [row for row in sheet.rows if first < row.at < last and row.at not in used]
-    padding = " \t" + "".join({*',;"'} & {*rows[0].text})  # A spreadsheet pads its rows too.
-    comment = COMMENT if "#" in states else (*COMMENT, "#")
-    for at, text, *_ in (*sheet.words, *rulers):
-        for found in re.finditer(_LEGEND, text := text[:LONGEST_LINE].strip(padding)):
-            mark, word = found[1] or found[4], found[2] or found[3]
-            if mark in states and bool(states[mark]) == (word.lower() == "dead"):
-                raise source.error(f"{mark!r} is called {word} here; draw in '.' and 'O'", at)
-        if not text or text.startswith(comment):
-            continue
-        if first < at < last:
-            raise source.error(f"{quoted(text)} stands between two grids or pictures; keep one", at)
-        if _holds_cells(text, states, rows[0]):
-            raise source.error(f"{quoted(text)} may be a row of cells; if not, put ! before it", at)
-
-
-def _holds_cells(text: str, states: dict[str, int], row: Line) -> bool:
-    """Whether words hold a live mark, a row with a typo or half a grid's. Pairs have no states."""
-    text = re.sub(r"^#(?:[CDN]$| (?![\W_] [\W_] )|\b(?!_))", "", text)  # This `#` opens a comment.
-    tokens = re.findall(_TOKEN, re.sub(_TITLE, " words ", re.sub(_LEGEND, " words ", text)))
-    width = len(row.cells)
-    if not states:
-        return sum(map(str.isdigit, tokens)) > 1 or bool(re.match(r"[-(]*\d++\s", text))
-    if is_grid(states):
-        runs = (token for token in tokens if len(token) <= (1 if row.separator else width))
-        digits = sum(len(run) for run in runs if {*run} <= {*states, *DIGITS})
-        spelt = sum(number_in(token) in (0, 1) for token in tokens if len(token) > 1)
-        return digits + spelt >= min(width, max(2, width // 2), _SURELY_A_ROW)
-    drawn = [t for t in tokens if sum(map(t.count, states)) > min(len(t) - 1, max(len(t) / 2, 2))]
-    has_live = any(states.get(mark) for token in drawn for mark in token)  # In `O` or `OOOQ`.
-    has_one_typo = sum(mark not in states for mark in text.replace(" ", "")) == 1  # `Q`, `QA...`
-    has_run = any(mark * max(width, _SURELY_A_ROW) in "".join(tokens) for mark in states)
-    return has_live or has_one_typo or has_run

@@ -15,7 +15,7 @@ _INLINE = "[code=inline]"
 _BEFORE_TAG = {"pre": "[code]", "textarea": "[code]", "code": _INLINE, "br": _LINE_BREAK}
 _AFTER_TAG = {
     **dict.fromkeys(("p", "div", "tr", "li"), _LINE_BREAK),
-    **dict.fromkeys(("td", "th"), " "),
+    **dict.fromkeys(("td", "th"), "\t"),
     **dict.fromkeys(("pre", "textarea", "code"), "[/code]"),
 }
 # The parser takes quadratic time over tags that never close, and fails on `<![` or a long number.
@@ -35,14 +35,17 @@ class _TextOfHtml(HTMLParser):
         self.parts: list[str] = []
 
     def handle_data(self, data: str) -> None:
-        self.parts.append(data)
+        is_hidden = self.cdata_elem in ("script", "style")
+        self.parts.append("\n" * data.count("\n") if is_hidden else data)
 
     def handle_starttag(self, tag: str, attrs: object) -> None:
         self.handle_comment(self.get_starttag_text() or "")
         self.parts.append(_BEFORE_TAG.get(tag, ""))
 
     def handle_endtag(self, tag: str) -> None:
-        self.parts.append(_AFTER_TAG.get(tag, ""))
+        after = _AFTER_TAG.get(tag, "")
+        if not after == _LINE_BREAK == "".join(self.parts[-1:]):  # `<br></div>` ends one line.
+            self.parts.append(after)
 
     def handle_comment(self, data: str) -> None:
         self.parts.append("\n" * data.count("\n"))  # So that messages name the right line.
@@ -78,7 +81,7 @@ def _without_html(text: str) -> str:
     parser = _TextOfHtml()
     parser.feed(re.sub(_NOT_HTML, lambda found: f"&#{ord(found[0])};", text))
     parser.close()
-    return re.sub(f"{_LINE_BREAK}\n?", "\n", "".join(parser.parts)).replace("\u00a0", " ")
+    return re.sub(f"{_LINE_BREAK}(?: *+\n)?", "\n", "".join(parser.parts)).replace("\u00a0", " ")
 
 
 def without_forum_marks(text: str) -> str:

@@ -26,24 +26,25 @@ _LABELLED = re.compile(
     r"\s*(name|author|rule|generation(?=\s*:\s*\d+$)|position(?=\s*:\s*-?\d+ +-?\d+$))\s*:\s*(.*)",
     re.IGNORECASE | re.ASCII,
 )
-_SPELLING = r"B\d[-\w]*+/S[-\w/]*+(?::[TPKCS]\d[-+*,\d]*(?<!,))?|S\d*+/B\d++|B\d++S\d++"
+SPELLING = r"B\d[-\w]*+/S[-\w/]*+(?::[TPKCS]\d[-+*,\d]*(?<!,))?|S\d*+/B\d++|B\d++S\d++"
 _STATED_RULE = rf"""(?ix)
     (?: (?:[\#!%;]|//)[ ]*+ (?:[CD][ ])? )?
     (?: rule(?:string|s(?=\W++\w*+/))? (?:\s*+[=:]\s*+ | \s(?=\S*?(?:\d|life))) (\S++) (?:\s++\(.*)?
         | (?<=\#)(?:R:?[ ]|R(?=B?\d*+/)|U[ ](?=\w*+/)) (\S*?(?:/|life)\S*+)
-        | ({_SPELLING}) )
+        | ({SPELLING}) )
     # A line of the 5S collection of ships.
     | \d++,\s*+ ([a-z]\S+), (?:\s*+-?\d++,){{3}} \s*+(?:[\dbo$]++!)?
     # A short title, or a sentence with the word "rule".
-    | (?![\#!]) (?: (?:[^\W\d]\S*+\s++){{1,3}} | .*?\brule\W{{1,5}}? )
-        \(? ({_SPELLING})\b .{{0,40}}"""
+    | (?![\#!/]) (?: (?:[^\W\d]\S*+\s++){{1,3}} | .*?\brule\W{{1,5}}? )
+        \(? ({SPELLING})\b .{{0,40}}"""
+UNSURE_RULE = "{} may or may not be the rule; state the rule on a line of its own, or give one"
 _DENIAL = r"(?i)\b(?:not|never|unlike|except|fails?|dies)\b|n\Wt\b"
 
 
 def stated_rule(line: str) -> str | None:
     """The rule in a line such as `Rule: HighLife`, `# B36/S23` or `Replicator (B36/S23)`."""
     found = re.fullmatch(_STATED_RULE, line.strip()[:_LONGEST_COMMENT])
-    return found and found[found.lastindex or 0].removesuffix(",")
+    return found and re.sub(r"[,:.]$", "", found[found.lastindex or 0])
 
 
 class Definition(NamedTuple):
@@ -70,6 +71,7 @@ class Notes:
 
     def state_rule(self, source: Source, rule: str, at: int) -> None:
         """Take a rule from outside a header. Two that differ are refused, unless overruled."""
+        rule = stated_rule(f"rule = {rule}") or rule  # Less a remark, as in `HighLife (B36/S23)`.
         if not self.rule:
             self.rule, self.rule_at = rule, at
         elif rule != self.rule and source.rule is None:
@@ -83,7 +85,7 @@ class Notes:
         """Take the rule that a line states, if it does. Return whether it does."""
         if rule := stated_rule(line):
             if source.rule is None and re.search(_DENIAL, line.partition("(")[0]):
-                raise source.error(f"{quoted(rule)} may or may not be the rule; give one", at)
+                raise source.error(UNSURE_RULE.format(quoted(rule)), at)
             self.state_rule(source, rule, at)
         return bool(rule)
 

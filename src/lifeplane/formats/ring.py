@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from lifeplane.core.files import decompress
 from lifeplane.core.text import decode_text
 from lifeplane.errors import InputError, LimitError
-from lifeplane.formats import marks
+from lifeplane.formats import marks, words
 from lifeplane.formats.detect import NPY_MAGIC
 from lifeplane.formats.lines import Line, Sheet, size_in
 from lifeplane.formats.source import Source, quoted
@@ -22,9 +22,14 @@ MAX_RINGS = 10**6
 
 _SHORT = 4096  # A longer text would be slow to label line by line.
 _MANY_CELLS = r"(?m)^ *+(?=[01TF])(?:[01.e+, \n]|True|False){32}\S{0,99}"  # `0, 1, …`
+_NESTED = r"[\])}][\s,]*+[\[({]"  # `], [`
 _OPEN_END = r'(?:\d"?[,;\t] *[,;\t]|"")[,;\t ]*$'  # `1,,` or `""`. One separator may end a row.
-_RULE_NUMBER = r"(?i)\b(?:rule|(?:wolfram|code)(?!\W++\d{4}))\W{0,3}w?(\d+)\b"  # Not Wolfram 1983.
-_SAYS_ENDS = r"(?i)\b(?:dead|fixed|null|zero) (?:bound|edge|ends)"
+_RULE_NUMBER = r"""(?ix) \b(?: rule | eca | (?:wolfram|(?<!of[ ])code)(?!\W++\d{4}) )  # Not a year.
+    (?:[\W_]?(?:number|num|no|is))? [\W_]{0,3} w?(\d+)\b"""
+_SAYS = {
+    ("boundary", "dead"): r"(?i)\b(?:dead|fixed|null|zero) (?:bound|edge|ends)",
+    ("neighbourhood", "totalistic"): r"(?i)\btotalistic\b",
+}
 
 
 class RingInput(NamedTuple):
@@ -54,17 +59,31 @@ def read_ring(data: bytes | str, name: str) -> RingInput:
     if "rows" not in sheet.settings and _opens_with_size(sheet.rows[top:], len(rest)):
         sheet.set("rows", *sheet.rows.pop(top)[:2])
     rows, rings = _rings_in_rows(sheet)
-    cells, first = np.concatenate([*(ring.cells for ring in rings), rest]), rows[0]
+    cells = np.concatenate([*(ring.cells for ring in rings), rest])
     if (size := sheet.number("rows")) not in (None, len(cells)):
         cause = f"the size given is {size}, but {len(cells)} cells follow"
         raise source.error(f"{cause}; if that line is cells too, put them all on one line")
+    _check_one_ring(sheet, rows, len(cells))
+    return rings[0]._replace(cells=cells)
+
+
+def _check_one_ring(sheet: Sheet, rows: list[Line], count: int) -> None:
+    """Several rows must be one ring's cells, wrapped over lines or in a column."""
+    source, first, last, has_size = sheet.source, rows[0], rows[-1], "rows" in sheet.settings
+    if any(row.in_list != first.in_list for row in rows):
+        raise source.error("this row starts unlike the last; keep only the cells", last.at)
+    if not has_size:
+        words.check_headings(sheet, rows)
+        is_short = len(rows) == 2 and len(last.cells) < len(first.cells) and not last.in_list
+        if is_short and re.fullmatch("10*", last.text.strip()):
+            cause = "may be cells, or a number; put the cells on one line"
+            raise source.error(f"{quoted(last.text.strip())} {cause}", last.at)
     has_fields = first.separator not in " " and first.cells[1:] and first.text.rstrip()[-1] != ","
-    is_nested = first.in_list and re.search(r"[\])}][\s,]*+[\[({]", text[first.at : rows[-1].at])
-    has_index = first.separator and len(cells) == 4 and [r.cells[0] for r in rows] == ["0", "1"]
-    is_picture = _run_of(first.cells)[:1] not in "01" and not size and len(cells) > len(rows)
+    is_nested = first.in_list and re.search(_NESTED, source.text[first.at : last.at])
+    has_index = first.separator and count == 4 and [r.cells[0] for r in rows] == ["0", "1"]
+    is_picture = _run_of(first.cells)[:1] not in "01" and not has_size and count > len(rows)
     if len(rows) > 1 and (has_fields or is_nested or has_index or is_picture):
         raise source.error("these are rows and columns; a ring is one row or one column", first.at)
-    return rings[0]._replace(cells=cells)
 
 
 def read_each_line(data: bytes | str, name: str) -> list[RingInput]:
@@ -89,8 +108,8 @@ def _abridged(text: str) -> tuple[str, NDArray[np.uint8]]:
     if len(text) > _SHORT and (first := re.search(_MANY_CELLS, text[:_SHORT])):
         remarks = re.split(r"(?=(?:\n(?:# .*)?)*+\Z)", text[-200:], maxsplit=1)[1]  # At the end.
         rest = text[first.end() : len(text) - len(remarks)]
-        words = rest.replace(",\n", " ") if "," in first[0] else rest
-        digits = _run_of(words.split()) if re.search("[,.e]", first[0]) else rest
+        spelt = rest.replace(",\n", " ") if "," in first[0] else rest
+        digits = _run_of(spelt.split()) if re.search("[,.e]", first[0]) else rest
         cells = np.frombuffer(digits.encode().translate(None, b" \n"), np.uint8) - ord("0")
         if cells.max(initial=0) <= 1 and not re.search(r"\d\d +\d|\d +\d\d", digits[-99:]):
             return text[: first.end()] + remarks, cells
@@ -132,12 +151,13 @@ def _rings_in_rows(sheet: Sheet) -> tuple[list[Line], list[RingInput]]:
             cause = "may be one ring, or a ring and a number; run its cells together"
             raise source.error(f"{quoted(row.text.strip())} {cause}", row.at)
     encoded = [marks.encode(source, run, states) for run in runs]
-    marks.check_prose(sheet, runs, states)
+    words.check_prose(sheet, runs, states)
     for at, text, *_ in sheet.words:
         for number in re.findall(_RULE_NUMBER, text):
             sheet.set("rule", at, number)
-        if re.search(_SAYS_ENDS, text):
-            sheet.set("boundary", at, "dead")
+        for (name, value), phrase in _SAYS.items():
+            if re.search(phrase, text):
+                sheet.settings[name] = Line(at, value)
     for name, line in sheet.settings.items():
         if name not in ("rows", "generations", "time") and line.text != "torus":
             raise source.error(f"a ring has no {name} {quoted(line.text)}; remove it", line.at)
