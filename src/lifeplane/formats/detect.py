@@ -70,7 +70,8 @@ def by_signature(text: str) -> Detected | None:
 
 def by_rows(text: str) -> Detected | None:
     """Judge by the first line of data. Whatever is in no strict format is loose."""
-    from lifeplane.formats.lines import JSON, LIST, NO_ROW, is_comment
+    from lifeplane.formats.lines import NO_ROW, is_comment
+    from lifeplane.formats.lists import JSON, LIST
 
     found, after_comment, top = None, False, 0  # `top` is below the last line without a `#`.
     for at, line in Source("", text).lines():

@@ -14,25 +14,18 @@ from typing import Any, NamedTuple
 
 from lifeplane.core.counts import parse_count
 from lifeplane.formats import keys
+from lifeplane.formats.lists import JSON, LIST, SECOND_GRID, json_rows, list_at
 from lifeplane.formats.notes import Notes, read_generation, stated_rule
 from lifeplane.formats.source import SPELT_CELL, Source, is_prose, quoted
 
 # `=====`, `+--+--+` or `|---|---|`. It is a row of cells only if it is drawn in their marks.
 RULER = r"(?:#\s*+)?([-=_~#*+'])(?:\s*+\1)++|[#x]|[+|](?:[ :]*+[-=]++[ :]*+[+|])++|[─-╿]++"
 NO_ROW = rf"\s*+(?:{RULER}|#\s.*)\s*+"
-LIST = r"""(?ix)  # Brackets and a first cell, such as `[[0` or `[".#`, after any label.
-    (?: (?=[^\W\d]|["'{]) .{0,200}? (?:[=:]\s*+(?!\([-\d]) | \w\( | [ ](?=\[\[)) )??  # `board = `
-    (?! [\[(]\d++[\])][ ]*+[^\W\d] )  # Not `[1] See` or `(2) Run`.
-    ([\[{(]) [\[{(\s]{0,200}+ (?: ["']?(?:-?\d|true|false|null|none|nan) | ["'][\W_ox]++ )"""
-JSON = r'[\s\[]*+\{\s*+"[^"\n]*+"\s*+:'  # An object's first key.
 PADDING = ",;|│\t "  # Empty fields, or a frame.
 COMMENT = ("!", "//", "```")
 LONGEST_LINE = 10_000  # Only this much is looked at to label a line.
-SECOND_GRID = "a second grid starts here; a file can hold only one"
 
 _NEXT_PART = re.compile(r"(?m)^[ \t]*+\S|[^\s,;)}]")  # A line, or what follows a list or setting.
-_BETWEEN_ROWS = r"(?:[\s,;]++|(?:#|//).*+)*+"  # Separators and comments.
-_FLAT_LIST = r"[\[{(]\s*+([^\[\]{}()]++)[\]})]"  # `[0, 1, 1]`
 _REMARK_AT_END = r"\s(?:#|//)(?=.{0,80}[^\W\d]{2})"  # ` # the top row`, but not ` # . #`
 _COUNT = r"(0|-?[1-9][\d_]*+(?:(?:,\d{3})+|(?:\.\d+)?e\+?\d+|(?:\^|\*\*)\d+)?)"  # 1,000, 1e3, 10^3
 # The usual rows and pairs, which need no other test. None is a date.
@@ -119,7 +112,7 @@ class Sheet:
             self.comments.append(Line(at, f"// {text[: settings[-1][2]]}"))  # It may say more.
             return start + settings[-1][2]
         elif opening := re.compile(LIST).match(self.source.text, start):
-            rows, end = _list_at(self.source, opening.start(1))
+            rows, end = list_at(self.source, opening.start(1))
             self._take_list(Line(start, self.source.text[start : opening.start(1)]), rows)
         elif is_prose(text) or stated_rule(text):
             self.prose.append(Line(at, line[:LONGEST_LINE]))
@@ -179,7 +172,7 @@ class Sheet:
             elif (name := keys.setting_named(key, text)) and not (is_list and word == "rows"):
                 self.set(name, at, text)
             elif re.fullmatch(_CELLS, word) or (is_list and "dead" not in word):
-                names, rows = _json_rows(value if is_list else text.split("\n"))
+                names, rows = json_rows(value if is_list else text.split("\n"))
                 self._take_list(Line(at, names or key), [(at + 1, row) for row in rows])
             else:
                 has_cells = re.search(rf'(?i)\[\s*+[\[{{\d]|"(?:{_CELLS})"', self.source.text)
@@ -234,35 +227,3 @@ def _split_row(at: int, line: str, in_list: bool = False) -> Line:
 def _unquoted(text: str) -> str:
     is_quoted = text.startswith(('"', "'")) and text.find(text[0], 1) == len(text) - 1
     return text[1:-1] if is_quoted else text
-
-
-def _json_rows(rows: list[Any]) -> tuple[str, list[str]]:
-    """The names of the columns, if the rows are such as {"x": 1, "y": 2}, and each row's text."""
-    names = dict(rows[0]).keys() if rows and isinstance(rows[0], tuple) else {}.keys()
-    if names and all(isinstance(row, tuple) and dict(row).keys() == names for row in rows):
-        rows = [[*map(dict(row).get, names)] for row in rows]
-    elif rows and all(not isinstance(row, list | str) or row in ("0", "1") for row in rows):
-        rows = [rows]
-    return ",".join(names), [",".join(map(str, r)) if isinstance(r, list) else str(r) for r in rows]
-
-
-def _list_at(source: Source, start: int) -> tuple[list[tuple[int, str]], int]:
-    """The rows of a list from Python, NumPy, JSON, C or MATLAB, and where it ends."""
-    text, rows = source.text, list[tuple[int, str]]()
-    if flat := re.compile(_FLAT_LIST).match(text, start):
-        is_pair = text[start] == "(" and flat[1].count(",") == 1
-        if not is_pair and re.compile(r"[^,;\n\[{(]*+[\[{(]\W?\d").match(text, flat.end()):
-            raise source.error(SECOND_GRID, start)
-        row = r"[^;\s][^;\n]*+" if ";" in flat[1] or "," not in flat[1] else "(?s).+"  # MATLAB's.
-        if re.match(r"""["'](?:[^"'\w]|[\d_oOxX]){2}""", flat[1]):  # `".#.", "..#"`
-            row = r""""[^"]*+"|'[^']*+'|[^\s,]++"""
-        matches = re.compile(row).finditer(text, *flat.span(1))
-        return [(found.start(), found[0]) for found in matches], flat.end()
-    for found in re.compile(rf"{_BETWEEN_ROWS}(?:{_FLAT_LIST}|(.?))").finditer(text, start + 1):
-        if found[2] in ("]", "}", ")"):
-            return rows, found.end()
-        if not found[1]:
-            break
-        rows.append((found.start(1), found[1]))
-    cause = "a row of cells, or the end of the list, must come here; is the file cut off?"
-    raise source.error(cause, min(found.end(), len(text.rstrip())))

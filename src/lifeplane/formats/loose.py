@@ -11,7 +11,8 @@ import numpy as np
 
 from lifeplane.core.geometry import Box
 from lifeplane.formats import marks, words
-from lifeplane.formats.lines import NO_ROW, PADDING, RULER, SECOND_GRID, Line, Sheet, size_in
+from lifeplane.formats.lines import NO_ROW, PADDING, RULER, Line, Sheet, size_in
+from lifeplane.formats.lists import SECOND_GRID
 from lifeplane.formats.pairs import read_pairs
 from lifeplane.formats.position import choose_rule, make_value
 from lifeplane.formats.rectangles import Drawing, board_value
@@ -117,23 +118,16 @@ class _Board:
     def _read_picture(self) -> PatternValue:
         source, rows, states = self.source, self.rows, self.states
         lines = [marks.encode(source, row, states, "\n") for row in rows]
-        # A terminal's cell is often two characters wide, but never in our own `.` and `#`.
-        may_be_wide = states.keys() & {*"█▓■#"} and not states.keys() <= {*".#"}
-        is_doubled = may_be_wide and all(line[::2] == line[1::2] for line in lines)
-        if is_doubled and lines != [b"\1\1", b"\1\1"]:  # But for a plain block.
-            raise source.error("a cell may be one mark or two; draw it as one 'O'", rows[0].at)
         is_plaintext = bool(states.keys() & {*".·□"}) and rows[0].separator in " "
         is_padded = any(line.endswith(b"\0") for line in lines)
-        self._check_marks([row for row, line in zip(rows, lines, strict=True) if 0 in line])
+        self._check_marks(lines)
         has_one_frame = len({row.text.rstrip().endswith((*PADDING,)) for row in rows}) == 1
         is_whole = self._check_layout(is_padded, has_one_frame and (is_plaintext or not is_padded))
         top = self.sheet.settings.get("rows", rows[0]) if " " in states else rows[0]
         spans = pairwise(row.at for row in (top, *rows))
         gaps = [b"\n" * len(_EMPTY_LINE.findall(source.text, *span)) for span in spans]
         if is_whole and is_padded and rows[2:] and all(gaps[1:]) and not rows[0].in_list:
-            cause = (
-                "the empty lines may be dead rows or only spacing; draw each row, or remove them"
-            )
+            cause = "the empty lines may be dead rows or only spacing; draw them, or remove them"
             raise source.error(cause, rows[1].at)
         text = b"".join(gap + line + b"\n" for gap, line in zip(gaps, lines, strict=True)).decode()
         cells, drawn = decode_runs(source.with_text(text), 0, len(text), _ALPHABET, self.rule)
@@ -143,26 +137,36 @@ class _Board:
         format = "picture" if "#" in states and " " not in states else "cells"
         return make_value(source, self.sheet.notes, self.rule, cells, format, size)
 
-    def _check_marks(self, dotted: list[Line]) -> None:
-        """Refuse marks that may be no cells. The `dotted` rows are those with a dead cell."""
+    def _check_marks(self, lines: list[bytes]) -> None:
+        """Refuse a picture whose marks may not be one to a cell."""
         source, rows, states = self.source, self.rows, self.states
+        # A terminal's cell is often two characters wide, but never in our own `.` and `#`.
+        may_be_wide = states.keys() & {*"█▓■#"} and not states.keys() <= {*".#"}
+        is_doubled = may_be_wide and all(line[::2] == line[1::2] for line in lines)
+        if is_doubled and lines != [b"\1\1", b"\1\1"]:  # But for a plain block.
+            raise source.error("a cell may be one mark or two; draw it as one 'O'", rows[0].at)
+        dotted = [row for row, line in zip(rows, lines, strict=True) if 0 in line]
         if " " not in states and (len(dotted) == 1 or not any(states.values())):
             shapes = [re.sub(r"\S", "O", row.text.rstrip()) for row in rows]
             if not all(map(max(shapes, key=len).startswith, shapes)):
                 cause = "the dead cells may be spaces or this row's mark; draw them all as '.'"
                 raise source.error(cause, dotted[0].at)
-        for row in (rows[0], rows[-1]) if dotted[1:] else ():
-            mark, title = row.text.strip()[:1], Line(-1, "")
-            if states.get(mark) and re.fullmatch(RULER, row.text.strip()):
-                title = max((p for p in self.sheet.prose if p.at < row.at), default=title)
-                is_underline = len(title.text) == len(row.text) == row.at - title.at - 1
-                is_foreign = sum(states.values()) > 1 and all(mark not in r.cells for r in dotted)
-                widths = {len(r.cells) for r in dotted}
-                is_padded = any(not states[r.cells[-1]] for r in dotted)
-                is_misfit = is_padded and len(widths) == 1 and len(row.cells) not in widths
-                if is_underline or is_foreign or is_misfit:
-                    cause = "may be cells or a ruler; draw it like the other rows, or remove it"
-                    raise source.error(f"{quoted(row.text.strip())} {cause}", row.at)
+        for row in (rows[0], rows[-1]):
+            if len(dotted) > 1 and self._may_be_ruler(row, dotted):
+                cause = "may be cells or a ruler; draw it like the other rows, or remove it"
+                raise source.error(f"{quoted(row.text.strip())} {cause}", row.at)
+
+    def _may_be_ruler(self, row: Line, dotted: list[Line]) -> bool:
+        """Whether a row such as `*****` underlines a title, or is unlike those with dead cells."""
+        states, text = self.states, row.text.strip()
+        if not (re.fullmatch(RULER, text) and states.get(text[0])):
+            return False
+        title_at = row.at - len(text) - 1
+        is_underline = any((p.at, len(p.text)) == (title_at, len(text)) for p in self.sheet.prose)
+        is_foreign = sum(states.values()) > 1 and all(text[0] not in r.cells for r in dotted)
+        widths = {len(r.cells) for r in dotted}
+        are_whole = len(widths) == 1 and any(not states[r.cells[-1]] for r in dotted)
+        return is_underline or is_foreign or (are_whole and len(row.cells) not in widths)
 
     def _check_layout(self, is_padded: bool, may_be_ragged: bool) -> bool:
         """Refuse rows that are not those of one board. Return whether each is drawn in full."""

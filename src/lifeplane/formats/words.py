@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 
 from lifeplane.errors import InputError
-from lifeplane.formats.lines import COMMENT, LONGEST_LINE, SECOND_GRID, Line, Sheet
+from lifeplane.formats.lines import COMMENT, LONGEST_LINE, Line, Sheet
+from lifeplane.formats.lists import SECOND_GRID
 from lifeplane.formats.marks import DIGITS, is_grid, number_in
 from lifeplane.formats.notes import SPELLING, UNSURE_RULE
 from lifeplane.formats.source import DATE, quoted
@@ -53,11 +54,9 @@ def check_headings(sheet: Sheet, rows: list[Line], may_have_parts: bool = False)
     The parts of a list of pairs may each have a name, and plaintext may have remarks anywhere.
     """
     kind = r"[#!]\W*+[^\W\d]*+" if may_have_parts else r"#|!\W*+[^\W\d]*+"
-    comments = [
-        (at, found[0]) for at, text, *_ in sheet.comments if (found := re.match(kind, text))
-    ]
-    headings = {opening for at, opening in comments if at < rows[0].at}
-    for at, opening in comments:
+    openings = {c.at: found[0] for c in sheet.comments if (found := re.match(kind, c.text))}
+    headings = {opening for at, opening in openings.items() if at < rows[0].at}
+    for at, opening in openings.items():
         if rows[0].at < at < rows[-1].at and opening in headings:
             raise sheet.source.error(SECOND_GRID, at)
 
