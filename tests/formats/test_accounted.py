@@ -130,6 +130,7 @@ def test_xlifes_sections(text, cells):
         ("x = 3, y = 3\nbo$2bo$30!", "line 2: .* may be a typo for 'o'"),
         ("xp3_co9nas0san9oczgoldlo0oldl\nogz1047210127401", "line 2: .* end of the apgcode"),
         ("Unlike B36/S23, Life has this:\nbo$2bo$3o!", "line 1: .* may or may not be"),
+        ("Also works in B36/S23.\nx = 3, y = 3\nbo$2bo$3o!", "line 1: .* may or may not be"),
         (f"It doesn't work in rule B36/S23\n{PICTURE}", "line 1: .* may or may not be"),
         (f"It fails in rule B36/S23:\n```\n{PICTURE}```", "line 1: .* may or may not be"),
     ],

@@ -293,7 +293,7 @@ def test_a_glider_as_people_write_it(text):
         "Rules: 23/36",
         "% rule: 23/36",
         "Glider (B36/S23)",
-        "This one runs under rule B36/S23.",
+        "A small glider (B36/S23):",
     ],
 )
 def test_a_rule_above_the_cells_counts(line, cells):
@@ -428,6 +428,7 @@ def test_pairs_keep_their_place():
         ("O*O\nOO*", "either '\\*' or 'O' could be"),
         ("-.-\n..-", "either .* could be"),
         (f"10 10\n{PAIRS}", "line 1: .* a cell, or the size"),
+        (f"|,5\n{PAIRS}", "line 1: a line needs two integers"),
         (f"6\n{PAIRS}", "line 1: a line needs two integers"),
         ("-1 1\n1 1\n1 -1", "pairs, or a grid of -1 and 1"),
         ("generation,population\n0,5\n1,6", "x and y, or something else"),

@@ -25,7 +25,7 @@ def read(post, cells, above="", below="", **options):
 @pytest.mark.parametrize("cells", CELLS)
 @pytest.mark.parametrize("post", POSTS)
 def test_a_rule_outside_the_block_counts(post, cells):
-    for line in ("Rule: B36/S23", "It runs under rule `B36/S23`:", "**Rule:** B36/S23"):
+    for line in ("Rule: B36/S23", "Rule: `B36/S23`", "**Rule:** B36/S23"):
         assert read(post, cells, above=line).startswith("B36/S23"), line
     assert read(post, cells, below="Rule: HighLife").startswith("B36/S23")
 
@@ -64,7 +64,7 @@ def test_code_in_a_sentence_is_read_if_nothing_else_is_there():
         (f"```\n{GRID}\n```\n\n0 = alive", "line 7: '0' is called alive"),
         (f"Rule: B2/S\n```\n{GRID}\n```\nRule: B36/S23", "line 7: the rule is given as"),
         ("[code].O.\n..O[/code]\nOOO", "line 3: 'OOO' may be a row"),
-        (f"In:\n```\n{GRID}\n```\nOut:\n```\n{GRID}\n```", "line 9: '010' may be a row"),
+        ("It runs under rule B36/S23: [code]3o![/code]", "line 1: .* may or may not be the rule"),
         ("Rows like `0110` are cells\n0110\n1001", "line 1: .* may be a row"),
         ("Run it for `1000` steps.", "no pattern"),
         ("0110`\n10010\n11111", "line 1: "),

@@ -20,8 +20,8 @@ ROW_FIRST = "0 1\n1 2\n2 0\n2 1\n2 2\n"
         "# Replicator (B36/S23)",
         "The replicator pattern in HighLife (B36/S23):",
         "# seed=42 rule=B36/S23",
-        "**Rule:** HighLife",
-        "- Rule: HighLife",
+        "Also works in B36/S23.",
+        "Also supports HighLife (B36/S23).",
         "# ruleset: HighLife",
         "Its rule is Seeds.",
     ],
@@ -40,6 +40,8 @@ def test_words_that_may_name_the_rule_need_one(line, cells):
         ("The rules are simple.", "B3/S23"),
         ("!Name: Glider\n!It flies in B36/S23 too.", "B3/S23"),
         ("# Rule: HighLife (B36/S23)", "B36/S23"),
+        ("**Rule:** HighLife", "B36/S23"),
+        ("- Rule: HighLife", "B36/S23"),
         ("Rules: HighLife", "B36/S23"),
         ("Rules: see below", "B3/S23"),
         ("3 4 # rule B36/S23", "B36/S23"),
@@ -65,6 +67,56 @@ def test_words_that_leave_no_doubt_about_the_rule(line, rule):
 def test_words_that_may_ask_for_a_torus_need_a_boundary(line):
     with pytest.raises(InputError, match="line 1: this may ask for a torus"):
         lp.parse(f"{line}\n{GRID}")
+
+
+@pytest.mark.parametrize("cells", [GRID, "01000\n00100\n11100", PICTURE, ".#.\n..#\n###"])
+@pytest.mark.parametrize(
+    "words",
+    [
+        *("# one row per line", "# Three in a row", "# Student ID 4432", "## Glider", "Fx77"),
+        *("Use 1 for live cells and 0 for dead cells", "The origin (0,0) is top left", "p46"),
+        *("input01.txt", "Generation 1 of 10", "World 1-1", "Diehard in B3/S23 dies at gen 130"),
+        *("# No wrapping", "# The edges do not wrap", "# Non-toroidal board", "Blinker, periodic"),
+        *("Rule: standard", "Neighbourhood: Moore (8 neighbours)", "Iterations: 10 (default)"),
+        "# Birth: 3\n# Survival: 2,3",
+    ],
+)
+def test_ordinary_words_change_nothing(words, cells):
+    assert lp.parse(f"{words}\n{cells}") == lp.parse(cells)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        " Glider\n0  1  0\n0  0  1\n1  1  1",
+        "**Glider**\n.*.\n..*\n***",
+        *(f"!Name: a\n!{line}\n{PICTURE}" for line in ("Wrap: false", "Periodic: yes", "Rule 110")),
+        *(f"It moves by\n{line}\n\n```\n{PICTURE}```" for line in ("(1,1) each period.", "c/4.")),
+        f"```\nlife --wrap --rule B36/S23\n```\n```\n{PICTURE}```\n```\nwrap: true\n```",
+        f"Glider\n```\n{PICTURE}```\nBlinker\n```\nOOO\n```",
+        *(
+            f"Glider (B3/S23)\n{line}\nx = 3, y = 3\nbo$2bo$3o!"
+            for line in ("A small ship", "======", "Here's one", "#C Rule 110 (unit cell)")
+        ),
+        f"#Life 1.06\n#D\n#D Rule: B36/S23\n{PAIRS}",  # As release 3d51270 wrote a comment.
+    ],
+)
+def test_a_glider_among_words_that_ask_for_nothing(text):
+    assert read(text) == (GLIDER, "B3/S23")
+    assert lp.parse(text).rule.topology.is_plane or "0  1" in text
+
+
+def test_a_short_row_of_live_cells_is_no_ruler():
+    assert lp.parse(".*..*\n*....\n*...*\n****").population == 9
+    assert lp.parse("#\n.\n.\n#").population == 2
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["Problem code: 42", "Boundary: circular", "Edges: wrap around", "Topology: ring", "width = 7"],
+)
+def test_ordinary_words_above_a_ring(words):
+    assert lp.Ring(f"{words}\n0010110") == lp.Ring([0, 0, 1, 0, 1, 1, 0])
 
 
 def test_what_a_browser_hides_asks_for_nothing():
@@ -146,6 +198,8 @@ def test_empty_rows_are_kept_and_none_is_added(text, cells):
     [
         (json.dumps({"name": "B36/S23", "grid": [[1, 1]]}), "may or may not be the rule"),
         (f"Each row holds a column and a row.\n{PAIRS}", "either order"),
+        (f"Edges: wrap (left and right only)\n{GRID}", "unknown boundary"),
+        (f"Neighbourhood: Moore (range 2)\n{GRID}", "give this as one rule"),
         (f"# x y\n# row col\n{PAIRS}", "either order"),
         (f"# Block\n0 1 1\n0 1 1\n\n# Glider\n{GRID}", "line 5: a second grid"),
         ("!Name: Block\nOO\nOO\n!Name: Blinker\nOOO", "line 4: a second grid"),
@@ -180,6 +234,8 @@ def test_comments_may_name_the_parts_of_one_list():
     [
         ("# Gen 0\n00100\n# Gen 1\n01010", "line 3: a second grid"),
         ("# rule table\n00011110\n# initial state\n0001000", "line 3: a second grid"),
+        ("# Unlike rule 30, this is additive\n0010110", "line 1: '30' may or may not be"),
+        ("# Rule 1: a cell becomes the XOR\n0010110", "line 1: '1' may or may not be"),
         ("[1] 0 0 1 0 1", "line 1: this row starts unlike"),
         ("0010110\n100", "line 2: '100' may be cells, or a number"),
         ("Totalistic code 20\n0010110", "line 1: a ring has no neighbourhood"),

@@ -128,7 +128,7 @@ def test_a_numpy_file(ring, tmp_path):
         ("# wrap = false\n010", "line 1: a ring has no boundary 'dead'"),
         ("Rule 30 with fixed edges\n010", "line 1: a ring has no boundary 'dead'"),
         ('{"edges": "mirror", "cells": [0, 1, 0]}', "a ring has no boundary 'mirror'"),
-        ("N = 3, M = 4\n010", "line 1: a ring has no columns '4'"),
+        ("N = 3, M = 4\n010", "line 1: this line gives the rows again"),
         ("neighborhood: Moore\n010", "line 1: a ring has no neighbourhood"),
         ("0,1,2,3\n1,0,1,\n", "an empty cell"),
         ("a\tb\tc\n1\t0\t\n", "an empty cell"),

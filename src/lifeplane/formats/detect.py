@@ -53,7 +53,10 @@ class Detected(NamedTuple):
 def has_markup(text: str, found: Detected | None) -> bool:
     """Whether markup opens above the pattern, or at the start of its line."""
     at = found.start if found else len(text)
-    opening = text[: min(Source("", text).line_end(at), at + _SAMPLE)]
+    end = min(Source("", text).line_end(at), at + _SAMPLE)
+    if found and found.reader == "loose" and re.search("[ac-np-w]", text[at:end]):
+        end = at + _SAMPLE  # That line may be the end of a sentence.
+    opening = text[:end]
     return any(mark in opening for mark in "[`~<>") and bool(re.search(MARKUP, opening))
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 BOUNDARIES = dict.fromkeys(("true", "yes", "on", "1", "wrap", "toroidal", "periodic"), "torus")
+BOUNDARIES |= dict.fromkeys(("circular", "cyclic", "ring", "wrap around", "wraparound"), "torus")
 BOUNDARIES |= dict.fromkeys(("false", "no", "off", "0", "fixed", "bounded"), "dead")
 # The keys of each setting, and its values.
 _SETTINGS = {
@@ -22,16 +23,21 @@ _SETTING = rf"""(?ix) [{{"'\s,;]*+
     ( (?:(?:grid|board|max|number[ ]of)[ ])? [a-z_]{{1,24}}+ (?:[ -](?:around|conditions?))? ) ["']?
     (?: \s*+[=:]\s*+ (.+?) (?={_NEXT_KEY}|\s\#|\s//|$)  # `rule: B36/S23`, up to a key or comment
       | (?<!\b[tgk]) \s++ (\S++) (?=$|\s++[a-z]++\s++\d) )  # `width 5 height 3`"""
+_WITH_A_REMARK = r"(?i)^(\d++|moore(?= \(8\b)) \(.*\)$"  # `10 (default)`
 # In prose and comments, only what plainly changes the evolution counts.
 _IN_WORDS = rf"""(?ix) boundary=(?:torus|dead|klein.*|mirror.*|reflect.*|{"|".join(BOUNDARIES)})
     | counts=.* | rule=\S*\d\S* | neighbourhood=(?:von|hex).*"""
+# Any text is written behind the first three. Plaintext is on the plane, and may be an oscillator.
+_ONLY_A_REMARK = (
+    r"(?i)^!\s*+(?:name:|author:|@ |rule \d++\b(?!/)|periodic|wrap\w*+\W++(?:false|no)).*"
+)
 
 
 def settings_in(line: str) -> list[tuple[str, str, int]]:
     """The name, value and end of each setting that opens a line such as `N = 5, rule: 30`."""
     settings, end = list[tuple[str, str, int]](), 0
     while found := re.compile(_SETTING).match(line, end):
-        value = (found[2] or found[3]).strip("\"',;}[] \t")
+        value = re.sub(_WITH_A_REMARK, r"\1", found[2] or found[3]).strip("\"',;}[] \t")
         if not (name := setting_named(found[1], value)):
             break
         end = found.end()
@@ -41,7 +47,7 @@ def settings_in(line: str) -> list[tuple[str, str, int]]:
 
 def settings_among_words(line: str) -> list[tuple[str, str]]:
     """Those of a title or a comment, such as `! seed: 4, wrap: true`."""
-    line = re.sub(r"(?i)^!(?:name:|author:|@ ).*", "", line)  # Any text is written behind these.
+    line = re.sub(_ONLY_A_REMARK, "", line)
     parts = re.split(r"^[#!/%\s]*+(?:[CD] )?|[,;] (?=\w++ ?[=:])", line)
     found = (setting[:2] for part in parts for setting in settings_in(part))
     return [setting for setting in found if re.fullmatch(_IN_WORDS, "=".join(setting))]
@@ -51,5 +57,7 @@ def setting_named(key: str, value: str) -> str | None:
     key = re.sub(r"[\W_]|^(?:grid|board|max|num(?:ber.?of)?|n_)", "", key.lower())
     if key in ("rules", "ruleset") and re.fullmatch(r"(?i)(?=.*(?:\d/|/\d|life))[\w/]+", value):
         return "rule"  # Otherwise they are the game's rules, in words.
+    if re.fullmatch(r"(?:birth|born)=3|surviv\w*=2,? ?3", f"{key}={value}"):
+        return None  # These are Life's own.
     names = (name for name, (keys, _) in _SETTINGS.items() if re.fullmatch(keys, key))
     return next((name for name in names if re.fullmatch(_SETTINGS[name][1], value.lower())), None)

@@ -55,13 +55,13 @@ def read(source: Source, start: int) -> PatternValue:
         stop = source.rows_end(start, _PAIR, "a line needs two integers, x and y")
     else:
         stop = source.rows_end(start, _PICTURE_ROW, "a row is made of '.' and '*'")
-    notes = _read_notes(source, start, stop)
+    notes = _read_notes(source, start, stop, is_list)
     rule = choose_rule(source, notes)
     cells = _joined(source, (_listed_pieces if is_list else _drawn_pieces)(source, start, stop))
     return make_value(source, notes, rule, cells, "life106" if is_list else "life105")
 
 
-def _read_notes(source: Source, start: int, stop: int) -> Notes:
+def _read_notes(source: Source, start: int, stop: int, is_list: bool) -> Notes:
     notes, places, is_normal = Notes(), list[int](), False
     for at, line in source.comments(start, stop):
         if _position_text(line):
@@ -73,7 +73,8 @@ def _read_notes(source: Source, start: int, stop: int) -> Notes:
         else:
             notes.add_tagged(line)
             places += [at] * (len(notes.comments) - len(places))
-    notes.take_labels(source, places)
+    # Lists were written with no rule for Life. An empty comment kept the next from stating one.
+    is_normal |= notes.take_labels(source, places) and is_list
     if is_normal and not notes.rule:
         notes.rule = str(LIFE)
     notes.find_rule(source, stop)

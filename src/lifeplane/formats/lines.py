@@ -74,6 +74,7 @@ class Sheet:
 
     def set(self, name: str, at: int, text: str) -> None:
         text = keys.BOUNDARIES.get(text.lower(), text.lower()) if name == "boundary" else text
+        name = "rows" if name == "columns" and self.sides == 1 else name
         numbers = size_in(text.strip("()"), self.sides) if name in self.size_names[:-1] else []
         if name == "rule":
             self.notes.state_rule(self.source, text, at)

@@ -33,7 +33,7 @@ def read(source: Source, start: int) -> Drawing:
     boundary = source.boundary or sheet.settings.get("boundary", Line(0, "")).text
     sheet.source = replace(sheet.source, boundary=boundary or None)
     board = _Board(sheet, choose_rule(sheet.source, sheet.notes))
-    words.check_mentions(sheet, board.rule)
+    words.check_mentions(sheet)
     data = marks.without_rulers(sheet.rows)
     value = read_pairs(sheet, data, board.rule) or board.read_rows(data)
     return Drawing(
@@ -166,7 +166,8 @@ class _Board:
         is_foreign = sum(states.values()) > 1 and all(text[0] not in r.cells for r in dotted)
         widths = {len(r.cells) for r in dotted}
         are_whole = len(widths) == 1 and any(not states[r.cells[-1]] for r in dotted)
-        return is_underline or is_foreign or (are_whole and len(row.cells) not in widths)
+        is_misfit = are_whole and (len(row.cells) > max(widths) or (text == "#" and widths != {1}))
+        return is_underline or is_foreign or is_misfit
 
     def _check_layout(self, is_padded: bool, may_be_ragged: bool) -> bool:
         """Refuse rows that are not those of one board. Return whether each is drawn in full."""

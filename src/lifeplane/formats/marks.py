@@ -87,10 +87,13 @@ def _names_in(line: Line, row: Line) -> list[str]:
     separator = next((mark for mark in ";,|\t" if mark in line.text), None)
     names = [name for field in line.text.lower().split(separator) if (name := field.strip('#" '))]
     is_series = len(names) > 1 and _is_series(names) and names[0][0].isalpha()
-    if _has_corner(line, row) or (is_series and len(names) == len(row.cells) - 1):
+    is_cornered = _has_corner(line, row) and (len(names) != 1 or len(row.cells) == 2)
+    if is_cornered or (is_series and len(names) == len(row.cells) - 1):
         return ["", *names] if names else []
     is_like_row = separator and separator in row.text and all(n.count(" ") < 2 for n in names)
-    is_suspect = abs(len(names) - len(row.cells)) <= 1 and _INDEX_NAMES & {*names}
+    short = sum(bool(re.fullmatch(r"[a-z]\d*|col\w*", name)) for name in names)
+    indexes = _INDEX_NAMES & {*(names if short > 1 else names[:1])}  # Not `Three in a row`.
+    is_suspect = indexes and abs(len(names) - len(row.cells)) <= 1
     if line.cells or is_series or is_suspect or (is_like_row and len(names) >= len(row.cells)):
         return ["", *names[1:]] if names[0] in _INDEX_NAMES else names
     return []

@@ -62,18 +62,24 @@ def pattern_in(post: str) -> tuple[Detected | None, str, str]:
         (by_rows, blocks + ([] if re.search(WEB_PAGE, post) else whole) + inline),
     ):
         for span in spans:
-            if found := judge(code := without_forum_marks(text[span])):
-                above, below = text[: span.start], text[span.stop :]
-                later = (without_forum_marks(text[b]) for b in blocks if b.start > span.start)
-                others = {other.reader for other in map(by_rows, later) if other}
-                # The words below may be about another pattern, but a second grid is refused.
-                if others and {*others, found.reader} != {"loose"}:
-                    below = ""
+            if judge(code := without_forum_marks(text[span])):
                 code += "" if "\n" in code else "\n"  # Keep the words on its two sides apart.
+                above, below = _words_around(text, span, blocks)
                 own = "\n" * above.count("\n") + code + "\n" * below.count("\n")
                 around = above + "\n" * code.count("\n") + below
                 return judge(own), own, without_forum_marks(around)
     return None, "", ""
+
+
+def _words_around(text: str, span: slice, blocks: list[slice]) -> tuple[str, str]:
+    """The text above and below a span, less other code, and less what may be another pattern's."""
+    pieces, done = [], 0
+    for block in blocks:
+        pieces += [text[done : block.start], re.sub(".", " ", text[block])]
+        done = block.stop
+    words = "".join([*pieces, text[done:]])
+    later = (without_forum_marks(text[block]) for block in blocks if block.start > span.start)
+    return words[: span.start], "" if any(map(by_rows, later)) else words[span.stop :]
 
 
 def _without_html(text: str) -> str:

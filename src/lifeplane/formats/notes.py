@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from lifeplane.errors import InputError
@@ -26,19 +26,20 @@ _LABELLED = re.compile(
     r"\s*(name|author|rule|generation(?=\s*:\s*\d+$)|position(?=\s*:\s*-?\d+ +-?\d+$))\s*:\s*(.*)",
     re.IGNORECASE | re.ASCII,
 )
-SPELLING = r"B\d[-\w]*+/S[-\w/]*+(?::[TPKCS]\d[-+*,\d]*(?<!,))?|S\d*+/B\d++|B\d++S\d++"
+_SPELLING = r"B\d[-\w]*+/S[-\w/]*+(?::[TPKCS]\d[-+*,\d]*(?<!,))?|S\d*+/B\d++|B\d++S\d++"
 _STATED_RULE = rf"""(?ix)
-    (?: (?:[\#!%;]|//)[ ]*+ (?:[CD][ ])? )?
-    (?: rule(?:string|s(?=\W++\w*+/))? (?:\s*+[=:]\s*+ | \s(?=\S*?(?:\d|life))) (\S++) (?:\s++\(.*)?
+    (?: [-\#!%;/*][-\#/*\s]*+ (?:[CD][ ])? )?  # A comment's mark, or Markdown's.
+    (?: rule(?:string|s(?=\W++\w*+/))?
+        (?: \**+\s*+[=:]\**+\s*+ | \s(?!\d++(?![/\w]))(?=\S*?(?:\d|life)) ) (\S++) (?:\s++\(.*)?
         | (?<=\#)(?:R:?[ ]|R(?=B?\d*+/)|U[ ](?=\w*+/)) (\S*?(?:/|life)\S*+)
-        | ({SPELLING}) )
+        | ({_SPELLING}) )
     # A line of the 5S collection of ships.
     | \d++,\s*+ ([a-z]\S+), (?:\s*+-?\d++,){{3}} \s*+(?:[\dbo$]++!)?
-    # A short title, or a sentence with the word "rule".
-    | (?![\#!/]) (?: (?:[^\W\d]\S*+\s++){{1,3}} | .*?\brule\W{{1,5}}? )
-        \(? ({SPELLING})\b .{{0,40}}"""
-UNSURE_RULE = "{} may or may not be the rule; state the rule on a line of its own, or give one"
-_DENIAL = r"(?i)\b(?:not|never|unlike|except|fails?|dies)\b|n\Wt\b"
+    # A short title.
+    | (?:[^\W\d]\S*+\s++){{1,3}} \(({_SPELLING})\):?"""
+_MENTIONED_RULE = rf"(?i)\b({_SPELLING})|\brule\w*+\W++(?:is\W++)?+(?=(\w[\w/]*+))"
+_END_OF_RULE = r"(?=.*[\d,]|N\w$)[\w,.:/+*-]++"  # `3`, `B4..5,NN,` or `NN`
+UNSURE_RULE = "{} may or may not be the rule; write 'Rule:' and the rule on a line by itself"
 
 
 def stated_rule(line: str) -> str | None:
@@ -72,6 +73,7 @@ class Notes:
     def state_rule(self, source: Source, rule: str, at: int) -> None:
         """Take a rule from outside a header. Two that differ are refused, unless overruled."""
         rule = stated_rule(f"rule = {rule}") or rule  # Less a remark, as in `HighLife (B36/S23)`.
+        rule = "Life" if rule.lower() in ("standard", "classic", "default", "normal") else rule
         if not self.rule:
             self.rule, self.rule_at = rule, at
         elif rule != self.rule and source.rule is None:
@@ -81,26 +83,42 @@ class Notes:
                     return
             raise source.error(f"the rule is given as {quoted(self.rule)} and {quoted(rule)}", at)
 
-    def take_rule(self, source: Source, line: str, at: int) -> bool:
-        """Take the rule that a line states, if it does. Return whether it does."""
+    def take_rule(self, source: Source, line: str, at: int) -> None:
         if rule := stated_rule(line):
-            if source.rule is None and re.search(_DENIAL, line.partition("(")[0]):
-                raise source.error(UNSURE_RULE.format(quoted(rule)), at)
             self.state_rule(source, rule, at)
-        return bool(rule)
+
+    def check_mentions(self, source: Source, lines: Iterable[tuple[int, str]]) -> None:
+        """If no rule is stated or given, refuse words that name another than the default."""
+        if self.rule or source.rule:
+            return
+        mentions = (
+            (at, found) for at, line in lines for found in re.finditer(_MENTIONED_RULE, line)
+        )
+        for name, at in {found[1] or found[2]: at for at, found in mentions}.items():
+            try:
+                named = parse_rule(name, folder=source.folder, paths=False)
+            except InputError:
+                continue  # Most words after "rule" name none.
+            if named.spelling != source.default_rule.spelling:
+                raise source.error(UNSURE_RULE.format(quoted(name)), at)
 
     def find_rule(self, source: Source, stop: int) -> None:
         """If no header names a rule, any line that states one does. The cells end at `stop`."""
         if self.rule:
             return
-        for at, line in source.lines(0, source.start):
-            may_go_on = not self.take_rule(source, line, at) and self.rule
-            if may_go_on and not re.match(r"[#!]|[^\W\d]{2,}+[\s:]", f"{line} "):
-                cause = f"{quoted(line)} may be the end of the rule; keep it on one line"
+        above, around = [*source.lines(0, source.start)], [*source.lines_around()]
+        for (_, line), (at, rest) in pairwise(above):
+            if stated_rule(line) and re.fullmatch(_END_OF_RULE, rest) and not stated_rule(rest):
+                cause = f"{quoted(rest)} may be the end of the rule; keep it on one line"
                 raise source.error(cause, at)
-        for at, line in chain(source.comments(source.start, stop), source.lines(stop)):
-            # A sentence below a pattern is as often about other rules, so it counts as a comment.
+        above += [(at, line) for at, line in around if at <= source.start]
+        for at, line in above:
+            self.take_rule(source, line, at)
+        below = (each for each in around if each[0] > source.start)
+        for at, line in chain(source.comments(source.start, stop), source.lines(stop), below):
+            # A title below a pattern is as often about another, so it counts as a comment.
             self.take_rule(source, line if line[0] in "#!%;/" else f"!{line}", at)
+        self.check_mentions(source, (each for each in above if each[1][0] not in "#!"))
 
     def add_tagged(self, line: str) -> None:
         """Take in a line such as `#N name`, `#O author` or `#C comment`."""
@@ -114,10 +132,10 @@ class Notes:
         else:
             self.comments.append(line[1:].removeprefix(" "))
 
-    def take_labels(self, source: Source, places: list[int]) -> None:
+    def take_labels(self, source: Source, places: list[int]) -> bool:
         """Read the comments such as `Name: Glider` that open a file in a format without tags.
 
-        `places` holds each comment's offset. An empty comment closes the labels.
+        `places` holds each comment's offset. Return whether an empty comment closes the labels.
         """
         taken = 0
         for at, comment in zip(places, self.comments, strict=False):
@@ -136,7 +154,8 @@ class Notes:
             else:
                 self.position = read_position(source, value, at)
             taken += 1
-        del self.comments[:taken]
+        labels, self.comments = self.comments[:taken], self.comments[taken:]
+        return "" in labels
 
 
 def split_tag(line: str) -> tuple[str, str]:

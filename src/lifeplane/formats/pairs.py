@@ -24,8 +24,8 @@ def read_pairs(sheet: Sheet, data: list[Line], rule: Rule) -> PatternValue | Non
     """None if the rows are, or may be, a grid."""
     source = sheet.source
     # Only a count, with or without a size before it, may stand above the pairs.
-    counts = ((n, row.cells) for n, row in enumerate(data[:-1][:2], 1) if not row.separator)
-    first = next((n for n, count in counts if count == str(len(data) - n)), 0)
+    counts = ((n, row) for n, row in enumerate(data[:-1][:2], 1) if row.margin == data[-1].margin)
+    first = next((n for n, r in counts if not r.separator and r.cells == str(len(data) - n)), 0)
     rows = data[first:]
     middle = rows[len(rows) // 2] if rows else Line(0, "")
     if not (middle.separator and len(middle.cells) == 2 and re.search(r"\d\W++\d", middle.text)):

@@ -20,8 +20,6 @@ from lifeplane.storage.value import PatternValue
 
 def choose_rule(source: Source, notes: Notes) -> Rule:
     """The caller's rule or else the file's. The file's own board goes into `notes`."""
-    for at, line in () if notes.rule else source.lines_around():
-        notes.take_rule(source, line if at <= source.start else f"!{line}", at)
     embedded = embedded_rule(source, notes)
     stated = (notes.rule or "").strip()
     if isinstance(wanted := source.rule or stated, str):

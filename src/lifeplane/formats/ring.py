@@ -15,6 +15,7 @@ from lifeplane.errors import InputError, LimitError
 from lifeplane.formats import marks, words
 from lifeplane.formats.detect import NPY_MAGIC
 from lifeplane.formats.lines import Line, Sheet, size_in
+from lifeplane.formats.notes import UNSURE_RULE
 from lifeplane.formats.source import Source, quoted
 
 MAX_CELLS = 10**9
@@ -24,8 +25,10 @@ _SHORT = 4096  # A longer text would be slow to label line by line.
 _MANY_CELLS = r"(?m)^ *+(?=[01TF])(?:[01.e+, \n]|True|False){32}\S{0,99}"  # `0, 1, …`
 _NESTED = r"[\])}][\s,]*+[\[({]"  # `], [`
 _OPEN_END = r'(?:\d"?[,;\t] *[,;\t]|"")[,;\t ]*$'  # `1,,` or `""`. One separator may end a row.
-_RULE_NUMBER = r"""(?ix) \b(?: rule | eca | (?:wolfram|(?<!of[ ])code)(?!\W++\d{4}) )  # Not a year.
+_RULE_NUMBER = r"""(?ix)
+    (?: \brule | \beca | (?:\bwolfram(?:\W\w?\W?code)?|^\W*+code) (?!\W++\d{4}) )  # Not a year.
     (?:[\W_]?(?:number|num|no|is))? [\W_]{0,3} w?(\d+)\b"""
+_DOUBT = r"(?i)\b(?:not|unlike|than|compare)\b|n\Wt\b|rule [1-4]: \w"  # Or the first of some rules.
 _SAYS = {
     ("boundary", "dead"): r"(?i)\b(?:dead|fixed|null|zero) (?:bound|edge|ends)",
     ("neighbourhood", "totalistic"): r"(?i)\btotalistic\b",
@@ -154,6 +157,8 @@ def _rings_in_rows(sheet: Sheet) -> tuple[list[Line], list[RingInput]]:
     words.check_prose(sheet, runs, states)
     for at, text, *_ in sheet.words:
         for number in re.findall(_RULE_NUMBER, text):
+            if re.search(_DOUBT, text):
+                raise source.error(UNSURE_RULE.format(quoted(number)), at)
             sheet.set("rule", at, number)
         for (name, value), phrase in _SAYS.items():
             if re.search(phrase, text):

@@ -156,6 +156,8 @@ _SEVERAL_PATTERNS = r"""(?mx) ^[ \t]*+\#(?:
 _LIKE_CELLS = (
     r"(?am)^[ \t(]*+(?:[-+]?\d++[ \t,;]++[-+]?\d[-+\d \t,;)]*+|(?=.*[*oO])[\d.*bOo$! ]++)$"
 )
+# `v1.0`, `(c) 2024` or `Fx77`. Each has too few letters to count as words.
+_NAME = r"(?i:v\d++(?:\.\d++)++|\(c\) \d{4})|(?![bo])[A-Za-z]x?(?=\d*[2-9])\d\d++"
 _LINE = re.compile(r"\S.*")
 _PIECE = 1 << 20
 
@@ -164,7 +166,7 @@ def is_prose(line: str) -> bool:
     """Whether a line is words, a date, a version or names of columns, and not cells with a typo."""
     line = re.sub(SPELT_CELL, "0", line[:500])
     letters = len(re.findall(r"(?i)[^\W\d_oxb]", line))
-    if re.fullmatch(r"(?i)v\d++(?:\.\d++)++|\(c\) \d{4}", line):
+    if re.fullmatch(_NAME, line):
         return True
     if not letters or re.match(r"(?:[01][\s,;]++){3}", line):
         return bool(re.match(rf"{DATE}|x\s*+=", line))

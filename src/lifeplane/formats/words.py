@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import re
+from itertools import groupby
 
-from lifeplane.errors import InputError
 from lifeplane.formats.lines import COMMENT, LONGEST_LINE, Line, Sheet
 from lifeplane.formats.lists import SECOND_GRID
 from lifeplane.formats.marks import DIGITS, is_grid, number_in
-from lifeplane.formats.notes import SPELLING, UNSURE_RULE
 from lifeplane.formats.source import DATE, quoted
-from lifeplane.rules import Rule, parse_rule
 from lifeplane.storage.placement import names_a_board
 
 _SURELY_A_ROW = 4  # So many cells among words are no title, which may hold 101.
@@ -25,27 +23,20 @@ _LEGEND = r"""(?ix)  # `O = alive`, or `dead cells: '-'`
     (?<![^\s(,'"])(\S)['"]?\s*+(?:[=:]|is|means)\s*+(dead|a?live)\b(?!\s*+[=:])
     | \b(dead|a?live)(?:\scells?)?\s*+[=:]\s*+['"]?(\S)(?![^\s),'"])(?!['"]?\s*+[=:])"""
 _PLAINTEXT = r"(?:\s*+!.*+)++\s*+[.O*]"  # Its comments are free text.
-_SAYS_TORUS = r"""(?ix) (?<![a-z]) (?: tor(?:us|oid) | wrap(?!per) | cyclic
-    | periodic[ _](?:bound|edge) ) | [:=,]\W*+periodic\W*+$"""
-_SAYS_RULE = rf"(?i)\b({SPELLING})|\brule\w*+\W++(?:is\W++)?+(?=(\w[\w/]*+))"
+_SAYS_TORUS = r"""(?ix) (?<![a-z/]) (?: tor(?:us|oid) | wrap(?!per) | cyclic
+    | periodic(?:[ _](?:bound|edge)|\W++(?:true|yes)) ) | (?:[:=]|boundary,)\W*+periodic\W*+$"""
+_DENIED = r"(?i)(?:\b(?:no|not|non|without)|n\Wt)\W++(?:an?\s)?\w++"  # `no wrapping`, `not a torus`
 
 
-def check_mentions(sheet: Sheet, rule: Rule) -> None:
+def check_mentions(sheet: Sheet) -> None:
     """Words that may ask for a torus or another rule need a setting that settles it."""
     source = sheet.source
-    has_edges = source.boundary or names_a_board(source.rule) or sheet.notes.board.kind
-    names = dict[str, int]()
-    for at, text, *_ in () if re.match(_PLAINTEXT, source.text) else sheet.words:
-        if not has_edges and re.search(_SAYS_TORUS, text):
-            raise source.error("this may ask for a torus; give the boundary", at)
-        names |= {found[1] or found[2]: at for found in re.finditer(_SAYS_RULE, text)}
-    for name, at in () if source.rule or sheet.notes.rule else names.items():
-        try:
-            named = parse_rule(name, folder=source.folder, paths=False)
-        except InputError:
-            continue  # Most words after "rule" name none.
-        if named.spelling != rule.spelling:
-            raise source.error(UNSURE_RULE.format(quoted(name)), at)
+    lines = [] if re.match(_PLAINTEXT, source.text) else [line[:2] for line in sheet.words]
+    if not (source.boundary or names_a_board(source.rule) or sheet.notes.board.kind):
+        for at, text in lines:
+            if re.search(_SAYS_TORUS, re.sub(_DENIED, "", text)):
+                raise source.error("this may ask for a torus; give the boundary", at)
+    sheet.notes.check_mentions(source, lines)
 
 
 def check_headings(sheet: Sheet, rows: list[Line], may_have_parts: bool = False) -> None:
@@ -81,17 +72,20 @@ def check_prose(sheet: Sheet, rows: list[Line], states: dict[str, int]) -> None:
 
 
 def _holds_cells(text: str, states: dict[str, int], row: Line) -> bool:
-    """Whether words hold a live mark, a row with a typo or half a grid's. Pairs have no states."""
+    """Whether words hold a live mark, a row with a typo, or much of one. Pairs have no states."""
     text = re.sub(r"^#(?:[CDN]$| (?![\W_] [\W_] )|\b(?!_))", "", text)  # This `#` opens a comment.
+    text = re.sub(r"^#++ (?=[A-Z][a-z])|^\*\*(\w.*\w)\*\*:?$", r"\1", text)  # Markdown's marks.
     tokens = re.findall(_TOKEN, re.sub(_TITLE, " words ", re.sub(_LEGEND, " words ", text)))
     width = len(row.cells)
     if not states:
         return sum(map(str.isdigit, tokens)) > 1 or bool(re.match(r"[-(]*\d++\s", text))
     if is_grid(states):
-        runs = (token for token in tokens if len(token) <= (1 if row.separator else width))
-        digits = sum(len(run) for run in runs if {*run} <= {*states, *DIGITS})
+        longest, cells = 1 if row.separator else width, {*states, *DIGITS}
+        tokens = [token for token in tokens if token not in {*"-,;|'\"[]()"}]
+        runs = groupby(tokens, lambda token: len(token) <= longest and {*token} <= cells)
+        digits = max((len("".join(run)) for is_cells, run in runs if is_cells), default=0)
         spelt = sum(number_in(token) in (0, 1) for token in tokens if len(token) > 1)
-        return digits + spelt >= min(width, max(2, width // 2), _SURELY_A_ROW)
+        return max(digits, 2 * spelt) >= min(width, max(_SURELY_A_ROW, width // 2))
     drawn = [t for t in tokens if sum(map(t.count, states)) > min(len(t) - 1, max(len(t) / 2, 2))]
     has_live = any(states.get(mark) for token in drawn for mark in token)  # In `O` or `OOOQ`.
     has_one_typo = sum(mark not in states for mark in text.replace(" ", "")) == 1  # `Q`, `QA...`
