@@ -89,6 +89,9 @@ def test_ordinary_words_change_nothing(words, cells):
     "text",
     [
         " Glider\n0  1  0\n0  0  1\n1  1  1",
+        f"Live cells are O, dead cells are .\n{PICTURE}",
+        f"'O' is a live cell and '.' is a dead one\n{PICTURE}",
+        "[code]x = 3, y = 3\nbo$2bo$3o![/code]\n_____\nB2/S",
         "**Glider**\n.*.\n..*\n***",
         *(f"!Name: a\n!{line}\n{PICTURE}" for line in ("Wrap: false", "Periodic: yes", "Rule 110")),
         *(f"It moves by\n{line}\n\n```\n{PICTURE}```" for line in ("(1,1) each period.", "c/4.")),
@@ -113,7 +116,14 @@ def test_a_short_row_of_live_cells_is_no_ruler():
 
 @pytest.mark.parametrize(
     "words",
-    ["Problem code: 42", "Boundary: circular", "Edges: wrap around", "Topology: ring", "width = 7"],
+    [
+        "Problem code: 42",
+        "# Rule 90 is totalistic",
+        "Boundary: circular",
+        "Edges: wrap around",
+        "Topology: ring",
+        "width = 7",
+    ],
 )
 def test_ordinary_words_above_a_ring(words):
     assert lp.Ring(f"{words}\n0010110") == lp.Ring([0, 0, 1, 0, 1, 1, 0])
@@ -200,6 +210,9 @@ def test_empty_rows_are_kept_and_none_is_added(text, cells):
         (f"Each row holds a column and a row.\n{PAIRS}", "either order"),
         (f"Edges: wrap (left and right only)\n{GRID}", "unknown boundary"),
         (f"Neighbourhood: Moore (range 2)\n{GRID}", "give this as one rule"),
+        (f"Dead cells are O\n{PICTURE}", "'O' is called Dead"),
+        ("<li>HighLife (B36/S23)</li><pre>bo$2bo$3o!</pre>", "may or may not be the rule"),
+        ("We support:\n- B36/S23\nx = 3, y = 1\n3o!", "may or may not be the rule"),
         (f"# x y\n# row col\n{PAIRS}", "either order"),
         (f"# Block\n0 1 1\n0 1 1\n\n# Glider\n{GRID}", "line 5: a second grid"),
         ("!Name: Block\nOO\nOO\n!Name: Blinker\nOOO", "line 4: a second grid"),

@@ -28,6 +28,7 @@ _LABELLED = re.compile(
 )
 _SPELLING = r"B\d[-\w]*+/S[-\w/]*+(?::[TPKCS]\d[-+*,\d]*(?<!,))?|S\d*+/B\d++|B\d++S\d++"
 _STATED_RULE = rf"""(?ix)
+    (?! [-*/] (?!.*rule) )  # In a list or outside the code block, a spelling is only a mention.
     (?: [-\#!%;/*][-\#/*\s]*+ (?:[CD][ ])? )?  # A comment's mark, or Markdown's.
     (?: rule(?:string|s(?=\W++\w*+/))?
         (?: \**+\s*+[=:]\**+\s*+ | \s(?!\d++(?![/\w]))(?=\S*?(?:\d|life)) ) (\S++) (?:\s++\(.*)?
@@ -106,19 +107,19 @@ class Notes:
         """If no header names a rule, any line that states one does. The cells end at `stop`."""
         if self.rule:
             return
-        above, around = [*source.lines(0, source.start)], [*source.lines_around()]
+        above = [*source.lines(0, source.start)]
+        around = [(at, f"// {line}") for at, line in source.lines_around()]
         for (_, line), (at, rest) in pairwise(above):
             if stated_rule(line) and re.fullmatch(_END_OF_RULE, rest) and not stated_rule(rest):
                 cause = f"{quoted(rest)} may be the end of the rule; keep it on one line"
                 raise source.error(cause, at)
-        above += [(at, line) for at, line in around if at <= source.start]
-        for at, line in above:
+        for at, line in above + around:
             self.take_rule(source, line, at)
-        below = (each for each in around if each[0] > source.start)
-        for at, line in chain(source.comments(source.start, stop), source.lines(stop), below):
+        for at, line in chain(source.comments(source.start, stop), source.lines(stop)):
             # A title below a pattern is as often about another, so it counts as a comment.
             self.take_rule(source, line if line[0] in "#!%;/" else f"!{line}", at)
-        self.check_mentions(source, (each for each in above if each[1][0] not in "#!"))
+        prose = [(at, line) for at, line in above + around if line[0] not in "#!"]
+        self.check_mentions(source, [(at, line) for at, line in prose if at <= source.start])
 
     def add_tagged(self, line: str) -> None:
         """Take in a line such as `#N name`, `#O author` or `#C comment`."""

@@ -31,7 +31,7 @@ _RULE_NUMBER = r"""(?ix)
 _DOUBT = r"(?i)\b(?:not|unlike|than|compare)\b|n\Wt\b|rule [1-4]: \w"  # Or the first of some rules.
 _SAYS = {
     ("boundary", "dead"): r"(?i)\b(?:dead|fixed|null|zero) (?:bound|edge|ends)",
-    ("neighbourhood", "totalistic"): r"(?i)\btotalistic\b",
+    ("neighbourhood", "totalistic"): r"(?i)\btotalistic (?:code|rule)",
 }
 
 

@@ -20,8 +20,8 @@ _TITLE = rf"""(?ix) {DATE} | \b[bs]\d\S*+ | \d*+[/\#]\d++  # No cells: `B3/S23`,
     | (?-i:^[A-Z][a-z]++[ ]1?\d:?$ | (?<!\S)(?:[A-Z]\.[ ]?)++[A-Z][a-z])  # `Ring 1`, `J. O. Li`."""
 _TOKEN = r"\d++(?:\.\d++)?|[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]++|\S"  # `OOend` is two.
 _LEGEND = r"""(?ix)  # `O = alive`, or `dead cells: '-'`
-    (?<![^\s(,'"])(\S)['"]?\s*+(?:[=:]|is|means)\s*+(dead|a?live)\b(?!\s*+[=:])
-    | \b(dead|a?live)(?:\scells?)?\s*+[=:]\s*+['"]?(\S)(?![^\s),'"])(?!['"]?\s*+[=:])"""
+    (?<![^\s(,'"])(\S)['"]?\s*+(?:[=:]|is|means|marks)\s*+(?:a\s)?(dead|a?live)\b(?!\s*+[=:])
+    | \b(dead|a?live)(?:\scells?)?\s*+(?:[=:]|are\s)\s*+['"]?(\S)(?![^\s),'"])(?!['"]?\s*+[=:])"""
 _PLAINTEXT = r"(?:\s*+!.*+)++\s*+[.O*]"  # Its comments are free text.
 _SAYS_TORUS = r"""(?ix) (?<![a-z/]) (?: tor(?:us|oid) | wrap(?!per) | cyclic
     | periodic(?:[ _](?:bound|edge)|\W++(?:true|yes)) ) | (?:[:=]|boundary,)\W*+periodic\W*+$"""
