@@ -221,7 +221,8 @@ class Pattern:
     def _combine(self, other: object, operator: str) -> Pattern:
         if not isinstance(other, Pattern):
             return NotImplemented  # type: ignore[no-any-return]
-        if other.rule.spelling == self.rule.spelling and other.background != self.background:
+        has_phases = other.rule.spelling == self.rule.spelling or other.rule.period > 1
+        if has_phases and other.background != self.background:
             raise InputError("these patterns have opposite backgrounds; advance one by 1 first")
         cells = combine(self._value.cells, other._value.cells, operator)
         if other.rule.states > self.rule.states and cells.highest_state >= self.rule.states:

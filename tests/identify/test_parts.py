@@ -265,3 +265,15 @@ def test_objects_under_a_history_rule_keep_their_states_and_are_cut_out_together
     whole = reduce(or_, blocks) | lp.Pattern.from_cells([(-9, -9), (2, 0)], "LifeHistory", 2)
     assert whole.objects() == blocks
     assert sum(blocks_combined) < 10 * len(blocks)
+
+
+@pytest.mark.parametrize("board", ["T10,10", "T12,7", "T9,0"])
+@pytest.mark.parametrize("text", ["bo$2bo$3o!", "2o$2o!", "o4bo$o!"])
+def test_the_canonical_form_is_the_same_across_a_torus_seam(board, text):
+    shape = lp.parse(text).with_rule(f"Life:{board}")
+    moved = [shape.translate(dx, dy) for dx in range(12) for dy in range(10)]
+    [form] = {each.canonical() for each in moved}
+    turned = (each.transform(name) for each in moved for name in TRANSFORMS)
+    assert form.to_array(form.bounding_box).tolist() in [
+        each.to_array(each.bounding_box).tolist() for each in turned
+    ]

@@ -62,6 +62,8 @@ def test_the_background_counts_in_equality():
     assert even == even[2]
     with pytest.raises(lp.LifeError, match="opposite backgrounds"):
         even | even[1]
+    with pytest.raises(lp.LifeError, match="opposite backgrounds"):
+        even[1] | even.with_rule("B01/S")
 
 
 def test_a_pickle_keeps_everything():

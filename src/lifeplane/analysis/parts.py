@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import product
+
+import numpy as np
 
 from lifeplane.analysis.apgcodes import in_every_orientation
 from lifeplane.analysis.ash import as_ash, leaves_ash
@@ -15,12 +18,14 @@ from lifeplane.pattern import Pattern, from_value, value_of
 from lifeplane.periodic import groups
 from lifeplane.periodic.cycles import Cycle, Timeline
 from lifeplane.periodic.orbits import has_points
+from lifeplane.rules import Rule
 from lifeplane.runtime.context import Context
 from lifeplane.storage import Blocks, Cells, combine, placement, same_cells
 from lifeplane.storage.value import PatternValue
 
 MAX_ENVELOPE_GENERATIONS = 1_000_000
 
+_MOST_BANDS = 8  # Each one that ties for widest multiplies the work of `canonical`.
 _COMMON_PERIOD = 64  # Ash with longer periods is found by the classifier, which takes longer.
 
 
@@ -73,7 +78,7 @@ def canonical(pattern: Pattern) -> Pattern:
     cells = value.cells.to_blocks()
     if rule.is_triangular:  # Which way up a cell is counts from the board's corner.
         cells = cells.translate(-board.left, -board.top)
-    for turned in in_every_orientation(cells, rule):
+    for turned in (t for c in _off_the_seams(cells, rule) for t in in_every_orientation(c, rule)):
         box = turned.bounding_box
         assert box is not None
         x, y = _start(box.width, board.width), _start(box.height, board.height)
@@ -86,6 +91,21 @@ def canonical(pattern: Pattern) -> Pattern:
     lowest = min(rank for rank, _ in ranked)
     best = min((cells for rank, cells in ranked if rank == lowest), key=lambda cells: cells.shape)
     return from_value(value.with_cells(best))
+
+
+def _off_the_seams(cells: Blocks, rule: Rule) -> list[Blocks]:
+    """The cells, moved round a torus in each way that puts its widest empty bands at the edges."""
+    board, box = rule.topology, cells.bounding_box
+    if not board.is_plain_torus or rule.is_triangular or box is None:
+        return [cells]
+    xy, moves = cells.coordinates(box.x, box.y)[0], []
+    for axis, (side, edge) in enumerate(((board.width, board.left), (board.height, board.top))):
+        lines = np.unique(xy[:, axis])
+        gaps = np.diff(lines, prepend=lines[-1] - side)
+        starts = lines[gaps == gaps.max()].tolist()
+        is_clear = side and len(starts) <= _MOST_BANDS
+        moves.append([edge - box[axis] - start for start in starts] if is_clear else [0])
+    return [placement.translated(cells, rule, *move).to_blocks() for move in product(*moves)]
 
 
 def _start(length: int, side: int) -> int:
