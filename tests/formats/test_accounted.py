@@ -148,6 +148,16 @@ def test_a_macrocell_file_of_ours_is_refused_wherever_a_line_ends():
             lp.parse("\n".join(lines[:end]))
 
 
+@pytest.mark.parametrize("glider", GLIDERS.values(), ids=GLIDERS)
+@pytest.mark.parametrize("post", ["boundary: torus\n{}", "wrap = true\n```\n{}```"])
+def test_a_boundary_line_is_not_dropped(glider, post):
+    text = post.format(glider.format(""))
+    with pytest.raises(InputError, match="line 1: this format takes its board from its rule"):
+        lp.parse(text)
+    assert str(lp.parse(text, boundary="torus").rule).startswith("B3/S23:T")
+    assert read(f"wrap: false\n{glider.format('')}") == (GLIDER, "B3/S23")
+
+
 def test_a_second_array_in_a_file_is_refused():
     np.save(file := io.BytesIO(), np.eye(3))
     with pytest.raises(InputError, match="a second array"):

@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,6 +19,7 @@ from lifeplane.errors import InputError, ResourceError, memory_failures_named
 from lifeplane.formats import detect
 from lifeplane.formats.detect import NPY_MAGIC, RULE_SECTION, SIGNATURE, WEB_PAGE
 from lifeplane.formats.embedded import without_rule_files
+from lifeplane.formats.keys import settings_among_words
 from lifeplane.formats.plain_rle import read_plain_rle
 from lifeplane.formats.source import Source
 from lifeplane.formats.writing import extension_of
@@ -195,7 +197,17 @@ def _read(source: Source, data: bytes | str) -> PatternValue:
         if re.search(_GOLLY_SCRIPT, text[:10_000]):
             raise source.no_pattern(_IS_A_SCRIPT) from None
         raise
+    if found.reader != "loose" and value.rule.topology.is_plane and not source.boundary:
+        _check_no_boundary_above(source)
     return value
+
+
+def _check_no_boundary_above(source: Source) -> None:
+    for at, line in chain(source.lines(0, source.start), source.lines_around()):
+        settings = settings_among_words(line) if at <= source.start and line[0].isalpha() else ()
+        if dict(settings).get("boundary", "no").lower() not in ("false", "no", "off", "0"):
+            cause = "this format takes its board from its rule; put it there, or give the boundary"
+            raise source.error(cause, at)
 
 
 def _has_pattern_below_table(text: str) -> bool:
