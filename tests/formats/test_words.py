@@ -196,6 +196,9 @@ def test_json_records_keep_their_columns_in_order():
         ('{"grid": ".O\\n\\nO"}', {(1, 0), (0, 2)}),
         ("<div>.O<br></div><div>..O<br></div><div>OOO<br></div>", GLIDER),
         ("<p>.O<br/> \n..O<br/> \nOOO</p>", GLIDER),
+        ("P1\n5 3\n010000010011100", GLIDER),  # A PBM image gives its width first.
+        ("___\n111\n___\n111", {(x, y) for x in range(3) for y in (0, 2)}),
+        ("000\n000\n***", {(0, 0), (1, 0), (2, 0)}),
         ("<p>O<br><br>O</p>", {(0, 0), (0, 2)}),
     ],
 )
@@ -213,6 +216,7 @@ def test_empty_rows_are_kept_and_none_is_added(text, cells):
         (f"Dead cells are O\n{PICTURE}", "'O' is called Dead"),
         ("<li>HighLife (B36/S23)</li><pre>bo$2bo$3o!</pre>", "may or may not be the rule"),
         ("We support:\n- B36/S23\nx = 3, y = 1\n3o!", "may or may not be the rule"),
+        ("int g[9][9] = {{0,1,0}, {0,0,1}, {1,1,1}};", "promises 9 rows of 9 cells"),
         (f"# x y\n# row col\n{PAIRS}", "either order"),
         (f"# Block\n0 1 1\n0 1 1\n\n# Glider\n{GRID}", "line 5: a second grid"),
         ("!Name: Block\nOO\nOO\n!Name: Blinker\nOOO", "line 4: a second grid"),

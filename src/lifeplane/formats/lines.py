@@ -141,6 +141,8 @@ class Sheet:
     def _take_list(self, title: Line, rows: list[tuple[int, str]]) -> None:
         if len(rows) > 1 and self.rows and self.rows[-1].in_list:
             raise self.source.error(SECOND_GRID, title.at)
+        if sides := re.search(r"\[([1-9]\d*+)\]\[([1-9]\d*+)\]", title.text):  # C's `g[9][9]`
+            self.set("rows", title.at, " ".join(sides.groups()))
         self.prose.append(title)
         self.rows += [_split_row(at, row, in_list=True) for at, row in rows]
 

@@ -107,7 +107,8 @@ class _Board:
         width, height = len(rows[0].cells), self.sheet.number("rows") or 0
         is_flat = len(rows) == 1 and rows[0].in_list and not re.search(r"\[\s*+\[", source.text)
         if len(rows) == 1 and height < width == height * (self.sheet.number("columns") or height):
-            width //= height  # Programs often keep a whole board in one flat list.
+            # Programs often keep a whole board in one flat list. A PBM image gives its width first.
+            width = height if re.match(r"P1\s", source.text) else width // height
         elif is_flat and not height:
             raise source.error("these cells may be one row or several; give the size", rows[0].at)
         array = np.frombuffer(cells, np.uint8).reshape(-1, width)

@@ -47,8 +47,10 @@ def without_rulers(rows: list[Line]) -> list[Line]:
     rulers = {row.text for row in rows if re.fullmatch(NO_ROW, row.text)}
     marks = {m for row in rows if rulers and row.text not in rulers for m in _marks_in(row.cells)}
     # A picture may have a mark only in whole rows, as in `...`, `###`, `...`.
-    looks = {*_LOOKS} if len({len(row.text) for row in rows}) == 1 else {*_BY_LOOKS[_LIVE]}
-    is_picture = all(number_in(mark) is None for mark in marks)
+    widths = {len(row.text) for row in rows}
+    looks = {*_LOOKS} if len(widths) == 1 else {*_BY_LOOKS[_LIVE]}
+    has_one_mark = len(marks) == len(widths) == 1 and widths != {1}  # As `0` may be beside `*`.
+    is_picture = has_one_mark or all(number_in(mark) is None for mark in marks)
     for text in [*rulers]:
         drawn = text.lstrip("# \t") if re.fullmatch(RULER, text.strip()) else ""
         own = {*"".join(drawn.split())} or {"#"}
