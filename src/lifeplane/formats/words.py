@@ -56,7 +56,7 @@ def check_prose(sheet: Sheet, rows: list[Line], states: dict[str, int]) -> None:
     """Words may stand above and below the rows, unless they are a row with words added to it."""
     source, first, last, used = sheet.source, rows[0].at, rows[-1].at, {row.at for row in rows}
     rulers = [row for row in sheet.rows if first < row.at < last and row.at not in used]
-    padding = " \t" + "".join({*',;"'} & {*rows[0].text})  # A spreadsheet pads its rows too.
+    padding = " \t" + "".join(m for m in ',;"' if m in rows[0].text)  # As a spreadsheet pads.
     comment = COMMENT if "#" in states else (*COMMENT, "#")
     for at, text, *_ in (*sheet.words, *rulers):
         for found in re.finditer(_LEGEND, text := text[:LONGEST_LINE].strip(padding)):
