@@ -82,8 +82,8 @@ class Source:
 
     def lines_around(self) -> Iterator[tuple[int, str]]:
         """Each has the offset of the line with its number in `text`."""
-        lines = zip(re.finditer("(?m)^", self.text), self.around.split("\n"), strict=False)
-        return ((start.start(), line.strip()) for start, line in lines if line.strip())
+        lines = zip(self.around.split("\n"), re.finditer("(?m)^", self.text), strict=False)
+        return ((start.start(), line.strip()) for line, start in lines if line.strip())
 
     def comments(self, start: int, stop: int) -> Iterator[tuple[int, str]]:
         """Those that start with `#`, found without a look at each line."""
