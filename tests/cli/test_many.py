@@ -110,6 +110,29 @@ def test_a_file_may_be_advanced_in_place(lifeplane):
     assert Path("a.txt").read_text() == "010\n010\n010\n"
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x = 3, y = 1\n3o!\n#N Block\nx = 2, y = 2\n2o$2o!\n",
+        "3o!\n2o$2o!\n",
+        "A blinker:\n```\nOOO\n```\nA block:\n```\nOO\nOO\n```\n",
+    ],
+)
+def test_the_first_of_several_patterns_does_not_replace_them(lifeplane, text):
+    make({"a.txt": text})
+    lifeplane("run a.txt -o a.txt", status=2)
+    assert "holds more than the one pattern" in lifeplane.notes
+    assert Path("a.txt").read_text() == text
+
+
+@pytest.mark.parametrize("name", ["a.rle", "a.rle.gz", "a.mc", "a.cells", "a.npy"])
+def test_one_pattern_may_replace_itself_in_any_format(lifeplane, name):
+    make({"beacon.txt": "OO\nO\n...O\n..OO"})
+    lifeplane(f"run beacon.txt -g 0 -o {name}")
+    lifeplane(f"run {name} -o {name}")
+    assert lp.load(name).population == 8
+
+
 def test_a_saved_apgcode_says_that_it_lacks_its_rule(lifeplane):
     lifeplane("run glider -r B36/S23 --format apgcode -o a.txt")
     assert "read it back with the rule B36/S23" in lifeplane.notes

@@ -51,6 +51,20 @@ def test_the_block_and_other_patterns_keep_their_own_rules():
     assert read(POSTS[1], "bo$2bo$3o!", below="It works in rule B36/S23 too.") == "B3/S23"
 
 
+@pytest.mark.parametrize("cells", CELLS[:-1])
+@pytest.mark.parametrize(
+    "code", ["DIRS = [(-1, -1), (-1, 0), (0, 1)]", "int kernel[3][3] = {{1,1,1},{1,0,1},{1,1,1}};"]
+)
+def test_a_programs_list_does_not_hide_the_pattern(code, cells):
+    with pytest.raises(InputError, match="line 2: this list may be the pattern"):
+        lp.parse(f"```\n{code}\n```\nThe board:\n```\n{cells}\n```")
+
+
+def test_a_programs_list_is_read_if_it_is_alone_or_called_a_board():
+    assert read(POSTS[3], f"g = {CELLS[2]}") == "B3/S23:P3,3"
+    assert read(POSTS[0], f"start_board = {CELLS[2]}", below="```\n3o!\n```") == "B3/S23:P3,3"
+
+
 def test_code_in_a_sentence_is_read_if_nothing_else_is_there():
     assert lp.parse("Run `3o!` for `1000` steps") == lp.parse("3o!")
     assert lp.parse("For `1000` steps, run `xs4_33`") == lp.parse("2o$2o!")

@@ -1,6 +1,7 @@
 """Words beside a picture, a grid, pairs or a ring are followed or refused, and never dropped."""
 
 import json
+from string import ascii_lowercase
 
 import pytest
 from formats.test_loose import GLIDER, PAIRS, read
@@ -22,6 +23,8 @@ ROW_FIRST = "0 1\n1 2\n2 0\n2 1\n2 2\n"
         "# seed=42 rule=B36/S23",
         "Also works in B36/S23.",
         "Also supports HighLife (B36/S23).",
+        "Also supports HighLife (B36/S23)",
+        "Not HighLife (B36/S23)",
         "# ruleset: HighLife",
         "Its rule is Seeds.",
     ],
@@ -213,6 +216,11 @@ def test_empty_rows_are_kept_and_none_is_added(text, cells):
         (f"Each row holds a column and a row.\n{PAIRS}", "either order"),
         (f"Edges: wrap (left and right only)\n{GRID}", "unknown boundary"),
         (f"Neighbourhood: Moore (range 2)\n{GRID}", "give this as one rule"),
+        (f"radius = 2\n{GRID}", "line 1: give this as one rule"),
+        (f"# states: 3\n{GRID}", "line 1: give this as one rule"),
+        ("P1\n4 3\n010\n000\n101\n110", "line 1: .* image"),
+        ("P2\n4 3\n255\n0 1 0 0\n0 0 1 0\n1 1 1 0", "line 1: .* image"),
+        ("P2\n4 3\n1\n0 1 0 0 0 0 1 0 1 1 1 0", "line 1: .* image"),
         (f"Dead cells are O\n{PICTURE}", "'O' is called Dead"),
         ("<li>HighLife (B36/S23)</li><pre>bo$2bo$3o!</pre>", "may or may not be the rule"),
         ("We support:\n- B36/S23\nx = 3, y = 1\n3o!", "may or may not be the rule"),
@@ -242,6 +250,30 @@ def test_a_board_with_two_readings_is_refused(text, message):
         lp.parse(text)
 
 
+@pytest.mark.parametrize("name", [*ascii_lowercase, "M", "rows", "shape", "steps", "row", "id"])
+@pytest.mark.parametrize(
+    "cells",
+    [
+        "[[0,1,0],[0,0,1],[1,1,1]]",
+        "[[1, 1, 1],\n [0, 0, 1],\n [0, 1, 0]]",
+        "[1 1 1; 0 0 1; 0 1 0]",
+    ],
+)
+def test_a_list_may_have_any_name(name, cells):
+    digits = [int(mark) for mark in cells if mark in "01"]
+    assert lp.parse(f"{name} = {cells}").to_array().ravel().tolist() == digits
+
+
+@pytest.mark.parametrize("line", ["radius = 1", "states: 2", "# range: 0 to 1", "P1", "P2\n3 3"])
+def test_what_agrees_with_life_passes(line):
+    assert read(f"{line}\n{GRID}") == (GLIDER, "B3/S23")
+
+
+@pytest.mark.parametrize("parts", ["birth: 3, 6\nsurvival: 2, 3", "states = 3\nradius = 2"])
+def test_a_given_rule_replaces_the_parts_of_one(parts):
+    assert lp.parse(f"{parts}\n{GRID}", rule="B2/S").rule.spelling == "B2/S"
+
+
 def test_comments_may_name_the_parts_of_one_list():
     assert lp.parse(f"# glider\n{PAIRS}# blinker\n7 7\n8 7\n9 7").population == 8
 
@@ -255,6 +287,8 @@ def test_comments_may_name_the_parts_of_one_list():
         ("# Rule 1: a cell becomes the XOR\n0010110", "line 1: '1' may or may not be"),
         ("[1] 0 0 1 0 1", "line 1: this row starts unlike"),
         ("0010110\n100", "line 2: '100' may be cells, or a number"),
+        ("radius = 2\n0010110", "line 1: give this as one rule"),
+        ("Rule 30\ncolors: 3\n0010110", "line 2: give this as one rule"),
         ("Totalistic code 20\n0010110", "line 1: a ring has no neighbourhood"),
     ],
 )

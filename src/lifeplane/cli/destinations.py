@@ -16,7 +16,7 @@ from lifeplane.core.files import as_path, check_writable, write_result
 from lifeplane.core.geometry import Box
 from lifeplane.errors import InputError, LossWarning
 from lifeplane.formats.listing import Entry, Listing
-from lifeplane.formats.reading import is_zip, split_at_zip
+from lifeplane.formats.reading import holds_more, is_zip, split_at_zip
 from lifeplane.formats.writing import extension_of, packed_for
 from lifeplane.pattern import from_value
 from lifeplane.rules import LIFE
@@ -59,11 +59,12 @@ class Destination(NamedTuple):
         return as_path(self.path).parent if self.path else None
 
     def spare(self, source: str, is_pattern: bool) -> None:
-        """Only a pattern may take its source's place, and never that of a zip."""
+        """Only a pattern may take its source's place, and only if that holds nothing else."""
         file = split_at_zip(as_path(source))[0]
         is_source = self.path and _file_identity(self.path) == _file_identity(str(file))
-        if is_source and os.path.lexists(file) and (is_zip(file) or not is_pattern):
-            raise InputError(f"writing {self.path} would replace the source {source}")
+        if is_source and file.is_file() and (not is_pattern or is_zip(file) or holds_more(file)):
+            more = ", which holds more than the one pattern" if is_pattern else ""
+            raise InputError(f"writing {self.path} would replace the source {source}{more}")
 
     def send(self, pieces: Iterable[bytes]) -> None:
         if self.path is not None:

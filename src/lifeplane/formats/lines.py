@@ -30,7 +30,6 @@ _REMARK_AT_END = r"\s(?:#|//)(?=.{0,80}[^\W\d]{2})"  # ` # the top row`, but not
 _COUNT = r"(0|-?[1-9][\d_]*+(?:(?:,\d{3})+|(?:\.\d+)?e\+?\d+|(?:\^|\*\*)\d+)?)"  # 1,000, 1e3, 10^3
 # The usual rows and pairs, which need no other test. None is a date.
 _PLAIN_ROW = re.compile(r"[.O]++|[.#]++|-?\d++(?:[, \t]-?\d++)?|\d[\d,; \t]{11,}+")
-_CELLS = "cells|grid|board|pattern|data|state|world|ring"
 _REMARKS = "description|comments?|notes?|id|type|kind|category|tags|url|source|version|format"
 _REMARKS += "|date|year|created.*|period|population|speed|delay|fps|colou?rs?|cell_?size"
 _FOLDED = r"[#*]\.|\.[OXox@●]|01"  # Two marks, sorted, whose rows are taken in bulk.
@@ -78,8 +77,10 @@ class Sheet:
         numbers = size_in(text.strip("()"), self.sides) if name in self.size_names[:-1] else []
         if name == "rule":
             self.notes.state_rule(self.source, text, at)
-        elif name in ("counts", "neighbourhood") and text.lower() != "moore":
-            raise self.source.error("give this as one rule, such as B36/S23 or B2/S013V", at)
+        elif name in ("counts", "range", "neighbourhood") and text.lower() != "moore":
+            if not self.source.rule:
+                example = "B36/S23 or B2/S013V" if self.sides == 2 else "30, or remove it"
+                raise self.source.error(f"give this as one rule, such as {example}", at)
         elif numbers and numbers != [text]:  # The sides may be followed by the generations.
             names = self.size_names[self.size_names.index(name) :]
             for side, number in zip(names, numbers, strict=False):
@@ -174,11 +175,11 @@ class Sheet:
                 self._take_keys(value, at)
             elif (name := keys.setting_named(key, text)) and not (is_list and word == "rows"):
                 self.set(name, at, text)
-            elif re.fullmatch(_CELLS, word) or (is_list and "dead" not in word):
+            elif re.fullmatch(keys.CELLS, word) or (is_list and "dead" not in word):
                 names, rows = json_rows(value if is_list else text.split("\n"))
                 self._take_list(Line(at, names or key), [(at + 1, row) for row in rows])
             else:
-                has_cells = re.search(rf'(?i)\[\s*+[\[{{\d]|"(?:{_CELLS})"', self.source.text)
+                has_cells = re.search(rf'(?i)\[\s*+[\[{{\d]|"(?:{keys.CELLS})"', self.source.text)
                 refusal = self.source.error if has_cells else self.source.no_pattern
                 raise refusal(f"the key {quoted(key)} has no meaning here; remove it", at)
 

@@ -111,6 +111,10 @@ class _Board:
             width = height if re.match(r"P1\s", source.text) else width // height
         elif is_flat and not height:
             raise source.error("these cells may be one row or several; give the size", rows[0].at)
+        # It may break its lines anywhere, and a PGM image's third number is its white.
+        is_misfit = height not in (0, width) or "generations" in self.sheet.settings
+        if is_misfit and re.match(r"P[12]\s", source.text):
+            raise source.error("this may be an image; if it is a grid, remove this line", 0)
         array = np.frombuffer(cells, np.uint8).reshape(-1, width)
         self._set_frame(width, len(array), may_grow=False)
         format = "json" if rows[0].in_list else _GRID_FORMATS.get(rows[0].separator, "csv")

@@ -6,7 +6,8 @@ import re
 from html.parser import HTMLParser
 
 from lifeplane.formats.detect import WEB_PAGE, Detected, by_rows, by_signature
-from lifeplane.formats.source import is_prose
+from lifeplane.formats.keys import CELLS
+from lifeplane.formats.source import Source, is_prose
 
 _MAX_BLOCKS = 100
 
@@ -26,6 +27,8 @@ _CODE_BLOCKS = {
     r"(?:```|~~~)(?:[a-z0-9]{0,12}(?=[ \t]*\n))?": r"```|~~~",
     r"`(?=[^`]*+`)": r"`",
 }
+# A program has other lists than its board, such as `DIRS = [(-1, 0), (1, 0)]`.
+_ANY_LIST = rf"(?im)^(?![^=\n]*(?:{CELLS}))[^=\n#!]++=\s*+[\w.]*+[\[{{(]"
 _NO_PATTERN = r"\s*+(?:[-\d ,.()]*+|\S\S?)\s*+"  # Code such as `1000`, `(4, 5)` or `O`.
 
 
@@ -51,20 +54,26 @@ class _TextOfHtml(HTMLParser):
         self.parts.append("\n" * data.count("\n"))  # So that messages name the right line.
 
 
-def pattern_in(post: str) -> tuple[Detected | None, str, str]:
+def pattern_in(post: Source) -> tuple[Detected | None, str, str]:
     """The pattern's format, its text and the text around it. Both keep the post's lines."""
-    text = _without_html(post)
+    text = _without_html(post.text)
     blocks, inline = _code_in(text)
     whole = [slice(0, len(text))]
     # A header is better evidence than rows. Code in a sentence may only describe the pattern.
     for judge, spans in (
         (by_signature, blocks + whole),
-        (by_rows, blocks + ([] if re.search(WEB_PAGE, post) else whole) + inline),
+        (by_rows, blocks + ([] if re.search(WEB_PAGE, post.text) else whole) + inline),
     ):
         for span in spans:
-            if judge(code := without_forum_marks(text[span])):
+            if found := judge(code := without_forum_marks(text[span])):
+                later = (text[block] for block in blocks if block.start > span.start)
+                has_more = any(by_rows(without_forum_marks(block)) for block in later)
+                if has_more and found.reader == "loose" and re.search(_ANY_LIST, code):
+                    cause = "this list may be the pattern, or that in a later block; keep one"
+                    raise post.with_text(text).error(cause, span.start + found.start)
                 code += "" if "\n" in code else "\n"  # Keep the words on its two sides apart.
                 above, below = _words_around(text, span, blocks)
+                below = "" if has_more else below  # It may be about the next pattern.
                 own = "\n" * above.count("\n") + code + "\n" * below.count("\n")
                 around = above + "\n" * code.count("\n") + below
                 return judge(own), own, without_forum_marks(around)
@@ -72,14 +81,13 @@ def pattern_in(post: str) -> tuple[Detected | None, str, str]:
 
 
 def _words_around(text: str, span: slice, blocks: list[slice]) -> tuple[str, str]:
-    """The text above and below a span, less other code, and less what may be another pattern's."""
+    """The text above and below a span, less other code."""
     pieces, done = [], 0
     for block in blocks:
         pieces += [text[done : block.start], re.sub(".", " ", text[block])]
         done = block.stop
     words = "".join([*pieces, text[done:]])
-    later = (without_forum_marks(text[block]) for block in blocks if block.start > span.start)
-    return words[: span.start], "" if any(map(by_rows, later)) else words[span.stop :]
+    return words[: span.start], words[span.stop :]
 
 
 def _without_html(text: str) -> str:

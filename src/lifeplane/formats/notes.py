@@ -36,8 +36,8 @@ _STATED_RULE = rf"""(?ix)
         | ({_SPELLING}) )
     # A line of the 5S collection of ships.
     | \d++,\s*+ ([a-z]\S+), (?:\s*+-?\d++,){{3}} \s*+(?:[\dbo$]++!)?
-    # A short title.
-    | (?:[^\W\d]\S*+\s++){{1,3}} \(({_SPELLING})\):?"""
+    # A name. Other words may deny the rule, as in `Not HighLife (B36/S23)`.
+    | (?:(?:an?|the|my)\s (?:\w++\s(?=\w))?)? [^\W\d]\S*+\s++ \(({_SPELLING})\):?"""
 _MENTIONED_RULE = rf"(?i)\b({_SPELLING})|\brule\w*+\W++(?:is\W++)?+(?=(\w[\w/]*+))"
 _END_OF_RULE = r"(?=.*[\d,]|N\w$)[\w,.:/+*-]++"  # `3`, `B4..5,NN,` or `NN`
 UNSURE_RULE = "{} may or may not be the rule; write 'Rule:' and the rule on a line by itself"

@@ -121,6 +121,18 @@ def holds_pattern(name: str, head: Callable[[int], bytes]) -> bool:
     return True
 
 
+def holds_more(path: Path) -> bool:
+    """Whether reading a file passes over a second pattern, or over the rest of a post."""
+    from lifeplane.formats.rle import has_second_pattern
+
+    data = decompress(read_bytes(path), str(path))
+    text = "" if data.startswith(NPY_MAGIC) else decode_text(data, str(path))
+    found = detect.by_signature(text) or detect.by_rows(text)
+    if detect.has_markup(text, found):
+        return True
+    return found is not None and found.reader == "rle" and has_second_pattern(text, found.start)
+
+
 def _read_zip(source: Source, data: bytes) -> PatternValue:
     from lifeplane.formats.archives import Archive
 
@@ -185,7 +197,7 @@ def _read(source: Source, data: bytes | str) -> PatternValue:
     if detect.has_markup(text, found):
         from lifeplane.formats.markup import pattern_in
 
-        found, own, around = pattern_in(text)
+        found, own, around = pattern_in(source.with_text(text))
     if found is None:
         raise source.no_pattern(_why_no_pattern(text))
     reader = import_module(f"lifeplane.formats.{found.reader}")

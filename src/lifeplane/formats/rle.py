@@ -86,6 +86,11 @@ def read(source: Source, start: int) -> PatternValue:
     return make_value(source, notes, rule, cells, "rle", size or drawn)
 
 
+def has_second_pattern(text: str, start: int) -> bool:
+    stop = _take_inner_comments(Source("", text), Notes(), start)[1]
+    return bool(re.compile(_ANOTHER).search(text, stop + 1))
+
+
 def _check_not_wrapped(
     source: Source,
     header: str,
