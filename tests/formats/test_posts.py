@@ -81,6 +81,7 @@ def test_code_in_a_sentence_is_read_if_nothing_else_is_there():
         ("It runs under rule B36/S23: [code]3o![/code]", "line 1: .* may or may not be the rule"),
         ("Rows like `0110` are cells\n0110\n1001", "line 1: .* may be a row"),
         ("Run it for `1000` steps.", "no pattern"),
+        ("Set it up:\n```\n#include <life.h>\n...\n#define SIZE 40\n```", "no pattern"),
         ("0110`\n10010\n11111", "line 1: "),
         ("`OO\nO.O\n.O.", "line 1: "),
         (">O.\n..O\nOOO", "line 1: "),

@@ -31,7 +31,7 @@ _COUNT = r"(0|-?[1-9][\d_]*+(?:(?:,\d{3})+|(?:\.\d+)?e\+?\d+|(?:\^|\*\*)\d+)?)" 
 # The usual rows and pairs, which need no other test. None is a date.
 _PLAIN_ROW = re.compile(r"[.O]++|[.#]++|-?\d++(?:[, \t]-?\d++)?|\d[\d,; \t]{11,}+")
 _REMARKS = "description|comments?|notes?|id|type|kind|category|tags|url|source|version|format"
-_REMARKS += "|date|year|created.*|period|population|speed|delay|fps|colou?rs?|cell_?size"
+_REMARKS += "|date|year|created.*|period|population|speed|delay|fps|colou?rs?|cell_?size|.?schema"
 _FOLDED = r"[#*]\.|\.[OXox@●]|01"  # Two marks, sorted, whose rows are taken in bulk.
 _FEW_ROWS = 8  # These may be sizes or labels.
 _WIDE_ROW = 500  # A longer one is split faster by itself.

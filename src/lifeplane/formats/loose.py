@@ -67,7 +67,8 @@ class _Board:
         is_grid = marks.is_grid(states)
         # Among words, a lone digit or a row of dots is part of the text.
         is_slight = [len(row.cells) for row in rows] == [1] if is_grid else not any(states.values())
-        if not rows or (is_slight and not has_size and any(line.text for line in sheet.prose)):
+        has_words = self.source.around.strip() or any(line.text for line in sheet.prose)
+        if not rows or (is_slight and has_words and not has_size):
             raise self.source.no_pattern("there is no pattern here, in any known format")
         if not is_grid and all(states.values()):  # With one mark, spaces are the dead cells.
             text = "\n".join(row.text.rstrip().replace("\n", " ") for row in rows)

@@ -132,7 +132,9 @@ def states_of_marks(sheet: Sheet, rows: list[Line]) -> dict[str, int]:
         return {mark: state for mark, state in numbers.items() if state >= 0}
     if dead in ".·" and live in _PLAINTEXT:
         return {mark: _PLAINTEXT[mark] for mark in marks if mark in _PLAINTEXT}
-    if dead not in _LOOKS or live in "[](){}<>?/\\:=,;23456789" or dead + live == "-1":
+    is_wide = min(len(row.cells) for row in rows) > 2
+    has_signs = dead + live == "-1" and not (is_wide and any("--" in row.text for row in rows))
+    if dead not in _LOOKS or live in "[](){}<>?/\\:=,;23456789" or has_signs:
         cause = f"{quoted(rows[0].text.strip())} starts no pattern in a known format"
         raise sheet.source.no_pattern(cause, rows[0].at)
     if dead.lower() == live.lower():  # There is one mark alone.
