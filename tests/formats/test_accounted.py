@@ -125,7 +125,7 @@ def test_xlifes_sections(text, cells):
         ("#N Glider x = 3, y = 3, rule = B36/S23\nbo$2bo$3o!", "line 1: .* a damaged header"),
         ("x =3D 3, y =3D 3, rule =3D B36/S23\nbo$2bo$3o!", "line 1: .* a damaged header"),
         ("x = 3, y 3, rule = HighLife\nbo$2bo$3o!", "line 1: .* a damaged header"),
-        ("# bo$2bo$\n# 3o$o!", "line 1: .* not RLE's"),
+        ("# bo$2bo$\n# 3o$o!", "no pattern"),
         ("My gun: 2o3bo2b\n2o$3o!", "line 1: .* not RLE's"),
         ("x = 3, y = 3\nbo$2bo$30!", "line 2: .* may be a typo for 'o'"),
         ("xp3_co9nas0san9oczgoldlo0oldl\nogz1047210127401", "line 2: .* end of the apgcode"),

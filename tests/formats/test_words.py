@@ -216,6 +216,8 @@ def test_empty_rows_are_kept_and_none_is_added(text, cells):
         (f"Each row holds a column and a row.\n{PAIRS}", "either order"),
         (f"Edges: wrap (left and right only)\n{GRID}", "unknown boundary"),
         (f"Neighbourhood: Moore (range 2)\n{GRID}", "give this as one rule"),
+        ("5 bo$2bo$3o!", "line 1: '5' may be a label"),
+        ("Ships\n1755681 2o$\n2o! 1760440", "line 2: '1755681' may be a label"),
         (f"radius = 2\n{GRID}", "line 1: give this as one rule"),
         (f"# states: 3\n{GRID}", "line 1: give this as one rule"),
         ("P1\n4 3\n010\n000\n101\n110", "line 1: .* image"),
@@ -272,6 +274,12 @@ def test_what_agrees_with_life_passes(line):
 @pytest.mark.parametrize("parts", ["birth: 3, 6\nsurvival: 2, 3", "states = 3\nradius = 2"])
 def test_a_given_rule_replaces_the_parts_of_one(parts):
     assert lp.parse(f"{parts}\n{GRID}", rule="B2/S").rule.spelling == "B2/S"
+
+
+@pytest.mark.parametrize("cells", [GRID, PICTURE, PAIRS, "bo$2bo$3o!", "b o $ 2 b o $ 3 o !"])
+@pytest.mark.parametrize("line", ["# 2o$2o!", "# 12 2o$2o! 13"])
+def test_runs_in_a_comment_are_not_the_pattern(line, cells):
+    assert read(f"{line}\n{cells}") == (GLIDER, "B3/S23")
 
 
 def test_comments_may_name_the_parts_of_one_list():

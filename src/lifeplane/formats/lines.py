@@ -27,6 +27,7 @@ LONGEST_LINE = 10_000  # Only this much is looked at to label a line.
 
 _NEXT_PART = re.compile(r"(?m)^[ \t]*+\S|[^\s,;)}]")  # A line, or what follows a list or setting.
 _REMARK_AT_END = r"\s(?:#|//)(?=.{0,80}[^\W\d]{2})"  # ` # the top row`, but not ` # . #`
+_HASH_COMMENT = r"#[A-Za-z](?:\s|$)|# .*?(?:[a-np-w]{2}|[\dbo]\$[\dbo]|[\d$bo]o!)"  # `#C`, `# 3o!`
 _COUNT = r"(0|-?[1-9][\d_]*+(?:(?:,\d{3})+|(?:\.\d+)?e\+?\d+|(?:\^|\*\*)\d+)?)"  # 1,000, 1e3, 10^3
 # The usual rows and pairs, which need no other test. None is a date.
 _PLAIN_ROW = re.compile(r"[.O]++|[.#]++|-?\d++(?:[, \t]-?\d++)?|\d[\d,; \t]{11,}+")
@@ -195,11 +196,11 @@ class Sheet:
 
 
 def is_comment(line: str) -> bool:
-    """`#` may also be a live cell, so it opens a comment only with a tag or words."""
+    """`#` may also be a live cell, so it opens a comment only with a tag, words or RLE."""
     if line[0] != "#" or re.match(SPELT_CELL, line):
         return line.startswith(COMMENT)
     has_words = is_prose(line[1:]) and len(line[1:].strip()) > 1
-    return has_words or bool(re.match(r"#[A-Za-z](?:\s|$)|# .*?[a-np-w]{2}", line))  # `#C`
+    return has_words or bool(re.match(_HASH_COMMENT, line))
 
 
 def size_in(text: str, sides: int) -> list[str]:

@@ -9,7 +9,7 @@ from lifeplane.formats.source import Source
 
 LIST = r"""(?ix)  # Brackets and a first cell, such as `[[0` or `[".#`, after any label.
     (?: (?=[^\W\d]|["'{]) .{0,200}? (?:[=:]\s*+(?!\([-\d]) | \w\( | [ ](?=\[\[)) )??  # `board = `
-    (?! [\[(]\d++[\])][ ]*+[^\W\d] )  # Not `[1] See` or `(2) Run`.
+    (?! [\[(]\d++[\])][ ]*+[^\W\d] | \([ \d,]++\)c/ )  # Not `[1] See`, `(2) Run` or `(2,1)c/6`.
     ([\[{(]) [\[{(\s]{0,200}+ (?: ["']?(?:-?\d|true|false|null|none|nan) | ["'][\W_ox]++ )"""
 JSON = r'[\s\[]*+\{\s*+"[^"\n]*+"\s*+:'  # An object's first key.
 SECOND_GRID = "a second grid starts here; a file can hold only one"

@@ -146,7 +146,8 @@ def _check_not_cut_off(
 
 def _check_nothing_lost_above(source: Source, start: int) -> None:
     """A header or a first line of cells with a typo in it must not pass for prose."""
-    is_commented_out = source.text[:start].rpartition("\n")[2].lstrip().startswith("#")
+    if label := re.compile(r"(\d++) ++\S*?[$!]").match(source.text, start):
+        raise source.error(f"{quoted(label[1])} may be a label, or the first run's count", start)
     for at, line in source.lines(0, start):
         if stated_rule(line):
             continue
@@ -155,7 +156,7 @@ def _check_nothing_lost_above(source: Source, start: int) -> None:
         foreign = re.sub(r"[\dbo$.A-X]", "", line)
         is_mostly_runs = 4 * len(foreign) <= len(line) and re.search(r"\$|\d[bo]", line)
         has_runs = re.search(r"[bo]\d*+\$\d*+[bo]|\d[bo](?:\d*+[bo]){2}$", line)
-        if (is_mostly_runs or has_runs) and (is_commented_out or line[0] != "#"):
+        if (is_mostly_runs or has_runs) and line[0] != "#":
             raise source.error(f"{quoted(line)} has characters that are not RLE's", at)
 
 
