@@ -21,6 +21,7 @@ _LOOKS = {mark: rank for rank, marks in enumerate(_BY_LOOKS) for mark in marks}
 _LIVE = 2
 _PLAINTEXT = dict.fromkeys(".·□", 0) | dict.fromkeys("Oo*Xx@█■●", 1)  # These may be mixed.
 _USUAL = dict.fromkeys(b"01.O#*")
+_ASSIGNMENT = r"=\s*+(?:[\w.]++\()?$"  # `y = np.array(` names a list, and no column.
 _INDEX_NAMES = {"id", "idx", "index", "row", "y", "unnamed: 0"}  # Titles seldom have these.
 
 
@@ -65,7 +66,7 @@ def without_labels(sheet: Sheet, rows: list[Line], states: int) -> list[Line]:
     """Less the numbers that pandas and R give to rows and columns. Each named column is cells."""
     if not rows or not re.search(r'[\deE]"?(?:[,;]|[\s|]++\S)', rows[-1].text[:99]):
         return rows  # Only numbers with separators, or `True` and `False`, stand in such columns.
-    above = [line for line in sheet.words if line.at < rows[0].at and "= " not in line.text[-2:]]
+    above = [w for w in sheet.words if w.at < rows[0].at and not re.search(_ASSIGNMENT, w.text)]
     is_numbered = len(rows) > 1 and rows[-1].separator and _counts_up(rows[0].cells)
     if is_numbered and (_has_corner(*rows[:2]) or int(rows[0].cells[-1]) >= max(states, 3)):
         above, rows = rows[:1], rows[1:]

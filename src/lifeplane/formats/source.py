@@ -156,8 +156,8 @@ _SEVERAL_PATTERNS = r"""(?mx) ^[ \t]*+\#(?:
 _LIKE_CELLS = (
     r"(?am)^[ \t(]*+(?:[-+]?\d++[ \t,;]++[-+]?\d[-+\d \t,;)]*+|(?=.*[*oO])[\d.*bOo$! ]++)$"
 )
-# `v1.0`, `(c) 2024` or `Fx77`. Each has too few letters to count as words.
-_NAME = r"(?i:v\d++(?:\.\d++)++|\(c\) \d{4})|(?![bo])[A-Za-z]x?(?=\d*[2-9])\d\d++"
+# `v1.0`, `(c) 2024`, `A:` or `Fx77`. Each has too few letters to count as words.
+_NAME = r"(?i:v\d++(?:\.\d++)++|\(c\) \d{4}|[ac-np-w]\d?:)|(?![bo])[A-Za-z]x?(?=\d*[2-9])\d\d++"
 _LINE = re.compile(r"\S.*")
 _PIECE = 1 << 20
 
