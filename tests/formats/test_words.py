@@ -282,6 +282,14 @@ def test_runs_in_a_comment_are_not_the_pattern(line, cells):
     assert read(f"{line}\n{cells}") == (GLIDER, "B3/S23")
 
 
+def test_a_plaintext_files_comments_may_describe_its_rule():
+    rule = "R2,C0,M1,S5..9,B6..7,NM"
+    comments = "!Range: 2\n!Birth: 6, 7"
+    assert read(f"!Rule: {rule}\n{comments}\n{PICTURE}") == (GLIDER, rule)
+    with pytest.raises(InputError, match="line 1: give this as one rule"):
+        lp.parse(f"{comments}\n{PICTURE}")
+
+
 def test_comments_may_name_the_parts_of_one_list():
     assert lp.parse(f"# glider\n{PAIRS}# blinker\n7 7\n8 7\n9 7").population == 8
 

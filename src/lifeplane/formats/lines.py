@@ -191,8 +191,10 @@ class Sheet:
         counted = takewhile(lambda line: line.text != "!", self.comments)  # That ends the settings.
         for at, text, *_ in (*self.prose, *counted):
             self.notes.take_rule(self.source, text, at)
+            is_description = text[:1] == "!" and self.notes.rule
             for name, value in keys.settings_among_words(text[:LONGEST_LINE]):
-                self.set(name, at, value)
+                if not (is_description and name in ("counts", "range")):
+                    self.set(name, at, value)
 
 
 def is_comment(line: str) -> bool:

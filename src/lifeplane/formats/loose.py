@@ -112,7 +112,7 @@ class _Board:
             width = height if re.match(r"P1\s", source.text) else width // height
         elif is_flat and not height:
             raise source.error("these cells may be one row or several; give the size", rows[0].at)
-        # It may break its lines anywhere, and a PGM image's third number is its white.
+        # An image's lines need not be its rows, and PGM's third number is the value of white.
         is_misfit = height not in (0, width) or "generations" in self.sheet.settings
         if is_misfit and re.match(r"P[12]\s", source.text):
             raise source.error("this may be an image; if it is a grid, remove this line", 0)
