@@ -98,9 +98,9 @@ def _off_the_seams(cells: Blocks, rule: Rule) -> list[Blocks]:
     board, box = rule.topology, cells.bounding_box
     if not board.is_plain_torus or rule.is_triangular or box is None:
         return [cells]
-    xy, moves = cells.coordinates(box.x, box.y)[0], []
+    moves = []
     for axis, (side, edge) in enumerate(((board.width, board.left), (board.height, board.top))):
-        lines = np.unique(xy[:, axis])
+        lines = cells.filled_lines(axis)
         gaps = np.diff(lines, prepend=lines[-1] - side)
         starts = lines[gaps == gaps.max()].tolist()
         is_clear = side and len(starts) <= _MOST_BANDS

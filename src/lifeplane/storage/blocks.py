@@ -226,6 +226,15 @@ class Blocks:
         kernels.paint(part.keys, part.bits, part.planes, box.width, array)
         return array
 
+    def filled_lines(self, axis: int) -> NDArray[np.int64]:
+        """The columns (axis 0) or rows (axis 1) that hold a cell, counted from the first."""
+        words = np.bitwise_or.reduce(self.bits, axis=1)
+        if axis == 0:
+            words = np.bitwise_or.reduce(words, axis=1, keepdims=True) >> np.arange(SIDE) & 1
+        blocks, offsets = np.nonzero(words)
+        lines: NDArray[np.int64] = np.unique(SIDE * self.keys[blocks, axis] + offsets)
+        return lines - lines[:1]
+
     def coordinates(self, x: int = 0, y: int = 0) -> tuple[NDArray[np.int64], NDArray[np.uint8]]:
         """Each cell's place relative to (x, y), in reading order, and its state."""
         population = self.population
