@@ -60,8 +60,10 @@ class Destination(NamedTuple):
 
     def spare(self, source: str, is_pattern: bool) -> None:
         """Only a pattern may take its source's place, and only if that holds nothing else."""
+        if not self.path:
+            return
         file = split_at_zip(as_path(source))[0]
-        is_source = self.path and _file_identity(self.path) == _file_identity(str(file))
+        is_source = _file_identity(self.path) == _file_identity(str(file))
         if is_source and file.is_file() and (not is_pattern or is_zip(file) or holds_more(file)):
             more = ", which holds more than the one pattern" if is_pattern else ""
             raise InputError(f"writing {self.path} would replace the source {source}{more}")

@@ -127,9 +127,9 @@ class Sheet:
     def _fold(self, at: int) -> int:
         """Give the last row those under it that are like it, but for the last of them."""
         row = self.rows[-1]
-        marks = "".join(sorted({*row.cells[:200]})) if isinstance(row.cells, str) else ""
         if len(row.cells) < 4:  # `101` may be one cell's state, and `0 1` a pair.
             return at
+        marks = "".join(sorted({*row.cells[:200]})) if isinstance(row.cells, str) else ""
         if re.fullmatch(_FOLDED, marks) and row.cells == row.text:
             shape = f"[{marks}]++" if marks != "01" else f"[01]{{{len(row.text)}}}"
         elif marks == "01" and len(row.text) < _WIDE_ROW:

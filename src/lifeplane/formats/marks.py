@@ -133,8 +133,7 @@ def states_of_marks(sheet: Sheet, rows: list[Line]) -> dict[str, int]:
         return {mark: state for mark, state in numbers.items() if state >= 0}
     if dead in ".·" and live in _PLAINTEXT:
         return {mark: _PLAINTEXT[mark] for mark in marks if mark in _PLAINTEXT}
-    is_wide = min(len(row.cells) for row in rows) > 2
-    has_signs = dead + live == "-1" and not (is_wide and any("--" in row.text for row in rows))
+    has_signs = dead + live == "-1" and _may_be_signed(rows)
     if dead not in _LOOKS or live in "[](){}<>?/\\:=,;23456789" or has_signs:
         cause = f"{quoted(rows[0].text.strip())} starts no pattern in a known format"
         raise sheet.source.no_pattern(cause, rows[0].at)
@@ -144,6 +143,11 @@ def states_of_marks(sheet: Sheet, rows: list[Line]) -> dict[str, int]:
         cause = f"either {dead!r} or {live!r} could be the live cells; draw the dead ones as '.'"
         raise sheet.source.error(cause, rows[0].at)
     return {dead: 0, live: 1}
+
+
+def _may_be_signed(rows: list[Line]) -> bool:
+    """Whether rows in `-` and `1` may be cells of -1 and 1, in a column or run together."""
+    return any(len(row.cells) <= 2 for row in rows) or not any("--" in row.text for row in rows)
 
 
 def encode(source: Source, row: Line, states: dict[str, int], row_end: str = "") -> bytes:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from html.parser import HTMLParser
+from itertools import product
 
 from lifeplane.formats.detect import WEB_PAGE, Detected, by_rows, by_signature
 from lifeplane.formats.keys import CELLS
@@ -59,25 +60,24 @@ def pattern_in(post: Source) -> tuple[Detected | None, str, str]:
     text = _without_html(post.text)
     blocks, inline = _code_in(text)
     whole = [slice(0, len(text))]
+    bare = [] if re.search(WEB_PAGE, post.text) else whole
     # A header is better evidence than rows. Code in a sentence may only describe the pattern.
-    for judge, spans in (
-        (by_signature, blocks + whole),
-        (by_rows, blocks + ([] if re.search(WEB_PAGE, post.text) else whole) + inline),
-    ):
-        for span in spans:
-            if found := judge(code := without_forum_marks(text[span])):
-                later = (text[block] for block in blocks if block.start > span.start)
-                has_more = any(by_rows(without_forum_marks(block)) for block in later)
-                if has_more and found.reader == "loose" and re.search(_ANY_LIST, code):
-                    cause = "this list may be the pattern, or that in a later block; keep one"
-                    raise post.with_text(text).error(cause, span.start + found.start)
-                code += "" if "\n" in code else "\n"  # Keep the words on its two sides apart.
-                above, below = _words_around(text, span, blocks)
-                below = "" if has_more else below  # It may be about the next pattern.
-                own = "\n" * above.count("\n") + code + "\n" * below.count("\n")
-                around = above + "\n" * code.count("\n") + below
-                return judge(own), own, without_forum_marks(around)
-    return None, "", ""
+    places = [*product([by_signature], blocks + whole), *product([by_rows], blocks + bare + inline)]
+    for judge, span in places:
+        if found := judge(code := without_forum_marks(text[span])):
+            break
+    else:
+        return None, "", ""
+    has_more = any(by_rows(without_forum_marks(text[b])) for b in blocks if b.start > span.start)
+    if has_more and found.reader == "loose" and re.search(_ANY_LIST, code):
+        cause = "this list may be the pattern, or that in a later block; keep one"
+        raise post.with_text(text).error(cause, span.start + found.start)
+    code += "" if "\n" in code else "\n"  # Keep the words on its two sides apart.
+    above, below = _words_around(text, span, blocks)
+    below = "" if has_more else below  # It may be about the next pattern.
+    own = "\n" * above.count("\n") + code + "\n" * below.count("\n")
+    around = above + "\n" * code.count("\n") + below
+    return judge(own), own, without_forum_marks(around)
 
 
 def _words_around(text: str, span: slice, blocks: list[slice]) -> tuple[str, str]:

@@ -110,7 +110,7 @@ class Notes:
         above = [*source.lines(0, source.start)]
         around = [(at, f"// {line}") for at, line in source.lines_around()]
         for (_, line), (at, rest) in pairwise(above):
-            if stated_rule(line) and re.fullmatch(_END_OF_RULE, rest) and not stated_rule(rest):
+            if re.fullmatch(_END_OF_RULE, rest) and stated_rule(line) and not stated_rule(rest):
                 cause = f"{quoted(rest)} may be the end of the rule; keep it on one line"
                 raise source.error(cause, at)
         for at, line in above + around:

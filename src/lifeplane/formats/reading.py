@@ -9,7 +9,6 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -215,8 +214,8 @@ def _read(source: Source, data: bytes | str) -> PatternValue:
 
 
 def _check_no_boundary_above(source: Source) -> None:
-    for at, line in chain(source.lines(0, source.start), source.lines_around()):
-        settings = settings_among_words(line) if at <= source.start and line[0].isalpha() else ()
+    for at, line in source.lines_above():
+        settings = settings_among_words(line) if line[0].isalpha() else ()
         if dict(settings).get("boundary", "no").lower() not in ("false", "no", "off", "0"):
             cause = "this format takes its board from its rule; put it there, or give the boundary"
             raise source.error(cause, at)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import chain
 
 from lifeplane.core.geometry import Box
 from lifeplane.errors import InputError, LimitError
@@ -47,8 +46,8 @@ def read(source: Source, start: int) -> PatternValue:
     for at, line in source.lines(0, start):
         if line.startswith("#"):
             _read_comment(source, notes, line, at)
-    for at, line in chain(source.lines(0, start), source.lines_around()):
-        if at <= start and (pasted := re.fullmatch(_PASTED_POSITION, line)):
+    for at, line in source.lines_above():
+        if pasted := re.fullmatch(_PASTED_POSITION, line):
             _read_comment(source, notes, f"#{pasted[1]}", at)
     size = None
     if has_header:

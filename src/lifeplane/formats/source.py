@@ -85,6 +85,11 @@ class Source:
         lines = zip(self.around.split("\n"), re.finditer("(?m)^", self.text), strict=False)
         return ((start.start(), line.strip()) for line, start in lines if line.strip())
 
+    def lines_above(self) -> Iterator[tuple[int, str]]:
+        """Those above the pattern: first in its code block, and then outside that."""
+        yield from self.lines(0, self.start)
+        yield from ((at, line) for at, line in self.lines_around() if at <= self.start)
+
     def comments(self, start: int, stop: int) -> Iterator[tuple[int, str]]:
         """Those that start with `#`, found without a look at each line."""
         found = re.compile("#.*").finditer(self.text, start, stop)
